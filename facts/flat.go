@@ -1,0 +1,38 @@
+// Package facts holds what the probes measured on a node.
+package facts
+
+// Flat is facts by dotted name, such as "cma.access". A fact that is not
+// known has no entry. Most facts have one value; "cpu.features" has many.
+type Flat map[string][]string
+
+// Kind is the type of a fact's values.
+type Kind int
+
+// The kinds of fact.
+const (
+	Text Kind = iota
+	Bool
+	Number
+)
+
+// Definition describes a fact that conditions may test and platforms may declare.
+type Definition struct {
+	Name string
+	Kind Kind
+	// Values lists all that the fact can be, where that is a closed set.
+	Values []string
+}
+
+// Definitions lists the facts that conditions may test and platforms may declare.
+func Definitions() []Definition {
+	return []Definition{
+		{Name: "arch", Kind: Text},
+		{Name: "word_bits", Kind: Number},
+		{Name: "byte_order", Kind: Text, Values: []string{"little", "big"}},
+		{Name: "page_size", Kind: Number},
+		{Name: "cpu.features", Kind: Text},
+		{Name: "counter.usable", Kind: Bool},
+		{Name: "cma.access", Kind: Text, Values: []string{"open", "opt-in", "denied", "absent"}},
+		{Name: "verbs.usable", Kind: Bool},
+	}
+}
