@@ -34,6 +34,8 @@ const (
 	// RemoteShellMark is a program that a launcher can call as it would ssh, to
 	// start a command on another host of the job: PROGRAM [OPTION...] HOST COMMAND...
 	RemoteShellMark = "{rsh}"
+	// ProbeMark is the mpiprobe for the architecture that the host's jobs run as.
+	ProbeMark = "{probe}"
 )
 
 // Job is a command and all that it starts.
