@@ -1,6 +1,11 @@
 // Package facts holds what the probes measured on a node.
 package facts
 
+import (
+	"slices"
+	"strconv"
+)
+
 // Flat is facts by dotted name, such as "cma.access". A fact that is not
 // known has no entry. Most facts have one value; "cpu.features" has many.
 type Flat map[string][]string
@@ -34,5 +39,45 @@ func Definitions() []Definition {
 		{Name: "counter.usable", Kind: Bool},
 		{Name: "cma.access", Kind: Text, Values: []string{"open", "opt-in", "denied", "absent"}},
 		{Name: "verbs.usable", Kind: Bool},
+	}
+}
+
+// Flat lists those of the facts in Definitions that are known.
+func (f Facts) Flat() Flat {
+	flat := Flat{}
+	flat.setText("arch", f.Arch)
+	flat.setNumber("word_bits", f.WordBits)
+	flat.setText("byte_order", f.ByteOrder)
+	flat.setNumber("page_size", f.PageSize)
+	if f.CPU != nil && f.CPU.Features != nil {
+		flat["cpu.features"] = slices.Clone(f.CPU.Features)
+	}
+	if f.Counter != nil {
+		flat.setBool("counter.usable", f.Counter.Usable)
+	}
+	if f.CMA != nil {
+		flat.setText("cma.access", string(f.CMA.Access))
+	}
+	if f.Verbs != nil {
+		flat.setBool("verbs.usable", f.Verbs.usable())
+	}
+	return flat
+}
+
+func (f Flat) setText(name, value string) {
+	if value != "" {
+		f[name] = []string{value}
+	}
+}
+
+func (f Flat) setNumber(name string, value int) {
+	if value != 0 {
+		f.setText(name, strconv.Itoa(value))
+	}
+}
+
+func (f Flat) setBool(name string, value *bool) {
+	if value != nil {
+		f.setText(name, strconv.FormatBool(*value))
 	}
 }
