@@ -1,0 +1,104 @@
+package smoke
+
+import (
+	"slices"
+
+	"github.com/mpiport/mpiport/finding"
+)
+
+// Verdict is how a test ended.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass Verdict = "pass"
+	Fail Verdict = "fail"
+	Skip Verdict = "skip"
+)
+
+// Failure is the class of a failed test.
+type Failure string
+
+// The classes of failure.
+const (
+	Crash   Failure = "crash"
+	Hang    Failure = "hang"
+	Corrupt Failure = "corrupt"
+	Launch  Failure = "launch"
+)
+
+// Result is what Run saw.
+type Result struct {
+	Tests    []Test            `json:"tests"`
+	Findings []finding.Finding `json:"findings"`
+	// Env holds the variables that tuning set.
+	Env map[string]string `json:"env"`
+}
+
+// Passed reports whether something passed, nothing failed and no finding is fatal.
+func (r Result) Passed() bool {
+	has := func(v Verdict) bool {
+		return slices.ContainsFunc(r.Tests, func(t Test) bool { return t.Verdict == v })
+	}
+	fatal := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Severity == finding.Fatal })
+	return has(Pass) && !has(Fail) && !fatal
+}
+
+// Outcome is what a test and each of its cases have in common.
+type Outcome struct {
+	Verdict Verdict `json:"verdict"`
+	Failure Failure `json:"failure,omitempty"`
+	// The sizes are nil where there is none: 0 is a size.
+	LastGoodBytes *int `json:"last_good_bytes,omitempty"`
+	FirstBadBytes *int `json:"first_bad_bytes,omitempty"`
+	Runs          int  `json:"runs"`
+	Failures      int  `json:"failures"`
+	// Reason says why it failed or was skipped.
+	Reason string `json:"reason,omitempty"`
+	// Log is the file with the whole output of the launch.
+	Log string `json:"log,omitempty"`
+}
+
+// Test sums up the cases of one test. Its sizes, reason and log are those of its worst case.
+type Test struct {
+	Name string `json:"name"`
+	Outcome
+	// Output holds the lines that decided a failure.
+	Output []string `json:"output"`
+	Cases  []Case   `json:"cases"`
+	// Ranks says where start-up found the ranks.
+	Ranks []Rank `json:"ranks"`
+}
+
+// Case is a test over one transport, from one kind of buffer.
+type Case struct {
+	Transport string `json:"transport"`
+	// Buffer is static or heap, for the tests that try both.
+	Buffer string `json:"buffer,omitempty"`
+	Outcome
+	// LatencyMicroseconds is half the best round trip of an empty message.
+	LatencyMicroseconds float64 `json:"latency_us,omitempty"`
+	// MegabytesPerSecond is the best rate at any size.
+	MegabytesPerSecond float64 `json:"bandwidth_mb_s,omitempty"`
+	// Emulated marks figures that say nothing of real hardware.
+	Emulated bool `json:"emulated"`
+	// Counters show what carried the bytes.
+	Counters []Counter `json:"counters"`
+
+	output []string
+}
+
+// Counter is a count that the kernel keeps, read by rank 0 before and after a case.
+type Counter struct {
+	Name   string `json:"name"`
+	Before uint64 `json:"before"`
+	After  uint64 `json:"after"`
+}
+
+// Rank is where one rank ran.
+type Rank struct {
+	Rank int    `json:"rank"`
+	Host string `json:"host"`
+	// CPUs lists those that it may run on, such as 0-3,8.
+	CPUs string `json:"cpus"`
+}
