@@ -1,0 +1,107 @@
+package vm
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// cacheFormat is part of each entry's name. Raise it when the layout of one changes.
+const cacheFormat = 1
+
+// cached returns the folder that build made for these inputs, making it first
+// if need be. An entry appears by rename, so one that exists is whole.
+func cached(ctx context.Context, cacheDir, name string, inputs []string, build func(dir string) error) (string, error) {
+	sum := sha256.Sum256([]byte(strings.Join(inputs, "\n")))
+	entry := filepath.Join(cacheDir, fmt.Sprintf("%s-v%d-%x", name, cacheFormat, sum[:6]))
+	if exists(entry) {
+		return entry, nil
+	}
+	if err := os.MkdirAll(cacheDir, 0o755); err != nil {
+		return "", err
+	}
+	lock := flock.New(entry + ".lock")
+	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+		return "", fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
+	}
+	defer lock.Close()
+	if exists(entry) {
+		return entry, nil
+	}
+	partial := entry + ".partial"
+	if err := os.RemoveAll(partial); err != nil {
+		return "", err
+	}
+	if err := os.Mkdir(partial, 0o755); err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(partial)
+	if err := build(partial); err != nil {
+		return "", err
+	}
+	return entry, os.Rename(partial, entry)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// workspace is the private folder of one running guest.
+type workspace struct {
+	dir  string
+	lock *flock.Flock
+}
+
+// newWorkspace also removes the workspaces of drivers that were killed.
+func newWorkspace(ctx context.Context, cacheDir string) (*workspace, error) {
+	parent := filepath.Join(cacheDir, "running")
+	if err := os.MkdirAll(parent, 0o755); err != nil {
+		return nil, err
+	}
+	// Held until the new folder is locked, lest another driver take it for abandoned.
+	sweeping := flock.New(parent + ".lock")
+	if _, err := sweeping.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("cannot lock %s: %w", sweeping.Path(), err)
+	}
+	defer sweeping.Close()
+	others, err := os.ReadDir(parent)
+	if err != nil {
+		return nil, err
+	}
+	for _, other := range others {
+		if abandoned, err := claimWorkspace(filepath.Join(parent, other.Name())); err == nil {
+			_ = abandoned.remove()
+		}
+	}
+	dir, err := os.MkdirTemp(parent, "")
+	if err != nil {
+		return nil, err
+	}
+	return claimWorkspace(dir)
+}
+
+func claimWorkspace(dir string) (*workspace, error) {
+	lock := flock.New(filepath.Join(dir, "lock"))
+	switch locked, err := lock.TryLock(); {
+	case err != nil:
+		return nil, fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
+	case !locked:
+		return nil, fmt.Errorf("%s is in use", dir)
+	}
+	return &workspace{dir, lock}, nil
+}
+
+func (w *workspace) path(name string) string { return filepath.Join(w.dir, name) }
+
+func (w *workspace) remove() error {
+	// Unlocked first, as NFS cannot remove a folder that holds an open file.
+	_ = w.lock.Close()
+	return os.RemoveAll(w.dir)
+}

@@ -1,0 +1,130 @@
+package vm
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+const (
+	maxFolderBytes   = 4 << 30
+	maxFolderEntries = 100_000
+)
+
+// folder is a listing of a folder on the host.
+type folder struct {
+	dir     string
+	entries []folderEntry
+	// fingerprint changes when an entry does.
+	fingerprint string
+}
+
+type folderEntry struct {
+	path string
+	mode fs.FileMode
+}
+
+// scanFolder lists dir, without following the links in it, and without the folder skip.
+func scanFolder(ctx context.Context, dir, skip string) (folder, error) {
+	tree, sum, size := folder{dir: dir}, sha256.New(), int64(0)
+	// The slash makes the walk follow dir if it is a link, and fail if it is a file.
+	err := filepath.WalkDir(dir+"/", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if path == skip {
+			return fs.SkipDir
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		if size += info.Size(); size > maxFolderBytes || len(tree.entries) >= maxFolderEntries {
+			return fmt.Errorf("it holds more than %d GiB or %d files", maxFolderBytes>>30, maxFolderEntries)
+		}
+		relative, err := filepath.Rel(dir, path)
+		if err != nil {
+			return err
+		}
+		tree.entries = append(tree.entries, folderEntry{relative, info.Mode()})
+		fmt.Fprintf(sum, "%q %d %d %d\n", relative, info.Mode(), info.Size(), info.ModTime().UnixNano())
+		return ctx.Err()
+	})
+	tree.fingerprint = string(sum.Sum(nil))
+	return tree, err
+}
+
+// copyTo makes a copy that all can read. It leaves out sockets, pipes and devices.
+func (f folder) copyTo(ctx context.Context, dir string) error {
+	for _, entry := range f.entries {
+		from, to := filepath.Join(f.dir, entry.path), filepath.Join(dir, entry.path)
+		var err error
+		switch mode := entry.mode; {
+		case mode.IsDir():
+			err = makeReadableDir(to)
+		case mode&fs.ModeSymlink != 0:
+			err = copyLink(from, to)
+		case mode.IsRegular() && mode&0o111 != 0:
+			err = copyFile(from, to, 0o755)
+		case mode.IsRegular():
+			err = copyFile(from, to, 0o644)
+		}
+		if err := errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lackingLibraries names the libraries that the folder's programs need and that it does not hold.
+func (f folder) lackingLibraries(guest abi) []string {
+	var needs []string
+	holds := map[string]bool{}
+	for _, entry := range f.entries {
+		holds[filepath.Base(entry.path)] = true
+		if !entry.mode.IsRegular() {
+			continue
+		}
+		if found, err := readObject(filepath.Join(f.dir, entry.path)); err == nil && found.abi == guest {
+			needs = append(needs, found.needs...)
+		}
+	}
+	slices.Sort(needs)
+	return slices.DeleteFunc(slices.Compact(needs), func(name string) bool { return holds[name] })
+}
+
+// makeReadableDir is os.Mkdir whatever the umask.
+func makeReadableDir(dir string) error {
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return err
+	}
+	return os.Chmod(dir, 0o755)
+}
+
+func copyLink(from, to string) error {
+	target, err := os.Readlink(from)
+	if err != nil {
+		return err
+	}
+	return os.Symlink(target, to)
+}
+
+func copyFile(from, to string, mode fs.FileMode) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Chmod(mode), target.Close())
+}
