@@ -60,15 +60,19 @@ func (g *Guest) ask(script string) error {
 	}
 	// A write that fails or blocks shows as an exit or as silence.
 	go func() { _, _ = g.control.WriteString(line) }()
-	return g.await(g.patience)
+	return g.await()
 }
 
+// SetPatience sets how long the guest may be silent before it counts as hung. After Boot that is 30 s.
+func (g *Guest) SetPatience(patience time.Duration) { g.patience.Store(int64(patience)) }
+
 // await ends a guest that does not answer in time.
-func (g *Guest) await(patience time.Duration) error {
+func (g *Guest) await() error {
 	// Counting ticks, not time, forgives a spell in which the host was suspended.
 	ticks := time.NewTicker(pulse)
 	defer ticks.Stop()
-	for waited := time.Duration(0); waited < patience; waited += pulse {
+	var waited time.Duration
+	for ; waited < time.Duration(g.patience.Load()); waited += pulse {
 		select {
 		case said := <-g.answers:
 			if !said.ok {
@@ -80,7 +84,7 @@ func (g *Guest) await(patience time.Duration) error {
 		case <-ticks.C:
 		}
 	}
-	g.stop(fmt.Errorf("the guest hangs: no answer for %s", patience))
+	g.stop(fmt.Errorf("the guest hangs: no answer for %s", waited))
 	return g.Err()
 }
 

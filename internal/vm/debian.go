@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,7 +82,7 @@ func fromDebian(ctx context.Context, config Config, part string, inputs []string
 		return os.RemoveAll(state)
 	})
 	if err != nil {
-		return "", fmt.Errorf("the guest's %s is not cached and cannot be fetched: %w", part, errors.Join(ctx.Err(), err))
+		return "", fmt.Errorf("the guest's %s is not cached and cannot be fetched: %w", part, cmp.Or(ctx.Err(), err))
 	}
 	return dir, nil
 }

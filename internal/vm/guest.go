@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -36,15 +37,14 @@ type Config struct {
 	Settings Settings
 	CacheDir string
 	Progress io.Writer
-	// Patience is how long the guest may be silent before it counts as hung:
-	// by default 30 s. A boot has four times as long.
-	Patience time.Duration
+	// BootPatience is how long a boot may take before it counts as hung. Zero means two minutes.
+	BootPatience time.Duration
 }
 
 // Guest is a running virtual machine. Its methods may be called concurrently.
 type Guest struct {
 	settings Settings
-	patience time.Duration
+	patience atomic.Int64
 	work     *workspace
 	shares   shares
 
@@ -81,7 +81,6 @@ func Boot(ctx context.Context, config Config) (*Guest, error) {
 	}
 	guest := &Guest{
 		settings: config.Settings,
-		patience: cmp.Or(config.Patience, 30*time.Second),
 		work:     work,
 		shares:   newShares(image.root),
 		answers:  make(chan answer),
@@ -89,9 +88,11 @@ func Boot(ctx context.Context, config Config) (*Guest, error) {
 	if err := guest.start(config, image); err != nil {
 		return nil, errors.Join(err, guest.release())
 	}
+	guest.SetPatience(cmp.Or(config.BootPatience, 2*time.Minute))
 	if err := guest.awaitBoot(ctx); err != nil {
-		return nil, errors.Join(err, guest.Close())
+		return nil, errors.Join(cmp.Or(ctx.Err(), err), guest.Close())
 	}
+	guest.SetPatience(30 * time.Second)
 	go guest.watch()
 	return guest, nil
 }
@@ -122,8 +123,8 @@ func (g *Guest) start(config Config, image image) error {
 func (g *Guest) awaitBoot(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() { g.stop(ctx.Err()) })()
 	go g.readAnswers()
-	if err := g.await(4 * g.patience); err != nil {
-		return cmp.Or(ctx.Err(), fmt.Errorf("while booting, %w", err))
+	if err := g.await(); err != nil {
+		return fmt.Errorf("while booting, %w", err)
 	}
 	return g.setUp(ctx)
 }

@@ -13,7 +13,8 @@ done
 
 # Ports get their names a moment after their driver loads.
 link_port() {
-	for _ in $(seq 500); do
+	for _ in $(seq 3000); do
+		[ -e /sys/class/virtio-ports ] && [ -e /sys/bus/pci/drivers/virtio-pci ] || break
 		for port in /sys/class/virtio-ports/*; do
 			if read -r name 2>/dev/null <"$port/name" && [ "$name" = "$1" ] && [ -e "/dev/${port##*/}" ]; then
 				ln -s "${port##*/}" "/dev/$1"
