@@ -90,7 +90,7 @@ func (g *Guest) await() error {
 
 // watch asks the guest for a sign of life until it ends.
 func (g *Guest) watch() {
-	for g.ask("") == nil {
+	for g.Check() == nil {
 		select {
 		case <-g.exited:
 		case <-time.After(pulse):

@@ -155,10 +155,13 @@ func (g *Guest) Err() error {
 	return fmt.Errorf("%w; %s", g.cause, g.console.report())
 }
 
+// Check waits for a sign of life, and returns Err if none comes.
+func (g *Guest) Check() error { return g.ask("") }
+
 // Explain returns why the guest ended, if it is dead or hung and so caused
 // err. Otherwise it returns err with the end of the console.
 func (g *Guest) Explain(err error) error {
-	if ended := g.ask(""); ended != nil {
+	if ended := g.Check(); ended != nil {
 		return ended
 	}
 	return fmt.Errorf("%w; %s", err, g.console.report())

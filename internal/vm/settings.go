@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -46,11 +47,11 @@ func ParseSettings(text string) (Settings, error) {
 		name, value, _ := strings.Cut(strings.ToLower(item), "=")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 		if slices.Contains(seen, name) {
-			return Settings{}, usage.Errorf("vm:%s: %s is given twice; keep one", text, name)
+			return Settings{}, usage.Errorf("%s is given twice; keep one", name)
 		}
 		seen = append(seen, name)
 		if err := settings.set(name, value); err != nil {
-			return Settings{}, usage.Errorf("vm:%s: %w", text, err)
+			return Settings{}, usage.Errorf("%w", err)
 		}
 	}
 	return settings, nil
@@ -66,7 +67,7 @@ func (s *Settings) set(name, value string) (err error) {
 		s.Yama = &scope
 	case "verbs":
 		if value != "rxe" {
-			return usage.Errorf("%s", usage.Unknown("verbs device", value, []string{"rxe"}))
+			return errors.New(usage.Unknown("verbs device", value, []string{"rxe"}))
 		}
 		s.SoftRoCE = true
 	case "memlock":
@@ -81,7 +82,7 @@ func (s *Settings) set(name, value string) (err error) {
 			return fmt.Errorf("shm cannot be %s; the smallest is 4k", value)
 		}
 	default:
-		return usage.Errorf("%s", usage.Unknown("option", name, settingNames))
+		return errors.New(usage.Unknown("option", name, settingNames))
 	}
 	return err
 }
