@@ -48,10 +48,13 @@ type Job struct {
 	Env []string
 	// Output receives standard output and standard error, as they are written.
 	Output io.Writer
+	// Errors, if set, receives standard error instead.
+	Errors io.Writer
 }
 
 // Exit is how a job's command ended.
 type Exit struct {
+	// Code is as a shell gives it: 127 for a missing program, 128 plus a signal's number.
 	Code int
 	// Signal names the signal that killed it, such as "SIGSEGV", if one did.
 	Signal string

@@ -1,0 +1,183 @@
+package agent
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// infancy is how long after a file appears that whoever holds it is taken for its maker.
+const infancy = 250 * time.Millisecond
+
+// sharedMemory finds the files in /dev/shm and the System V segments that a job made.
+// A file does not record its maker, so that is judged when it appears. In doubt it is left alone.
+type sharedMemory struct {
+	family *family
+	*watch
+	files map[uint64]*shmFile // by inode, which survives a rename
+	// segments says of each System V id whether the job made it.
+	segments map[int]bool
+}
+
+type shmFile struct {
+	appeared     time.Time
+	judged, ours bool
+}
+
+func watchSharedMemory(f *family) *sharedMemory {
+	s := &sharedMemory{family: f, watch: newWatch(sharedMemoryDir), files: map[uint64]*shmFile{}, segments: map[int]bool{}}
+	for _, inode := range ownFiles() {
+		s.files[inode] = &shmFile{judged: true}
+	}
+	for id := range segmentMakers() {
+		s.segments[id] = false
+	}
+	return s
+}
+
+func (s *sharedMemory) file(inode uint64) *shmFile {
+	if s.files[inode] == nil {
+		s.files[inode] = &shmFile{appeared: time.Now()}
+	}
+	return s.files[inode]
+}
+
+// look judges whatever has appeared since it was last called.
+func (s *sharedMemory) look() {
+	files, makers, openings := ownFiles(), segmentMakers(), s.openings()
+	descendants := s.family.refresh()
+	defer s.family.forget()
+	for id, maker := range makers {
+		if _, judged := s.segments[id]; !judged {
+			s.segments[id], _ = s.family.has(maker)
+		}
+	}
+	for _, opening := range openings {
+		// The first to open a file made it.
+		if file := s.file(opening.inode); !file.judged {
+			file.ours, _ = s.family.has(opening.pid)
+			file.judged = true
+		}
+	}
+	var held map[uint64]bool
+	for _, inode := range files {
+		file := s.file(inode)
+		if file.judged {
+			continue
+		}
+		if held == nil {
+			held = heldBy(descendants)
+		}
+		file.ours = held[inode]
+		file.judged = file.ours || time.Since(file.appeared) > infancy
+	}
+}
+
+// remove is for when the job is dead. What somebody still holds is then not the job's alone.
+func (s *sharedMemory) remove() error {
+	s.look()
+	var failures error
+	var held map[uint64]bool
+	for name, inode := range ownFiles() {
+		if !s.file(inode).ours {
+			continue
+		}
+		if held == nil {
+			held = heldBy(slices.DeleteFunc(allProcesses(), isReaper))
+		}
+		if held[inode] {
+			continue
+		}
+		if err := os.Remove(filepath.Join(sharedMemoryDir, name)); !errors.Is(err, fs.ErrNotExist) {
+			failures = errors.Join(failures, err)
+		}
+	}
+	for id, maker := range segmentMakers() {
+		if s.segments[id] && maker != 0 {
+			removeSegment(id)
+		}
+	}
+	return failures
+}
+
+// isReaper spots other jobs' reapers, whose watches hold every new file for a moment.
+func isReaper(pid int) bool {
+	cmdline, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	return slices.Contains(splitWords(cmdline), reaperArgument)
+}
+
+// ownFiles gives the inode of each of this user's files in /dev/shm.
+func ownFiles() map[string]uint64 {
+	inodes := map[string]uint64{}
+	for _, name := range namesIn(sharedMemoryDir) {
+		var stat syscall.Stat_t
+		err := syscall.Lstat(filepath.Join(sharedMemoryDir, name), &stat)
+		if err == nil && stat.Mode&syscall.S_IFMT == syscall.S_IFREG && int(stat.Uid) == os.Geteuid() {
+			inodes[name] = stat.Ino
+		}
+	}
+	return inodes
+}
+
+// heldBy gives the inodes in /dev/shm that these processes have open or mapped.
+func heldBy(pids []int) map[uint64]bool {
+	held := map[uint64]bool{}
+	for _, pid := range pids {
+		proc := "/proc/" + strconv.Itoa(pid)
+		// Descriptors come first, since a file is mapped before it is closed.
+		for _, fd := range namesIn(proc + "/fd") {
+			var stat syscall.Stat_t
+			target, _ := os.Readlink(proc + "/fd/" + fd)
+			if strings.HasPrefix(target, sharedMemoryDir+"/") && syscall.Stat(proc+"/fd/"+fd, &stat) == nil {
+				held[stat.Ino] = true
+			}
+		}
+		mappings, _ := os.ReadFile(proc + "/maps")
+		for line := range strings.Lines(string(mappings)) {
+			before, _, found := strings.Cut(line, " "+sharedMemoryDir+"/")
+			if !found {
+				continue
+			}
+			fields := strings.Fields(before)
+			if inode, err := strconv.ParseUint(fields[len(fields)-1], 10, 64); err == nil {
+				held[inode] = true
+			}
+		}
+	}
+	return held
+}
+
+// segmentMakers gives the process that made each System V segment.
+func segmentMakers() map[int]int {
+	const idColumn, makerColumn = 1, 4
+	makers := map[int]int{}
+	table, _ := os.ReadFile("/proc/sysvipc/shm")
+	for line := range strings.Lines(string(table)) {
+		if fields := strings.Fields(line); len(fields) > makerColumn {
+			if id, err := strconv.Atoi(fields[idColumn]); err == nil {
+				makers[id], _ = strconv.Atoi(fields[makerColumn])
+			}
+		}
+	}
+	return makers
+}
+
+// removeSegment is shmctl(id, IPC_RMID), which package syscall does not number on every architecture.
+func removeSegment(id int) {
+	switch runtime.GOARCH {
+	case "amd64":
+		_, _, _ = syscall.Syscall(31, uintptr(id), 0, 0)
+	case "arm64", "riscv64", "loong64":
+		_, _, _ = syscall.Syscall(195, uintptr(id), 0, 0)
+	case "386", "ppc64", "ppc64le", "s390x":
+		const ipc, shmctl = 117, 24
+		_, _, _ = syscall.Syscall6(ipc, shmctl, uintptr(id), 0, 0, 0, 0)
+	}
+}

@@ -1,0 +1,100 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mpiport/mpiport/internal/agent"
+)
+
+// FanOut is how many hosts are connected to, copied to or probed at a time.
+const FanOut = 64
+
+// copies remembers where folders were copied to, so that an unchanged one is sent once.
+type copies struct {
+	mu    sync.Mutex
+	paths map[folderState]string
+}
+
+type folderState struct{ dir, fingerprint string }
+
+// provide gets dir to the peers that lack it, and returns its one path and each peer's failure.
+func (c *copies) provide(ctx context.Context, dir string, peers []peer) (string, []error, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	fingerprint, err := agent.Fingerprint(dir)
+	if err != nil {
+		return "", nil, err
+	}
+	failures := make([]error, len(peers))
+	state := folderState{dir, fingerprint}
+	if path, sent := c.paths[state]; sent {
+		return path, failures, nil
+	}
+	onEach := func(step func(i int, client *agent.Client) error) {
+		inParallel(len(peers), func(i int) {
+			if failures[i] == nil {
+				failures[i] = peers[i].blame(step(i, peers[i].client))
+			}
+		})
+	}
+	shares, lacks := make([]bool, len(peers)), make([]bool, len(peers))
+	onEach(func(i int, client *agent.Client) (err error) {
+		shares[i], err = client.Sees(ctx, dir, fingerprint)
+		lacks[i] = err == nil && !shares[i]
+		return err
+	})
+	if !slices.Contains(lacks, true) {
+		return dir, failures, context.Cause(ctx)
+	}
+	path, err := placeForCopy(peers)
+	if err != nil {
+		return "", nil, err
+	}
+	onEach(func(i int, client *agent.Client) error {
+		if shares[i] {
+			return nil
+		}
+		return client.Upload(ctx, dir, path)
+	})
+	// Links come last: in a shared home, one would pass for the copy that another host needs.
+	onEach(func(i int, client *agent.Client) error {
+		if lacks[i] {
+			return nil
+		}
+		return client.Link(ctx, dir, path)
+	})
+	if errors.Join(failures...) == nil {
+		if c.paths == nil {
+			c.paths = map[folderState]string{}
+		}
+		c.paths[state] = path
+	}
+	return path, failures, context.Cause(ctx)
+}
+
+func placeForCopy(peers []peer) (string, error) {
+	for _, dir := range peers[0].client.Host.ProgramDirs {
+		if !slices.ContainsFunc(peers, func(p peer) bool { return !slices.Contains(p.client.Host.ProgramDirs, dir) }) {
+			return filepath.Join(dir, agent.NewName()), nil
+		}
+	}
+	return "", errors.New("no folder is writable and lets programs run on every host; set TMPDIR on the hosts to one that is")
+}
+
+func inParallel(n int, do func(i int)) {
+	var group errgroup.Group
+	group.SetLimit(FanOut)
+	for i := range n {
+		group.Go(func() error {
+			do(i)
+			return nil
+		})
+	}
+	_ = group.Wait() // No step returns an error.
+}

@@ -1,0 +1,114 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	// exitPatience is how long a program may take to end, first by itself and then after SIGTERM.
+	exitPatience = 2 * time.Second
+	tailBytes    = 4096
+	tailLines    = 4
+)
+
+// stream is the standard input and output of a program such as ssh.
+// At its end, Read gives what the program complained of.
+type stream struct {
+	cmd        *exec.Cmd
+	in, out    *os.File
+	complaints tail
+	exited     chan struct{}
+}
+
+func startStream(cmd *exec.Cmd) (*stream, error) {
+	theirIn, in, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirIn.Close()
+	out, theirOut, err := os.Pipe()
+	if err != nil {
+		in.Close()
+		return nil, err
+	}
+	defer theirOut.Close()
+	s := &stream{cmd: cmd, in: in, out: out, exited: make(chan struct{})}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirIn, theirOut, &s.complaints
+	cmd.WaitDelay = 100 * time.Millisecond // An ssh control master keeps standard error open.
+	if cmd.SysProcAttr == nil {
+		// Ctrl-C must not cut the stream before the far end has cleaned up.
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	}
+	if err := cmd.Start(); err != nil {
+		in.Close()
+		out.Close()
+		return nil, err
+	}
+	go func() {
+		_ = cmd.Wait() // Read reports it.
+		close(s.exited)
+	}()
+	return s, nil
+}
+
+func (s *stream) Write(p []byte) (int, error) { return s.in.Write(p) }
+
+func (s *stream) Read(p []byte) (int, error) {
+	n, err := s.out.Read(p)
+	if !errors.Is(err, io.EOF) || !s.endsWithin(exitPatience) {
+		return n, err
+	}
+	if said := s.complaints.String(); said != "" {
+		return n, errors.New(said)
+	}
+	return n, fmt.Errorf("%s ended: %s", filepath.Base(s.cmd.Args[0]), s.cmd.ProcessState)
+}
+
+func (s *stream) endsWithin(d time.Duration) bool {
+	select {
+	case <-s.exited:
+		return true
+	case <-time.After(d):
+		return false
+	}
+}
+
+func (s *stream) Close() error {
+	s.in.Close()
+	for _, sig := range []os.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		if !s.endsWithin(exitPatience) {
+			_ = s.cmd.Process.Signal(sig)
+		}
+	}
+	return s.out.Close()
+}
+
+// tail keeps the last lines that are written to it.
+type tail struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, p...)
+	t.text = t.text[max(0, len(t.text)-tailBytes):]
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	lines := strings.FieldsFunc(string(t.text), func(r rune) bool { return r == '\n' || r == '\r' })
+	return strings.Join(lines[max(0, len(lines)-tailLines):], "; ")
+}
