@@ -1,0 +1,129 @@
+package probebin
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/mpiport/mpiport"
+)
+
+// goMod needs no other module, so the build needs no network.
+const goMod = "module github.com/mpiport/mpiport\n\ngo 1.26\n"
+
+// Build compiles the static mpiprobe for arch from the embedded source, with the
+// verbs child inside it if there is a C compiler for arch. outFile appears whole or not at all.
+func Build(ctx context.Context, arch, outFile string) error {
+	arch, t, err := lookUp(arch)
+	if err != nil {
+		return err
+	}
+	if _, err := exec.LookPath("go"); err != nil {
+		return fmt.Errorf("there is no mpiprobe-%s beside this program, and no Go to compile one; unpack the whole release archive, or install Go", arch)
+	}
+	if err := build(ctx, t, outFile); err != nil {
+		return fmt.Errorf("building mpiprobe for %s: %w", arch, err)
+	}
+	return nil
+}
+
+func build(ctx context.Context, t target, outFile string) error {
+	tree, err := os.MkdirTemp("", "mpiprobe-source-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(tree)
+	if err := os.CopyFS(tree, mpiport.ProbeSource); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(tree, "go.mod"), []byte(goMod), 0o644); err != nil {
+		return err
+	}
+	if compiler := findCompiler(t); compiler != "" {
+		if err := compileChild(ctx, compiler, filepath.Join(tree, childFolder)); err != nil {
+			return err
+		}
+	}
+	env := []string{
+		"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + t.goarch, t.baseline,
+		"GOFLAGS=-mod=mod", "GOWORK=off", "GO111MODULE=on", "GOPROXY=off",
+	}
+	err = run(ctx, tree, env, "go", "build", "-trimpath", "-buildvcs=false",
+		"-ldflags=-s -w -X main.version="+version(), "-o", "mpiprobe", "./cmd/mpiprobe")
+	if err != nil {
+		return err
+	}
+	return publish(filepath.Join(tree, "mpiprobe"), outFile)
+}
+
+func publish(built, outFile string) error {
+	data, err := os.ReadFile(built)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(outFile), 0o755); err != nil {
+		return err
+	}
+	// A fork while the file is open for writing would make running it fail with ETXTBSY.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	partial, err := os.CreateTemp(filepath.Dir(outFile), ".mpiprobe-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(partial.Name())
+	_, err = partial.Write(data)
+	if err := errors.Join(err, partial.Chmod(0o755), partial.Sync(), partial.Close()); err != nil {
+		return err
+	}
+	return os.Rename(partial.Name(), outFile)
+}
+
+func run(ctx context.Context, dir string, env []string, program string, args ...string) error {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), env...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = time.Second
+	out, err := cmd.CombinedOutput()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w\n%s", program, err, out)
+	}
+	return nil
+}
+
+// version is the driver's own where it has one, and always names the source.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version + "/" + sourceHash()
+	}
+	return "devel/" + sourceHash()
+}
+
+// sourceHash covers what goes into the program, and so not the tests.
+var sourceHash = sync.OnceValue(func() string {
+	hash := sha256.New()
+	fmt.Fprintln(hash, goMod, childCommands)
+	// Reading an embedded file cannot fail.
+	_ = fs.WalkDir(mpiport.ProbeSource, ".", func(path string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() && !strings.HasSuffix(path, "_test.go") && !strings.Contains(path, "/testdata/") {
+			data, _ := mpiport.ProbeSource.ReadFile(path)
+			fmt.Fprintf(hash, "%s %x\n", path, sha256.Sum256(data))
+		}
+		return nil
+	})
+	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
+})

@@ -1,0 +1,47 @@
+package probebin
+
+import (
+	"context"
+	"os/exec"
+	"runtime"
+	"strings"
+)
+
+// childFolder is embedded in mpiprobe, which runs the file named "program" if it is there.
+const childFolder = "probes/internal/verbs/child"
+
+// childCommands are the compiler's arguments. The child links against stubs, so
+// that it asks for no symbol version: see stub.c. Old systems have dlopen in
+// libdl, and their start-up code needs libc_nonshared.a.
+var childCommands = []string{
+	"-shared -fPIC -nostdlib -fno-builtin -fno-stack-protector -w -Wl,-soname,libc.so.6 -o ../libc.stub stub.c",
+	"-shared -fPIC -nostdlib -fno-builtin -fno-stack-protector -w -Wl,-soname,libdl.so.2 -o ../libdl.stub stub.c",
+	"-std=gnu99 -O1 -s -fPIE -pie -fno-stack-protector -U_FORTIFY_SOURCE -nodefaultlibs -o program child.c " +
+		"-Wl,--no-as-needed ../libc.stub ../libdl.stub -l:libc_nonshared.a -lgcc",
+}
+
+// findCompiler returns a C compiler that can build for glibc on the target, or "".
+func findCompiler(t target) string {
+	names := []string{t.triple + "-linux-gnu-gcc"}
+	if t.goarch == runtime.GOARCH {
+		names = append(names, "gcc", "cc")
+	}
+	for _, name := range names {
+		// A cross compiler is often installed without its C library.
+		out, err := exec.Command(name, "-print-file-name=libc_nonshared.a").Output()
+		if err == nil && strings.HasPrefix(string(out), "/") {
+			return name
+		}
+	}
+	return ""
+}
+
+func compileChild(ctx context.Context, compiler, folder string) error {
+	for _, command := range childCommands {
+		// With LD_RUN_PATH set, the linker would write the build host's paths into the child.
+		if err := run(ctx, folder, []string{"LD_RUN_PATH="}, compiler, strings.Fields(command)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}

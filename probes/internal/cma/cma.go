@@ -1,0 +1,142 @@
+// Package cma tries process_vm_readv and process_vm_writev between siblings.
+// Ranks are siblings, and Yama treats a parent's read differently.
+package cma
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/probes/internal/helper"
+	"github.com/mpiport/mpiport/probes/internal/kernelfs"
+)
+
+// outcome is what one pair of siblings found.
+type outcome struct {
+	access facts.Access
+	// failure is the last transfer that failed, and onSelf says that it stayed within one process.
+	failure reply
+	onSelf  bool
+}
+
+var errCannotBecome = errors.New("cannot become an ordinary user")
+
+// Measure answers for an ordinary user where it can.
+func Measure(ctx context.Context) (*facts.CMA, error) {
+	if readvNumber[runtime.GOARCH] == 0 {
+		return nil, errors.New("no probe for " + runtime.GOARCH)
+	}
+	setting := readSetting(kernelfs.Host)
+	setting.emulated = helper.Emulated()
+	result, err := try(ctx, 0, nil)
+	if err != nil {
+		return nil, err
+	}
+	cma := &facts.CMA{YamaScope: setting.yamaScope}
+	if os.Geteuid() == 0 {
+		cma.RootAccess, _ = setting.explain(result)
+		if !result.onSelf { // else the call is closed to every user alike
+			if result, cma.Note, err = tryAsUser(ctx, setting.ordinaryUser, result); err != nil {
+				return nil, err
+			}
+		}
+	}
+	cma.Access, cma.BlockedBy = setting.explain(result)
+	cma.Error = result.failure.Error
+	if setting.userNamespace && result.access != facts.Denied {
+		// Where namespaces may not nest, this stays unknown.
+		if apart, err := try(ctx, 0, ownUserNamespace()); err == nil {
+			cma.AcrossUserNamespaces = apart.access
+		}
+	}
+	return cma, nil
+}
+
+// tryAsUser falls back to root's outcome, with a note that says so.
+func tryAsUser(ctx context.Context, user int, asRoot outcome) (result outcome, note string, err error) {
+	if user == 0 {
+		return asRoot, "this is root's answer: no other user is mapped in this user namespace", nil
+	}
+	result, err = try(ctx, user, nil)
+	if errors.Is(err, errCannotBecome) {
+		return asRoot, "this is root's answer: " + err.Error(), nil
+	}
+	return result, "", err
+}
+
+func ownUserNamespace() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: 1, HostID: os.Geteuid(), Size: 1}},
+	}
+}
+
+type rank struct {
+	*helper.Child
+	address uint64
+}
+
+// try starts two siblings as user, where 0 means whoever we are.
+func try(ctx context.Context, user int, attr *syscall.SysProcAttr) (outcome, error) {
+	var ranks [2]rank
+	for i := range ranks {
+		child, err := helper.Start(ctx, role, attr)
+		if err != nil {
+			return outcome{}, err
+		}
+		defer child.Close()
+		ranks[i].Child = child
+	}
+	for i := range ranks {
+		var ready reply
+		if err := ranks[i].Ask(request{Step: prepare, User: user}, &ready); err != nil {
+			return outcome{}, err
+		}
+		if ready.Error != "" {
+			return outcome{}, fmt.Errorf("%w (%s)", errCannotBecome, ready.Error)
+		}
+		ranks[i].address = ready.Address
+	}
+	return ranks[0].tryReaching(ranks[1])
+}
+
+func (r rank) tryReaching(sibling rank) (outcome, error) {
+	own, err := r.reach(r)
+	if err != nil || own.Error != "" {
+		return outcome{access: facts.Denied, failure: own, onSelf: true}, err
+	}
+	plain, err := r.reach(sibling)
+	if err != nil || plain.Error == "" {
+		return outcome{access: facts.Open}, err
+	}
+	if plain.Errno == 0 {
+		return outcome{access: facts.Denied, failure: plain}, nil
+	}
+	if err := sibling.Ask(request{Step: optIn, PID: r.PID()}, new(reply)); err != nil {
+		return outcome{}, err
+	}
+	invited, err := r.reach(sibling)
+	if invited.Error == "" {
+		return outcome{access: facts.OptIn, failure: plain}, err
+	}
+	return outcome{access: facts.Denied, failure: invited}, err
+}
+
+// reach reads and writes the target's buffer, and has both compared.
+func (r rank) reach(target rank) (reply, error) {
+	var result reply
+	err := r.Ask(request{Step: transfer, PID: target.PID(), Address: target.address}, &result)
+	var died *helper.Died
+	if errors.As(err, &died) && strings.Contains(died.How, syscall.SIGSYS.String()) {
+		return reply{Error: "the call killed its process: " + died.How}, nil
+	}
+	if err == nil && result.Error == "" {
+		err = target.Ask(request{Step: verify}, &result)
+	}
+	return result, err
+}

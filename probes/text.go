@@ -1,0 +1,15 @@
+package probes
+
+import (
+	"io"
+
+	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/probes/internal/show"
+)
+
+// WriteText writes a report for a person. Nodes that agree are folded into one
+// entry, the others show only what differs, and each dead node has its own row.
+func WriteText(w io.Writer, report facts.Report) error {
+	_, err := io.WriteString(w, show.Report(report))
+	return err
+}
