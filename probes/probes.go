@@ -18,7 +18,9 @@ import (
 	"github.com/mpiport/mpiport/probes/internal/counter"
 	"github.com/mpiport/mpiport/probes/internal/diagnose"
 	"github.com/mpiport/mpiport/probes/internal/helper"
+	"github.com/mpiport/mpiport/probes/internal/kernelfs"
 	"github.com/mpiport/mpiport/probes/internal/system"
+	"github.com/mpiport/mpiport/probes/internal/verbs"
 )
 
 // MaxQPStress is the largest Options.QPStress: queue pairs have 24-bit numbers.
@@ -41,8 +43,17 @@ func Run(ctx context.Context, options Options) facts.Node {
 	node := facts.Node{Name: name, Emulated: helper.Emulated(), Facts: system.Basics()}
 	f := &node.Facts
 	timeout := cmp.Or(options.Timeout, 10*time.Second)
+	adapters := verbs.Probe{
+		Root: kernelfs.Host, Child: verbs.EmbeddedChild(),
+		Library: options.VerbsLibrary, Stress: min(max(options.QPStress, 0), MaxQPStress),
+	}
+	verbsTimeout := timeout
+	if adapters.Stress > 0 {
+		verbsTimeout += 3 * verbs.StressTime // freeing may take longer than making
+	}
 	running := []func() *facts.Unknown{
 		start(ctx, "cma", timeout, &f.CMA, cma.Measure),
+		start(ctx, "verbs", verbsTimeout, &f.Verbs, adapters.Measure),
 		start(ctx, "counter", timeout, &f.Counter, counter.Measure),
 		start(ctx, "limits", timeout, &f.Limits, system.Limits),
 		start(ctx, "hostname", timeout, &f.Hostname, func(ctx context.Context) (*facts.Hostname, error) {

@@ -10,7 +10,7 @@
  *     nolibrary TEXT           device NAME
  *     error STEP ERRNO         limits QP WR SGE CQE SRQ XRC
  *     qp                       mr
- *     stress CREATED STOPPED_BY ERRNO
+ *     stress WANTED CREATED STOPPED_BY ERRNO
  *     done
  */
 #include <dlfcn.h>
@@ -112,7 +112,7 @@ static void stress(void *pd, void *cq, long wanted, long seconds)
 		else
 			stop = "adapter", error = errno;
 	}
-	say("stress %ld %s %d\n", made, stop, error);
+	say("stress %ld %ld %s %d\n", wanted, made, stop, error);
 	while (made > 0)
 		destroy_qp(qps[--made]);
 	free(qps);

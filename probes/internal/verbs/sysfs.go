@@ -1,0 +1,79 @@
+package verbs
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/probes/internal/kernelfs"
+)
+
+const (
+	deviceClass = "sys/class/infiniband"
+	uverbsClass = "sys/class/infiniband_verbs"
+	pciDevices  = "sys/bus/pci/devices"
+)
+
+// stateNames go by enum ib_port_state. 5 is active with its link under repair.
+var stateNames = map[string]string{"1": "down", "2": "init", "3": "armed", "4": "active", "5": "active"}
+
+// kernelDevices gives a device a status only where this user cannot get at it.
+func kernelDevices(root kernelfs.Root) []facts.Device {
+	files := map[string]string{}
+	for _, uverbs := range root.List(uverbsClass) {
+		files[root.Text(uverbsClass, uverbs, "ibdev")] = uverbs
+	}
+	var devices []facts.Device
+	for _, name := range root.List(deviceClass) {
+		device := facts.Device{Name: name, Firmware: root.Text(deviceClass, name, "fw_ver"), Ports: ports(root, name)}
+		if files[name] == "" {
+			device.Status, device.Error = facts.NoDriver, "it has no entry in /"+uverbsClass
+		} else if file, err := os.OpenFile(root.Path("dev/infiniband", files[name]), os.O_RDWR, 0); err != nil {
+			device.Status, device.Error = facts.NoPermission, err.Error()
+		} else {
+			_ = file.Close()
+		}
+		devices = append(devices, device)
+	}
+	return devices
+}
+
+func ports(root kernelfs.Root, device string) []facts.Port {
+	found := []facts.Port{}
+	for _, name := range root.List(deviceClass, device, "ports") {
+		number, _ := strconv.Atoi(name)
+		state, _, _ := strings.Cut(root.Text(deviceClass, device, "ports", name, "state"), ":")
+		found = append(found, facts.Port{
+			Number: number, State: cmp.Or(stateNames[state], "unknown"),
+			LinkLayer: root.Text(deviceClass, device, "ports", name, "link_layer"),
+		})
+	}
+	slices.SortFunc(found, func(a, b facts.Port) int { return a.Number - b.Number })
+	return found
+}
+
+func portStates(ports []facts.Port) string {
+	var states []string
+	for _, port := range ports {
+		states = append(states, fmt.Sprintf("port %d is %s", port.Number, port.State))
+	}
+	return strings.Join(states, ", ")
+}
+
+// driverlessAdapters finds InfiniBand and Omni-Path cards by their PCI class.
+func driverlessAdapters(root kernelfs.Root) []facts.Device {
+	found := []facts.Device{}
+	for _, slot := range root.List(pciDevices) {
+		if class := root.Text(pciDevices, slot, "class"); slices.Contains([]string{"0x020700", "0x020800", "0x0c0600"}, class) {
+			found = append(found, facts.Device{
+				Name: "pci-" + slot, Status: facts.NoDriver, Ports: []facts.Port{},
+				Error: "a PCI device of class " + class + " has no entry in /" + deviceClass,
+			})
+		}
+	}
+	return found
+}
