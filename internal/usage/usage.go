@@ -10,6 +10,9 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
+// maxListed keeps an error to a line or two.
+const maxListed = 16
+
 type usageError struct{ error }
 
 func (e usageError) Unwrap() error { return e.error }
@@ -34,5 +37,9 @@ func Unknown(what, name string, valid []string) string {
 		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(to))
 	}
 	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(a) - distance(b) })
-	return fmt.Sprintf("unknown %s %q; did you mean %q? (valid: %s)", what, name, nearest, strings.Join(valid, ", "))
+	message := fmt.Sprintf("unknown %s %q; did you mean %q?", what, name, nearest)
+	if len(valid) > 1 && len(valid) <= maxListed {
+		message += " (valid: " + strings.Join(valid, ", ") + ")"
+	}
+	return message
 }

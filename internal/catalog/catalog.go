@@ -1,0 +1,72 @@
+// Package catalog loads the shipped recipes, platforms and patches, with site folders on top.
+package catalog
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/internal/platform"
+	"github.com/mpiport/mpiport/internal/recipe"
+	"github.com/mpiport/mpiport/internal/usage"
+)
+
+// Catalog is all the data, validated.
+type Catalog struct {
+	layers    []layer
+	recipes   map[string]*recipe.Recipe
+	platforms map[string]*platform.Platform
+	// names maps the folded form of each platform name and alias to the name.
+	names map[string]string
+}
+
+// Load reads the embedded data and then the site folders.
+func Load(sites []string) (*Catalog, error) { return LoadFrom("", sites) }
+
+// LoadFrom is Load with a checkout's data in place of the embedded, if checkout is not empty.
+func LoadFrom(checkout string, sites []string) (*Catalog, error) {
+	layers, err := openLayers(checkout, sites)
+	if err != nil {
+		return nil, err
+	}
+	c := &Catalog{layers: layers}
+	if err := c.loadRecipes(); err != nil {
+		return nil, err
+	}
+	if err := c.loadPlatforms(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Catalog) loadRecipes() error {
+	files, err := documents(c.layers, "recipes")
+	if err != nil {
+		return err
+	}
+	c.recipes = map[string]*recipe.Recipe{}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		r := &recipe.Recipe{Name: name, Title: name}
+		if err := decodeAll(files[name], r); err != nil {
+			return err
+		}
+		if err := r.Finish(); err != nil {
+			return err
+		}
+		c.recipes[name] = r
+	}
+	return nil
+}
+
+// Recipes lists the recipes by name.
+func (c *Catalog) Recipes() []*recipe.Recipe {
+	return slices.SortedFunc(maps.Values(c.recipes), func(a, b *recipe.Recipe) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// Recipe finds a recipe by its name, in any letter case.
+func (c *Catalog) Recipe(name string) (*recipe.Recipe, error) {
+	if r := c.recipes[strings.ToLower(name)]; r != nil {
+		return r, nil
+	}
+	return nil, usage.Errorf("%s", usage.Unknown("stack", name, slices.Collect(maps.Keys(c.recipes))))
+}

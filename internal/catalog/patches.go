@@ -1,0 +1,50 @@
+package catalog
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/internal/patch"
+	"github.com/mpiport/mpiport/internal/tomlfile"
+	"github.com/mpiport/mpiport/internal/usage"
+)
+
+// Patch reads a file under patches/ from the topmost layer that has it.
+// at is the rule that named it.
+func (c *Catalog) Patch(name string, at tomlfile.Pos) (*patch.Patch, error) {
+	file := path.Join("patches", name)
+	for _, l := range slices.Backward(c.layers) {
+		f, err := l.files.Open(file)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return nil, at.Errorf("%s: %w", l.shown(file), errors.Unwrap(err))
+		}
+		// One byte past the limit is enough for Parse to refuse the file.
+		data, err := io.ReadAll(io.LimitReader(f, patch.MaxBytes+1))
+		if err = errors.Join(err, f.Close()); err != nil {
+			return nil, at.Errorf("%w", err)
+		}
+		return patch.Parse(name, l.shown(file), data)
+	}
+	return nil, at.Errorf("%s", usage.Unknown("file under patches/", name, c.patchNames()))
+}
+
+func (c *Catalog) patchNames() []string {
+	var names []string
+	for _, l := range c.layers {
+		// A layer without patches/ has none to offer.
+		_ = fs.WalkDir(l.files, "patches", func(file string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() && path.Ext(file) != ".md" {
+				names = append(names, strings.TrimPrefix(file, "patches/"))
+			}
+			return err
+		})
+	}
+	return names
+}

@@ -1,0 +1,81 @@
+// Package recipe describes one MPI stack: its releases, and how to build and run it.
+package recipe
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mpiport/mpiport/internal/tomlfile"
+	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/version"
+)
+
+// Recipe is a file under recipes/.
+type Recipe struct {
+	Name  string `toml:"-"`
+	Title string `toml:"title"`
+	// Default is the version for platforms that name none.
+	Default version.Version `toml:"default"`
+	// URL is upstream's tarball, with {version} and {series} to fill in.
+	URL      string            `toml:"url"`
+	Releases []Release         `toml:"release"`
+	Options  map[string]Option `toml:"option"`
+	Install  Install           `toml:"install"`
+	Choices
+	Build
+	Runtime
+	Pos tomlfile.Pos `toml:"-"`
+}
+
+// Option is something that --with and --without switch.
+type Option struct {
+	Why string `toml:"why"`
+	// Value names the value that the option may take, such as "DIR".
+	// Flags get it as {OPTION}; ={OPTION} vanishes where none was given.
+	Value string       `toml:"value"`
+	Pos   tomlfile.Pos `toml:"-"`
+}
+
+// Install says what a finished install is like.
+type Install struct {
+	// Expect lists the files without which it is no MPI.
+	Expect []string `toml:"expect"`
+	// Wrappers lists the compiler wrappers. Those that are scripts are made to find their own prefix.
+	Wrappers []string `toml:"wrappers"`
+}
+
+// OptionNames lists the options in order.
+func (r *Recipe) OptionNames() []string { return slices.Sorted(maps.Keys(r.Options)) }
+
+// CheckOption refuses an option that the recipe lacks, or a value for one that takes none.
+func (r *Recipe) CheckOption(name, value string) error {
+	option, known := r.Options[name]
+	if !known {
+		return errors.New(usage.Unknown(r.Name+" option", name, r.OptionNames()))
+	}
+	if value != "" && option.Value == "" {
+		return fmt.Errorf("%s option %s takes no value; leave out %q", r.Name, name, value)
+	}
+	return nil
+}
+
+// Finish orders the releases and validates a recipe whose files have all been decoded.
+func (r *Recipe) Finish() error {
+	if err := r.finishReleases(); err != nil {
+		return err
+	}
+	for _, name := range r.OptionNames() {
+		if option := r.Options[name]; option.Why == "" {
+			return option.Pos.Errorf(`option %s does not say what it is for; add why = "..."`, name)
+		}
+	}
+	if err := r.Validate(r); err != nil {
+		return err
+	}
+	if err := r.Build.validate(r.OptionNames()); err != nil {
+		return err
+	}
+	return r.Runtime.validate()
+}
