@@ -93,6 +93,10 @@ func (o overlay) original(d fileDiff, unpatched overlay) (Change, error) {
 	if err != nil || !file.Deleted {
 		return file, err
 	}
+	// Some tools mark a new file only by a hunk that starts from nothing.
+	if !d.IsRename && !d.IsCopy && len(d.hunks) == 1 && d.hunks[0].OldPosition == 0 {
+		return Change{Mode: 0o644}, o.checkVacant(name, nil)
+	}
 	if moved, err := o.read(cmp.Or(d.NewName, name)); d.IsDelete || d.IsRename && err == nil && !moved.Deleted {
 		return file, fmt.Errorf("%s is gone, so the patch looks already applied; %s", name, drop)
 	}

@@ -31,6 +31,8 @@ type fileDiff struct {
 var (
 	parserError = regexp.MustCompile(`(?s)^gitdiff: line (\d+): (.*)$`)
 	binaryLine  = regexp.MustCompile(`^(Binary files .* differ|GIT binary patch)$`)
+	// spacedDate follows a name where a mailer or a terminal replaced the tab.
+	spacedDate = regexp.MustCompile(` +\d{4}-\d\d-\d\d \d\d:.*$`)
 )
 
 // nextDiff returns the index of the next file header, or len(lines).
@@ -65,7 +67,10 @@ func (p *Patch) parseDiffs(lines []string) error {
 	}
 	at := 0
 	for _, file := range files {
-		if at = nextDiff(lines, at); at == len(lines) {
+		if at, err = p.skipProse(lines, at); err != nil {
+			return err
+		}
+		if at == len(lines) {
 			return p.errorAt(at, "the diff is damaged; make it again")
 		}
 		d := fileDiff{File: file, line: at + 1}
@@ -89,10 +94,24 @@ func (p *Patch) parseDiffs(lines []string) error {
 		}
 		p.diffs = append(p.diffs, d)
 	}
-	if at = nextDiff(lines, at); at < len(lines) {
+	if at, err = p.skipProse(lines, at); err == nil && at < len(lines) {
 		return p.errorAt(at+1, "the diff is damaged; make it again")
 	}
-	return nil
+	return err
+}
+
+// skipProse is nextDiff, but refuses to pass over the remains of a diff.
+func (p *Patch) skipProse(lines []string, from int) (int, error) {
+	next := nextDiff(lines, from)
+	for i := from; i < next; i++ {
+		if strings.HasPrefix(lines[i], hunkHeader) {
+			return 0, p.errorAt(i+1, "the diff is damaged: this @@ line cannot be read; make the diff again")
+		}
+		if strings.HasPrefix(lines[i], "--- ") && i+1 < next && strings.HasPrefix(lines[i+1], "+++ ") {
+			return 0, p.errorAt(i+1, "the diff is cut short: no @@ line follows these names; make it again")
+		}
+	}
+	return next, nil
 }
 
 func skipHunk(lines []string, header, count int) int {
@@ -115,7 +134,8 @@ func strayChange(rest []string) bool {
 			continue
 		}
 		mailSignature := strings.TrimSpace(line) == "--"
-		return (line[0] == '+' || line[0] == '-') && !mailSignature && !startsDiff(rest[i:])
+		nextFile := strings.HasPrefix(line, "--- ") && i+1 < len(rest) && strings.HasPrefix(rest[i+1], "+++ ")
+		return (line[0] == '+' || line[0] == '-') && !mailSignature && !nextFile
 	}
 	return false
 }
@@ -145,7 +165,7 @@ func (p *Patch) checkFile(d fileDiff, lines []string) error {
 			return p.outside(d, written)
 		}
 		if !git { // the parser strips git's names only
-			_, *name, _ = strings.Cut(written, "/")
+			_, *name, _ = strings.Cut(spacedDate.ReplaceAllString(written, ""), "/")
 		}
 		if *name = path.Clean(*name); *name == "." || !fs.ValidPath(*name) {
 			return p.errorAt(d.line, "%q names no file once its first folder is dropped; write paths as in a/src/file.c and b/src/file.c", written)

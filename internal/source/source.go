@@ -79,6 +79,9 @@ func (s Source) tarballs() ([]tarball, error) {
 	if len(all) == 0 {
 		return nil, usage.Errorf("%s: no tarball is pinned; give its address and sha256 in the recipe", s.Name)
 	}
+	if len(all) == 2 && all[0].Name == all[1].Name && all[0].SHA256 != all[1].SHA256 {
+		return nil, usage.Errorf("%s: both tarballs are named %s, so a mirror could not tell them apart; pin only one", s.Name, all[0].Name)
+	}
 	return all, nil
 }
 
