@@ -21,6 +21,10 @@ func openVM(ctx context.Context, args string, o Options) (Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	return bootVM(ctx, strings.TrimSuffix("vm:"+args, ":"), config)
+}
+
+func bootVM(ctx context.Context, name string, config vm.Config) (Node, error) {
 	guest, err := vm.Boot(ctx, config)
 	if err != nil {
 		return nil, err
@@ -30,7 +34,7 @@ func openVM(ctx context.Context, args string, o Options) (Node, error) {
 		return nil, errors.Join(guest.Explain(fmt.Errorf("cannot start the guest's agent: %w", err)), guest.Close())
 	}
 	return &virtual{guest: guest, Node: fromAgent(client, machine{
-		name: strings.TrimSuffix("vm:"+args, ":"), host: vm.Hostname, emulated: true, provide: guest.Provide,
+		name: name, host: vm.Hostname, emulated: true, provide: guest.Provide,
 	})}, nil
 }
 
@@ -45,6 +49,9 @@ func vmConfig(ctx context.Context, args string, o Options) (vm.Config, error) {
 	t := o.Target
 	if t.VM.Machine == "" || t.VM.Console == "" || t.Emulator.Arch == "" {
 		return vm.Config{}, errors.New("the platform has no virtual machine: that takes [vm] machine and console, and [emulator] arch")
+	}
+	if o.CacheDir == "" {
+		return vm.Config{}, errors.New("a virtual machine needs a cache folder")
 	}
 	probe, err := locateProbe(ctx, t.Arch, o)
 	return vm.Config{

@@ -25,8 +25,8 @@ const (
 var initScript []byte
 
 var (
-	// baseLibraries are those that are opened by name, so that no ELF header leads to them.
-	baseLibraries = []string{"libc.so.6", "libgcc_s.so.1", "libnss_files.so.2", "libibverbs.so.1"}
+	// baseLibraries are opened by name or by the probe's verbs child, so no ELF header here leads to them.
+	baseLibraries = []string{"libc.so.6", "libdl.so.2", "libgcc_s.so.1", "libnss_files.so.2", "libibverbs.so.1"}
 	verbsPrograms = []string{"rdma", "ibv_devinfo", "ibv_devices", "ibv_rc_pingpong"}
 )
 

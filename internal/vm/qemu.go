@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"runtime"
@@ -25,7 +26,9 @@ func (c Config) qemu() string { return "qemu-system-" + c.Arch }
 // It expects the control port and the agent's port as descriptors 3 and 4.
 func qemuCommand(config Config, kernel string, work *workspace) *exec.Cmd {
 	args := []string{
-		"-M", config.Machine, "-accel", "tcg,thread=multi", "-smp", "2", "-m", "2G",
+		// A machine's default CPU may be older than its compilers assume, or 32-bit.
+		"-M", config.Machine, "-cpu", cmp.Or(config.CPU, "max"),
+		"-accel", "tcg,thread=multi", "-smp", "2", "-m", "2G",
 		"-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-no-reboot",
 		"-kernel", kernel, "-initrd", work.path(initramfsName),
 		"-append", "console=" + config.Console + " " + strings.Join(kernelArguments, " "),
@@ -35,9 +38,6 @@ func qemuCommand(config Config, kernel string, work *workspace) *exec.Cmd {
 		"-chardev", "socket,id=agent,fd=4", "-device", "virtserialport,chardev=agent,name=agent",
 		"-fsdev", "local,id=share,security_model=none,readonly=on,path=" + strings.ReplaceAll(work.path(shareName), ",", ",,"),
 		"-device", "virtio-9p-pci,fsdev=share,mount_tag=share",
-	}
-	if config.CPU != "" {
-		args = append(args, "-cpu", config.CPU)
 	}
 	return exec.Command(config.qemu(), args...)
 }
