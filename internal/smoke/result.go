@@ -86,6 +86,13 @@ type Case struct {
 	Counters []Counter `json:"counters"`
 
 	output []string
+	ranks  []Rank
+	// before holds the counters that have been read only once.
+	before []Counter
+}
+
+func (c *Case) fail(failure Failure, reason string) {
+	c.Verdict, c.Failure, c.Reason = Fail, failure, reason
 }
 
 // Counter is a count that the kernel keeps, read by rank 0 before and after a case.

@@ -2,12 +2,28 @@
 package smoke
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
 
 	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/recipe"
+	"github.com/mpiport/mpiport/internal/usage"
+)
+
+// The time without progress after which a job has hung, unless the user says otherwise.
+const (
+	nativeTimeout   = 30 * time.Second
+	emulatedTimeout = 120 * time.Second
 )
 
 // Request is an install to test, and where and how.
@@ -22,10 +38,210 @@ type Request struct {
 	Progress io.Writer
 }
 
-// Run compiles and runs the tests.
-func Run(context.Context, Request) (Result, error) {
-	return Result{}, errors.New("smoke tests are not implemented yet")
+// session is one call of Run.
+type session struct {
+	Request
+	parts parts
+	hosts []string
+	// nodePrefix and nodePrograms are where the hosts see the install and the programs.
+	nodePrefix, nodePrograms string
+	launches                 int
+	tally                    tally
+	findings                 []finding.Finding
 }
 
-// WriteText writes a compact report for a person.
-func WriteText(io.Writer, Result) {}
+// Run compiles and runs the tests. An MPI that does not work is a Result. An error
+// means that the request is wrong, that the node failed or that ctx ended.
+func Run(ctx context.Context, request Request) (Result, error) {
+	s, err := newSession(request)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Env: map[string]string{}}
+
+	var broken *compileError
+	if err := s.prepare(ctx); errors.As(err, &broken) {
+		s.failAll(broken)
+	} else if err != nil {
+		return Result{}, err
+	} else {
+		for round := range s.Repeat {
+			if err := s.runRound(ctx, round); err != nil {
+				return Result{}, err
+			}
+		}
+		for _, choice := range s.tuning() {
+			maps.Copy(result.Env, choice.Env)
+			s.findings = append(s.findings, choice.Finding())
+		}
+	}
+	result.Tests = s.tally.tests(s.testNames())
+	result.Findings = worstFirst(s.findings)
+	return result, nil
+}
+
+// newSession checks the request and fills in its defaults.
+func newSession(request Request) (*session, error) {
+	if err := request.Check(); err != nil {
+		return nil, err
+	}
+	s := &session{Request: request, hosts: request.Node.Hosts()}
+	if s.Nodes > len(s.hosts) {
+		return nil, usage.Errorf("--nodes %d: %s has only %d; name more hosts with --on", s.Nodes, s.Node.Name(), len(s.hosts))
+	}
+	s.hosts = s.hosts[:cmp.Or(s.Nodes, len(s.hosts))]
+	if len(s.hosts) == 1 && s.PerNode == 1 {
+		return nil, errOneRank
+	}
+	if len(s.Tests) == 0 && s.Program == "" {
+		s.Tests = TestNames()
+	}
+	s.Repeat = max(s.Repeat, 1)
+	if s.Timeout == 0 {
+		s.Timeout = nativeTimeout
+		if s.Node.Emulated() {
+			s.Timeout = emulatedTimeout
+		}
+	}
+	if s.Progress == nil {
+		s.Progress = io.Discard
+	}
+
+	var err error
+	for _, path := range []*string{&s.Prefix, &s.WorkDir} {
+		if *path, err = filepath.Abs(*path); err != nil {
+			return nil, err
+		}
+	}
+	if s.parts, err = locate(s.Prefix, s.Recipe); err != nil {
+		return nil, usage.Errorf("cannot test %s in %s: %w", s.Recipe.Name, s.Prefix, err)
+	}
+	if _, known := s.Recipe.Launcher.Bind[s.Bind]; !known && s.Bind != "" {
+		return nil, usage.Errorf("--bind %s: recipe %s has no arguments for it; add them under [launcher.bind]", s.Bind, s.Recipe.Name)
+	}
+	return s, os.MkdirAll(s.WorkDir, 0o755)
+}
+
+// prepare brings the install and the compiled programs to the hosts.
+func (s *session) prepare(ctx context.Context) (err error) {
+	s.nodePrefix = s.Prefix
+	if !s.parts.system {
+		if s.nodePrefix, err = s.Node.Provide(ctx, s.Prefix); err != nil {
+			return err
+		}
+	}
+	s.say("compiling the tests")
+	programs, err := s.compilePrograms(ctx)
+	if err != nil {
+		return err
+	}
+	s.nodePrograms, err = s.Node.Provide(ctx, programs)
+	return err
+}
+
+func (s *session) testNames() []string {
+	names := slices.DeleteFunc(TestNames(), func(name string) bool { return !slices.Contains(s.Tests, name) })
+	if s.Program != "" {
+		names = append(names, programTest)
+	}
+	return names
+}
+
+func (s *session) failAll(broken *compileError) {
+	for _, name := range s.testNames() {
+		c := Case{Transport: defaultTransport.Name, output: broken.lines}
+		c.fail(Launch, "no program compiles against this MPI")
+		c.Log = broken.log
+		s.tally.add(name, 0, c)
+	}
+}
+
+func (s *session) runRound(ctx context.Context, round int) error {
+	count := ""
+	if s.Repeat > 1 {
+		count = fmt.Sprintf(" (%d of %d)", round+1, s.Repeat)
+	}
+	for _, transport := range s.transports() {
+		steps := stepsFor(s.Tests, transport)
+		if len(steps) == 0 {
+			continue
+		}
+		s.say("testing over %s on %s%s", transport.Name, s.Node.Name(), count)
+		cases, err := s.runSteps(ctx, transport, s.suitePerNode(), steps)
+		if err != nil {
+			return err
+		}
+		s.checkCarrier(transport, steps, cases)
+		for i, c := range cases {
+			s.tally.add(steps[i].name, round, c)
+		}
+	}
+	if s.Program == "" {
+		return nil
+	}
+	s.say("running %s on %s%s", filepath.Base(s.Program), s.Node.Name(), count)
+	c, err := s.runProgram(ctx)
+	s.tally.add(programTest, round, c)
+	return err
+}
+
+// runSteps returns a case for each step. One launch does all, unless one fails.
+func (s *session) runSteps(ctx context.Context, transport recipe.Transport, perNode int, steps []step) ([]Case, error) {
+	var cases []Case
+	for len(cases) < len(steps) {
+		left := steps[len(cases):]
+		record := newTranscript(left)
+		end, err := s.launch(ctx, transport.Name, s.job(transport, perNode, s.suiteCommand(transport, perNode, left)), record)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range record.conclude(end) {
+			c.Transport, c.Buffer = transport.Name, steps[len(cases)].buffer
+			c.Log, c.Emulated = end.log, s.Node.Emulated()
+			cases = append(cases, c)
+		}
+	}
+	return cases, nil
+}
+
+// runProgram checks start-up first: the user's program cannot tell us of a bad launch.
+func (s *session) runProgram(ctx context.Context) (Case, error) {
+	perNode := s.programPerNode()
+	cases, err := s.runSteps(ctx, defaultTransport, perNode, stepsFor([]string{startupTest}, defaultTransport))
+	if err != nil {
+		return Case{}, err
+	}
+	c := cases[0]
+	if c.Verdict == Fail {
+		return c, nil
+	}
+	var output excerpt
+	job := s.job(defaultTransport, perNode, []string{filepath.Join(s.nodePrograms, programTest)})
+	end, err := s.launch(ctx, programTest, job, &output)
+	c.Log = end.log
+	if !end.clean() {
+		c.fail(end.failure(), end.String())
+		c.output = output.lines()
+	}
+	return c, err
+}
+
+// note keeps the first finding of each kind.
+func (s *session) note(f finding.Finding) {
+	if !slices.ContainsFunc(s.findings, func(known finding.Finding) bool { return known.ID == f.ID && known.Cause == f.Cause }) {
+		s.findings = append(s.findings, f)
+	}
+}
+
+func (s *session) say(format string, args ...any) {
+	fmt.Fprintf(s.Progress, "%s %s: %s\n", s.Recipe.Name, s.Version, fmt.Sprintf(format, args...))
+}
+
+func worstFirst(findings []finding.Finding) []finding.Finding {
+	order := []finding.Severity{finding.Fatal, finding.Slow, finding.Harmless}
+	sorted := append([]finding.Finding{}, findings...)
+	slices.SortStableFunc(sorted, func(a, b finding.Finding) int {
+		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)
+	})
+	return sorted
+}

@@ -1,0 +1,197 @@
+package smoke
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/usage"
+)
+
+//go:embed programs
+var embedded embed.FS
+
+const suiteProgram = "mpiport-smoke"
+
+// compiler is one way to compile against the install.
+type compiler struct {
+	command, env []string
+	// libraries follow the source file.
+	libraries []string
+}
+
+// compileError is a compiler's refusal.
+type compileError struct {
+	lines []string
+	log   string
+}
+
+func (e *compileError) Error() string { return "  " + strings.Join(e.lines, "\n  ") }
+
+// compilePrograms returns the folder with our program and the user's.
+func (s *session) compilePrograms(ctx context.Context) (string, error) {
+	dir := filepath.Join(s.WorkDir, "programs")
+	source, err := writeSources(dir)
+	if err != nil {
+		return "", err
+	}
+	cc, err := s.compileSuite(ctx, source, filepath.Join(dir, suiteProgram))
+	if err != nil || s.Program == "" {
+		return dir, err
+	}
+	program, err := filepath.Abs(s.Program)
+	if err != nil {
+		return "", err
+	}
+	refusal, err := s.compile(ctx, cc, filepath.Join(dir, programTest), "-g", "-O1", program, "-lm")
+	if refusal != nil {
+		// Not wrapped: a compileError would blame the MPI.
+		return "", usage.Errorf("--program %s does not compile:\n%s\nAll of it is in %s", s.Program, refusal.Error(), refusal.log)
+	}
+	return dir, err
+}
+
+// writeSources returns a file that includes all the others, which halves the time to compile them.
+func writeSources(dir string) (string, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	files, err := fs.ReadDir(embedded, "programs")
+	if err != nil {
+		return "", err
+	}
+	var includes strings.Builder
+	for _, file := range files {
+		text, err := embedded.ReadFile("programs/" + file.Name())
+		if err != nil {
+			return "", err
+		}
+		if err := os.WriteFile(filepath.Join(dir, file.Name()), text, 0o644); err != nil {
+			return "", err
+		}
+		if filepath.Ext(file.Name()) == ".c" {
+			fmt.Fprintf(&includes, "#include %q\n", file.Name())
+		}
+	}
+	all := filepath.Join(dir, "all.c")
+	return all, os.WriteFile(all, []byte(includes.String()), 0o644)
+}
+
+// compileSuite returns the first compiler that works, and notes it if that is not the plain wrapper.
+func (s *session) compileSuite(ctx context.Context, source, output string) (compiler, error) {
+	var first, last *compileError
+	for _, cc := range s.compilers() {
+		refusal, err := s.compile(ctx, cc, output, "-std=gnu99", "-O1", source)
+		if err != nil {
+			return cc, err
+		}
+		if refusal == nil {
+			if first != nil {
+				s.note(s.wrapperFinding(first, cc))
+			}
+			return cc, nil
+		}
+		if last = refusal; first == nil {
+			first = refusal
+		}
+	}
+	if last == nil || (s.Cross && s.CC == "") {
+		return compiler{}, usage.Errorf("the MPI in %s has no compiler wrapper that works on this machine; "+
+			"name its platform, whose compiler will do: mpiport smoke PLATFORM --prefix DIR", s.Prefix)
+	}
+	return compiler{}, last
+}
+
+// compilers lists the ways to try, from the one that users take to the most direct.
+func (s *session) compilers() []compiler {
+	var env []string
+	for _, choice := range s.relocation() {
+		for name, value := range choice.Env {
+			env = append(env, name+"="+strings.ReplaceAll(value, "{prefix}", s.Prefix))
+		}
+	}
+	library := filepath.Join(s.Prefix, s.parts.library)
+	include := "-I" + filepath.Dir(filepath.Join(s.Prefix, s.parts.header))
+	// A moved wrapper may name its old prefix, where another install can be. Our paths come first.
+	var paths []string
+	if !s.parts.system {
+		paths = []string{
+			include, "-L" + filepath.Dir(library),
+			"-Xlinker", "-rpath-link", "-Xlinker", filepath.Dir(library),
+			"-Xlinker", "-rpath", "-Xlinker", filepath.Join(s.nodePrefix, filepath.Dir(s.parts.library)),
+		}
+	}
+
+	var compilers []compiler
+	if s.parts.wrapper != "" {
+		wrapper := slices.Concat([]string{filepath.Join(s.Prefix, s.parts.wrapper)}, paths)
+		compilers = append(compilers, compiler{command: wrapper, env: env})
+		if variable := s.Recipe.Wrapper.CompilerVariable; variable != "" && s.CC != "" {
+			compilers = append(compilers, compiler{command: wrapper, env: append(env, variable+"="+s.CC)})
+		}
+	}
+	if cc := strings.Fields(s.CC); len(cc) > 0 {
+		compilers = append(compilers, compiler{command: slices.Concat(cc, []string{include}, paths), libraries: []string{library}})
+	}
+	return compilers
+}
+
+// compile appends what it runs and sees to compile.log.
+func (s *session) compile(ctx context.Context, cc compiler, output string, args ...string) (*compileError, error) {
+	command := slices.Concat(cc.command, []string{"-o", output}, args, cc.libraries)
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Env = append(os.Environ(), cc.env...)
+	// A wrapper's children must end with it.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	text, failure := cmd.CombinedOutput()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if failure != nil {
+		text = fmt.Appendf(text, "%s: %v\n", filepath.Base(command[0]), failure)
+	}
+
+	log, err := os.OpenFile(filepath.Join(s.WorkDir, "compile.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	if _, err := fmt.Fprintf(log, "$ %s\n%s", shellLine(cc.env, command), text); err != nil {
+		return nil, err
+	}
+	if failure == nil {
+		return nil, nil
+	}
+	return &compileError{lines: compilerLines(string(text)), log: log.Name()}, nil //nolint:nilerr // a refusal is a result
+}
+
+// compilerLines starts just before the first error, so that warnings do not crowd it out.
+func compilerLines(text string) []string {
+	const most = 12
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	start := max(slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "error:") })-2, 0)
+	lines = lines[start:min(start+most, len(lines))]
+	for i, line := range lines {
+		lines[i] = printable(line)
+	}
+	return lines
+}
+
+func (s *session) wrapperFinding(refusal *compileError, used compiler) finding.Finding {
+	return finding.Finding{
+		ID: "wrapper-unusable", Severity: finding.Harmless,
+		Evidence: fmt.Sprintf("%s (%s)", refusal.lines[0], refusal.log),
+		Cause:    "The compiler wrapper does not work on this machine as it stands: it may be for another machine, or name a missing compiler.",
+		Confirm:  shellLine(nil, []string{filepath.Join(s.Prefix, s.parts.wrapper), "--version"}),
+		Remedy:   "Compile as the tests did: " + shellLine(used.env, slices.Concat(used.command, []string{"FILE.c"}, used.libraries)),
+	}
+}

@@ -1,0 +1,127 @@
+/* Runs the cases that the command line names, such as pingpong:heap, in one launch.
+ *
+ *   smoke ranks=N ppn=N sizes=N,N,... [prefix=DIR library=GLOB...] [device=NAME] CASE...
+ */
+#include "smoke.h"
+
+struct job job = {.case_index = -1, .size = -1};
+
+/* Every launch checks start-up before its first case, so nothing is left to do. */
+static void test_startup(void) {}
+
+static const struct test {
+    const char *name;
+    enum team team;
+    void (*run)(void);
+} tests[] = {
+    {"startup", EVERYONE, test_startup},
+    {"pingpong", PAIR, test_pingpong},
+    {"bandwidth", PAIR, test_bandwidth},
+    {"ring", EVERYONE, test_ring},
+    {"collectives", EVERYONE, test_collectives},
+    {"datatypes", PAIR, test_datatypes},
+    {"onesided", PAIR, test_onesided},
+    {"io", EVERYONE, test_io},
+};
+
+static void read_sizes(char *list)
+{
+    for (char *field = strtok(list, ","); field; field = strtok(NULL, ",")) {
+        int size = atoi(field);
+        if (job.size_count == COUNT(job.sizes) || size < 0 || size > MAX_MESSAGE)
+            fail("launch", "size %s is too large, or one too many", field);
+        job.sizes[job.size_count++] = size;
+    }
+}
+
+static void read_setting(const char *name, char *value)
+{
+    if (!strcmp(name, "ranks"))
+        job.ranks = atoi(value);
+    else if (!strcmp(name, "ppn"))
+        job.ranks_per_host = atoi(value);
+    else if (!strcmp(name, "sizes"))
+        read_sizes(value);
+    else if (!strcmp(name, "prefix"))
+        job.prefix = value;
+    else if (!strcmp(name, "device"))
+        job.device = value;
+    else if (!strcmp(name, "library") && job.library_count < COUNT(job.libraries))
+        job.libraries[job.library_count++] = value;
+    else
+        fail("launch", "cannot take the setting %s", name);
+}
+
+static const struct test *find_test(const char *name)
+{
+    for (int i = 0; i < COUNT(tests); i++)
+        if (!strcmp(name, tests[i].name))
+            return &tests[i];
+    fail("launch", "there is no test %s", name);
+}
+
+static void start_up(void)
+{
+    int ranks;
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    check_libraries();
+    if (ranks != job.ranks || job.rank < 0 || job.rank >= ranks)
+        fail("launch", "it is rank %d of %d, in a job of %d; the launcher and the library do not belong together",
+             job.rank, ranks, job.ranks);
+    say_placement();
+    job.team = EVERYONE;
+    arrive();
+}
+
+/* Each case begins and ends with all ranks arrived, so a failure belongs to one case only. */
+static void run_case(char *name)
+{
+    char *buffer = strchr(name, ':');
+    if (buffer)
+        *buffer++ = '\0';
+    const struct test *test = find_test(name);
+    job.on_heap = !buffer || strcmp(buffer, "static");
+    job.case_index++;
+    job.size = -1;
+
+    if (job.rank == 0) {
+        say("begin %d %s %s", job.case_index, name, buffer ? buffer : "");
+        say_counters("before");
+    }
+    release();
+    job.team = test->team;
+    if (job.team == EVERYONE) {
+        test->run();
+    } else if (job.rank == 0 || job.rank == job.ranks - 1) {
+        test->run();
+        release_resting_ranks();
+    } else {
+        rest_until_released();
+    }
+    job.team = EVERYONE;
+    arrive();
+    if (job.rank == 0) {
+        say_counters("after");
+        say("end");
+    }
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
+
+    /* The arguments are cut up in copies, so that ps still shows them whole. */
+    int next = 1;
+    for (; next < argc && strchr(argv[next], '='); next++) {
+        char *name = strdup(argv[next]), *value = strchr(name, '=');
+        *value++ = '\0';
+        read_setting(name, value);
+    }
+    start_up();
+    for (; next < argc; next++)
+        run_case(strdup(argv[next]));
+    release();
+    MPI_Finalize();
+    return 0;
+}

@@ -1,0 +1,84 @@
+/* What the smoke tests share. They keep to C99 and MPI-2, so that old stacks compile them. */
+#ifndef SMOKE_H
+#define SMOKE_H
+
+#define _GNU_SOURCE 1
+/* So that readdir and fopen work on any file system from a 32-bit program. */
+#define _FILE_OFFSET_BITS 64
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
+
+enum {
+    MAX_MESSAGE = 4 << 20,
+    MAX_WINDOW = 16,
+    /* Odd, so that the messages of a window start at every alignment. */
+    GUARD = 33,
+    /* Room for a window of messages and the guard after each. */
+    MAX_BUFFER = 2 * MAX_MESSAGE + MAX_WINDOW * GUARD
+};
+
+enum { TAG_ARRIVE = 1, TAG_RELEASE, TAG_DATA, TAG_LAST, TAG_READY, TAG_DONE };
+
+/* A team is the ranks that a test involves. The pair is the first and the last
+ * rank, which are on different hosts if the job has several. */
+enum team { PAIR, EVERYONE };
+
+struct job {
+    int rank, ranks, ranks_per_host;
+    int sizes[1024], size_count;
+    const char *prefix, *device;
+    const char *libraries[32];
+    int library_count;
+
+    /* The case under way, and the message size that it has reached. */
+    int case_index, size, on_heap;
+    enum team team;
+};
+extern struct job job;
+
+/* report.c: the lines that the driver reads. */
+void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void fail(const char *class, const char *format, ...) __attribute__((format(printf, 2, 3), noreturn));
+void doing(const char *what);
+
+/* team.c */
+int partner(void);
+void await(MPI_Request *request, MPI_Status *status);
+void rest_until_released(void);
+void release_resting_ranks(void);
+void arrive(void);
+void release(void);
+void try_size(int size);
+
+/* pattern.c */
+struct buffers {
+    unsigned char *out, *in;
+};
+void *allocate(size_t bytes);
+struct buffers get_buffers(size_t bytes);
+void put_buffers(struct buffers buffers);
+unsigned new_messages(int count);
+const unsigned char *pattern(unsigned message);
+void blank(void *in, int size);
+void check_bytes(const char *what, const void *got, const void *want, int size);
+void check_message(const char *what, const void *in, unsigned message, int size);
+void check_status(const char *what, MPI_Status *status, int source, int size);
+
+/* evidence.c */
+void check_libraries(void);
+void say_placement(void);
+void say_counters(const char *moment);
+
+void test_pingpong(void);
+void test_bandwidth(void);
+void test_ring(void);
+void test_collectives(void);
+void test_datatypes(void);
+void test_onesided(void);
+void test_io(void);
+
+#endif

@@ -1,0 +1,72 @@
+package smoke
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// tally sums cases up over transports, buffers and repeats.
+type tally map[string]*testTally
+
+type testTally struct {
+	// cases keeps the worst run of each.
+	cases                []Case
+	rounds, failedRounds map[int]bool
+}
+
+func (t *tally) add(test string, round int, c Case) {
+	if *t == nil {
+		*t = tally{}
+	}
+	sum := (*t)[test]
+	if sum == nil {
+		sum = &testTally{rounds: map[int]bool{}, failedRounds: map[int]bool{}}
+		(*t)[test] = sum
+	}
+	if c.Verdict != Skip {
+		c.Runs, sum.rounds[round] = 1, true
+	}
+	if c.Verdict == Fail {
+		c.Failures, sum.failedRounds[round] = 1, true
+	}
+	c.Counters = append([]Counter{}, c.Counters...)
+
+	i := slices.IndexFunc(sum.cases, func(known Case) bool { return known.Transport == c.Transport && known.Buffer == c.Buffer })
+	if i < 0 {
+		sum.cases = append(sum.cases, c)
+		return
+	}
+	known := sum.cases[i]
+	sum.cases[i] = slices.MinFunc([]Case{known, c}, worstCaseFirst)
+	sum.cases[i].Runs, sum.cases[i].Failures = known.Runs+c.Runs, known.Failures+c.Failures
+}
+
+// worstCaseFirst puts failures first, by the size that failed, and skips last.
+func worstCaseFirst(a, b Case) int {
+	order := []Verdict{Fail, Pass, Skip}
+	firstBad := func(c Case) int {
+		if c.FirstBadBytes == nil {
+			return math.MaxInt
+		}
+		return *c.FirstBadBytes
+	}
+	return cmp.Or(slices.Index(order, a.Verdict)-slices.Index(order, b.Verdict), cmp.Compare(firstBad(a), firstBad(b)))
+}
+
+func (t *tally) tests(names []string) []Test {
+	tests := make([]Test, len(names))
+	for i, name := range names {
+		test := Test{Name: name, Output: []string{}, Cases: []Case{}, Ranks: []Rank{}}
+		test.Verdict, test.Reason = Skip, "the recipe has no transport that runs it here"
+		if sum := (*t)[name]; sum != nil {
+			worst := slices.MinFunc(sum.cases, worstCaseFirst)
+			test.Outcome, test.Cases = worst.Outcome, sum.cases
+			test.Runs, test.Failures = len(sum.rounds), len(sum.failedRounds)
+			test.Output = append(test.Output, worst.output...)
+			test.Ranks = append(test.Ranks, worst.ranks...)
+		}
+		tests[i] = test
+	}
+	return tests
+}

@@ -1,0 +1,197 @@
+package smoke
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// reportMark begins the lines of programs/report.c.
+const reportMark = "@smoke "
+
+// none is a case or a size that has not been reached, in Go as in C.
+const none = -1
+
+// transcript follows one launch of our program, and says how each step ended.
+type transcript struct {
+	steps []step
+	// cases has one for each step that has begun. The last has no verdict while it runs.
+	cases []Case
+	size  int
+	doing string
+	ranks map[int]Rank
+	// complaint is the first failure that a rank has found by itself.
+	complaint *complaint
+	output    excerpt
+}
+
+type complaint struct {
+	step, size int
+	failure    Failure
+	reason     string
+}
+
+func newTranscript(steps []step) *transcript {
+	return &transcript{steps: steps, size: none, ranks: map[int]Rank{}}
+}
+
+// hear counts only our own lines as progress: a job can hang while it prints errors.
+func (t *transcript) hear(line string) (progress, decided bool) {
+	other, report, ours := strings.Cut(line, reportMark)
+	t.output.add(other)
+	if !ours {
+		return false, false
+	}
+	verb, rest, _ := strings.Cut(report, " ")
+	switch verb {
+	case "rank":
+		t.hearRank(rest)
+	case "fail":
+		t.hearComplaint(rest)
+	case "begin":
+		if t.running() == nil && len(t.cases) < len(t.steps) {
+			t.cases = append(t.cases, Case{})
+			t.output = excerpt{}
+		}
+	default:
+		if c := t.running(); c != nil {
+			t.hearStep(c, verb, rest)
+		}
+	}
+	// Another rank's complaint can overtake rank 0's account of what led up to it.
+	c := t.complaint
+	return true, c != nil && (c.step == none || (c.step == len(t.cases)-1 && c.size == t.size))
+}
+
+func (t *transcript) running() *Case {
+	if n := len(t.cases); n > 0 && t.cases[n-1].Verdict == "" {
+		return &t.cases[n-1]
+	}
+	return nil
+}
+
+func (t *transcript) hearRank(text string) {
+	var rank Rank
+	if n, _ := fmt.Sscan(printable(text), &rank.Rank, &rank.CPUs, &rank.Host); n < 2 {
+		return
+	}
+	if _, taken := t.ranks[rank.Rank]; taken && t.complaint == nil {
+		t.complaint = &complaint{none, none, Launch, fmt.Sprintf("two processes are both rank %d", rank.Rank)}
+	}
+	t.ranks[rank.Rank] = rank
+}
+
+func (t *transcript) hearComplaint(text string) {
+	var c complaint
+	fields := strings.SplitN(text, " ", 4)
+	if _, err := fmt.Sscan(text, &c.step, &c.size, &c.failure); err != nil || len(fields) < 4 || t.complaint != nil {
+		return
+	}
+	if slices.Contains([]Failure{Crash, Corrupt, Launch}, c.failure) {
+		c.reason = printable(fields[3])
+		t.complaint = &c
+	}
+}
+
+func (t *transcript) hearStep(c *Case, verb, rest string) {
+	switch verb {
+	case "try":
+		if size, err := strconv.Atoi(rest); err == nil && size >= 0 {
+			c.LastGoodBytes, t.size, t.doing = t.reached(), size, ""
+		}
+	case "doing":
+		t.doing = printable(rest)
+	case "latency":
+		c.LatencyMicroseconds = figure(rest)
+	case "rate":
+		c.MegabytesPerSecond = max(c.MegabytesPerSecond, figure(rest))
+	case "counter":
+		c.hearCounter(rest)
+	case "skip":
+		c.Reason = printable(rest)
+	case "end":
+		c.Verdict, c.LastGoodBytes = Pass, t.reached()
+		if c.Reason != "" {
+			c.Verdict = Skip
+		}
+		t.size, t.doing = none, ""
+	}
+}
+
+// figure is zero for what a broken clock gives.
+func figure(text string) float64 {
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+		return 0
+	}
+	return max(value, 0)
+}
+
+func (c *Case) hearCounter(text string) {
+	var moment, name string
+	var value uint64
+	if _, err := fmt.Sscan(text, &moment, &name, &value); err != nil {
+		return
+	}
+	if moment == "before" {
+		c.before = append(c.before, Counter{Name: printable(name), Before: value})
+	} else if i := slices.IndexFunc(c.before, func(counter Counter) bool { return counter.Name == name }); i >= 0 {
+		c.Counters = append(c.Counters, Counter{Name: name, Before: c.before[i].Before, After: value})
+	}
+}
+
+func (t *transcript) reached() *int {
+	if t.size == none {
+		return nil
+	}
+	return new(t.size)
+}
+
+// conclude returns a case for each step up to the one that failed: at least one, so that relaunching ends.
+func (t *transcript) conclude(end ending) []Case {
+	failure, reason := end.failure(), end.String()
+	if t.doing != "" {
+		reason += ", with rank 0 in " + t.doing
+	}
+	if t.complaint != nil {
+		failure, reason = t.complaint.failure, t.complaint.reason
+	}
+
+	switch {
+	case len(t.cases) == 0 || failure == Launch:
+		if t.complaint == nil {
+			reason = "the ranks did not start: " + reason
+		}
+		// Another launch would fare no better.
+		t.cases = make([]Case, len(t.steps))
+		for i := range t.cases {
+			t.blame(&t.cases[i], Launch, reason)
+		}
+		return t.cases
+	case t.running() != nil:
+		t.running().FirstBadBytes = t.reached()
+		t.blame(t.running(), failure, reason)
+	case len(t.cases) < len(t.steps):
+		t.cases = append(t.cases, Case{})
+		t.blame(t.running(), failure, reason)
+	case !end.clean() || t.complaint != nil:
+		// Shutting down is part of start-up's test, if that is in this launch.
+		i := slices.IndexFunc(t.steps, func(s step) bool { return s.name == startupTest })
+		if i < 0 {
+			i = len(t.steps) - 1
+		}
+		t.blame(&t.cases[i], failure, "in or after MPI_Finalize: "+reason)
+	}
+	if t.steps[0].name == startupTest {
+		t.cases[0].ranks = slices.SortedFunc(maps.Values(t.ranks), func(a, b Rank) int { return a.Rank - b.Rank })
+	}
+	return t.cases
+}
+
+func (t *transcript) blame(c *Case, failure Failure, reason string) {
+	c.fail(failure, reason)
+	c.output = t.output.lines()
+}

@@ -1,0 +1,94 @@
+// Package tune picks the run-time settings that a job's hosts call for. It touches nothing.
+package tune
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/condition"
+	"github.com/mpiport/mpiport/internal/recipe"
+)
+
+// Job is what conditions are tested against: an install, and the hosts that it is to run on.
+type Job struct {
+	// Install has no facts of its own.
+	Install condition.Context
+	Hosts   []facts.Node
+}
+
+// Choice is a setting that applies.
+type Choice struct {
+	recipe.Setting
+	// Hosts called for it, and Because is why the first of them did.
+	Hosts, Because []string
+}
+
+// Choose returns, in their order, the settings that any host calls for. One is
+// enough, because a launcher gives all ranks the same settings.
+func (j Job) Choose(settings []recipe.Setting) []Choice {
+	var choices []Choice
+	for _, setting := range settings {
+		hosts := j.meeting(setting.When)
+		if len(hosts) == 0 {
+			continue
+		}
+		choice := Choice{Setting: setting, Because: setting.When.Because(j.on(hosts[0]))}
+		for _, host := range hosts {
+			choice.Hosts = append(choice.Hosts, host.Name)
+		}
+		choices = append(choices, choice)
+	}
+	return choices
+}
+
+// OnAnyHost reports whether some host meets the condition.
+func (j Job) OnAnyHost(when condition.When) bool { return len(j.meeting(when)) > 0 }
+
+// OnEveryHost reports whether all hosts meet the condition.
+func (j Job) OnEveryHost(when condition.When) bool {
+	return len(j.meeting(when)) == max(len(j.Hosts), 1)
+}
+
+// meeting treats a job that was not probed as one host of which nothing is known.
+func (j Job) meeting(when condition.When) []facts.Node {
+	hosts := slices.Clone(j.Hosts)
+	if len(hosts) == 0 {
+		hosts = []facts.Node{{}}
+	}
+	return slices.DeleteFunc(hosts, func(host facts.Node) bool { return !when.Holds(j.on(host)) })
+}
+
+func (j Job) on(host facts.Node) condition.Context {
+	context := j.Install
+	context.Facts = host.Facts.Flat()
+	return context
+}
+
+// Finding tells the user that jobs of their own will need the setting too.
+func (c Choice) Finding() finding.Finding {
+	var words []string
+	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
+		words = append(words, name+"="+c.Env[name])
+	}
+	setting := strings.Join(append(words, c.Args...), " ")
+
+	evidence := "the tests ran with " + setting
+	if len(c.Because) > 0 {
+		evidence += ", for " + strings.Join(c.Because, " and ")
+	}
+	if c.When.TestsFacts() {
+		evidence += " on " + c.Hosts[0]
+		if others := len(c.Hosts) - 1; others > 0 {
+			evidence += fmt.Sprintf(" and %d more", others)
+		}
+	}
+	return finding.Finding{
+		ID: "tuned", Severity: finding.Harmless, Evidence: evidence, Cause: c.Why,
+		Confirm: "mpiport smoke --no-tune, with the same install and node",
+		Remedy:  "Run your own jobs here with " + setting + " too.",
+	}
+}
