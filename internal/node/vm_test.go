@@ -135,15 +135,22 @@ func testPrivateFolder(t *testing.T, n *virtual) {
 	wantErrorWith(t, err, "Read-only file system")
 }
 
-// testLibraries runs a program linked to libraries that no boot needs, of which libgomp is not in the image.
+// testLibraries runs a program whose libraries no boot needs: some in the image,
+// libgomp in the toolchain alone, and one in a folder that only its run path names.
 func testLibraries(t *testing.T, n Node, compiler string) {
-	dir := t.TempDir()
-	compile := exec.Command(testenv.Need(t, compiler), "-xc", "-", "-o", filepath.Join(dir, "program"),
-		"-Wl,--no-as-needed", "-lm", "-latomic", "-lgomp", "-l:libstdc++.so.6")
-	compile.Stdin = strings.NewReader("#include <omp.h>\n#include <stdio.h>\nint main(void) { printf(\"%d\", omp_get_num_procs()); }")
-	if output, err := compile.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
+	dir, private := t.TempDir(), t.TempDir()
+	compile := func(source string, flags ...string) {
+		command := exec.Command(testenv.Need(t, compiler), append([]string{"-xc", "-"}, flags...)...)
+		command.Stdin = strings.NewReader(source)
+		if output, err := command.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
 	}
+	compile("#include <omp.h>\nint cpus(void) { return omp_get_num_procs(); }",
+		"-shared", "-fPIC", "-o", filepath.Join(private, "libcpus.so"), "-lgomp")
+	compile("#include <stdio.h>\nint cpus(void); int main(void) { printf(\"%d\", cpus()); }",
+		"-o", filepath.Join(dir, "program"), "-L"+private, "-Wl,-rpath,"+private,
+		"-Wl,--no-as-needed", "-lcpus", "-lm", "-latomic", "-l:libstdc++.so.6")
 	path, err := n.Provide(t.Context(), dir)
 	mustVM(t, err)
 	if got := inGuest(t, n, `"$1/program"`, path); got != "2" {

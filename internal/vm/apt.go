@@ -29,6 +29,7 @@ APT::Get::AllowUnauthenticated "false";
 APT::Install-Recommends "false";
 APT::Update::Error-Mode "any";
 Acquire::AllowInsecureRepositories "false";
+Acquire::EnableSrvRecords "false";
 Acquire::GzipIndexes "false";
 Acquire::Languages "none";
 Debug::NoLocking "true";
@@ -114,7 +115,8 @@ func (a privateApt) run(ctx context.Context, program string, args ...string) ([]
 	}
 	command := exec.CommandContext(ctx, program, append(options, args...)...)
 	command.Dir = a.path("archives")
-	command.Env = append(os.Environ(), "LC_ALL=C")
+	// Where a firewall drops packets, the resolver's defaults wait ten seconds a name server.
+	command.Env = append(os.Environ(), "LC_ALL=C", "RES_OPTIONS=timeout:3 attempts:1")
 	command.WaitDelay = time.Second
 	return output(command)
 }

@@ -82,21 +82,22 @@ func (f folder) copyTo(ctx context.Context, dir string) error {
 	return nil
 }
 
-// lackingLibraries names the libraries that the folder's programs need and that it does not hold.
-func (f folder) lackingLibraries(guest abi) []string {
-	var needs []string
-	holds := map[string]bool{}
+// objects returns the folder's programs and libraries that the guest can run.
+func (f folder) objects(guest abi) []object {
+	var objects []object
 	for _, entry := range f.entries {
-		holds[filepath.Base(entry.path)] = true
 		if !entry.mode.IsRegular() {
 			continue
 		}
 		if found, err := readObject(filepath.Join(f.dir, entry.path)); err == nil && found.abi == guest {
-			needs = append(needs, found.needs...)
+			objects = append(objects, found)
 		}
 	}
-	slices.Sort(needs)
-	return slices.DeleteFunc(slices.Compact(needs), func(name string) bool { return holds[name] })
+	return objects
+}
+
+func (f folder) holds(name string) bool {
+	return slices.ContainsFunc(f.entries, func(entry folderEntry) bool { return filepath.Base(entry.path) == name })
 }
 
 // makeReadableDir is os.Mkdir whatever the umask.

@@ -104,7 +104,8 @@ func (r *rootFiles) addLoader(loader string) error {
 }
 
 func (r *rootFiles) addLibraries(names []string) error {
-	for name, source := range r.from.closure(names, r.libraries) {
+	has := func(name, _ string) bool { return r.libraries[name] }
+	for name, source := range r.from.closure([]object{{needs: names}}, has) {
 		r.libraries[name] = true
 		if err := r.copy(path.Join(libraryDir, name), source); err != nil {
 			return err

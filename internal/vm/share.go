@@ -61,7 +61,7 @@ func (g *Guest) Provide(ctx context.Context, dir string) (string, error) {
 	if err := tree.copyTo(ctx, hostCopy); err != nil {
 		return "", fmt.Errorf("cannot give %s to the guest: %w", dir, err)
 	}
-	if err := g.addLibraries(ctx, tree.lackingLibraries(s.from.abi), name+"-libraries"); err != nil {
+	if err := g.addLibraries(ctx, s.lackingLibraries(tree), name+"-libraries"); err != nil {
 		return "", err
 	}
 	guestPath := dir
@@ -83,9 +83,20 @@ func (s *shares) isTaken(dir string) bool {
 	return s.ownPaths[dir] || slices.Contains([]string{"dev", "proc", "sys", "mpiport"}, top)
 }
 
+// lackingLibraries finds what a folder's programs need from outside it and the folders given before.
+func (s *shares) lackingLibraries(tree folder) map[string]string {
+	return s.from.closure(tree.objects(s.from.abi), func(name, path string) bool {
+		for dir, given := range s.given {
+			if given.guestPath == dir && strings.HasPrefix(path, dir+"/") {
+				return true
+			}
+		}
+		return s.libraries[name] || tree.holds(name)
+	})
+}
+
 // addLibraries links libraries into the guest's libraryDir, through a new folder of the share.
-func (g *Guest) addLibraries(ctx context.Context, names []string, folder string) error {
-	libraries := g.shares.from.closure(names, g.shares.libraries)
+func (g *Guest) addLibraries(ctx context.Context, libraries map[string]string, folder string) error {
 	if len(libraries) == 0 {
 		return nil
 	}

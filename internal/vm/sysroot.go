@@ -29,6 +29,8 @@ type object struct {
 	abi    abi
 	loader string
 	needs  []string
+	// runPath holds the folders that it names for its libraries.
+	runPath []string
 	// versions counts symbol versions, of which a newer C library has more.
 	versions int
 }
@@ -51,6 +53,10 @@ func readObject(path string) (object, error) {
 	}
 	if definitions := file.SectionByType(elf.SHT_GNU_VERDEF); definitions != nil {
 		found.versions = int(definitions.Info)
+	}
+	for _, tag := range []elf.DynTag{elf.DT_RUNPATH, elf.DT_RPATH} {
+		lists, _ := file.DynString(tag)
+		found.runPath = append(found.runPath, filepath.SplitList(strings.Join(lists, ":"))...)
 	}
 	found.needs, err = file.ImportedLibraries()
 	return found, err
@@ -85,24 +91,40 @@ func (s sysroots) program(name string) (object, bool) { return s.find(programFol
 
 func (s sysroots) library(name string) (object, bool) { return s.find(libraryFolders, name) }
 
-// closure finds the named libraries and all that they need, leaving out those
-// in have. A library that is nowhere is left for the guest's loader to report.
-func (s sysroots) closure(names []string, have map[string]bool) map[string]string {
-	paths := map[string]string{}
-	var add func(names []string)
-	add = func(names []string) {
-		for _, name := range names {
-			if have[name] || paths[name] != "" || strings.ContainsAny(name, `/*?[\`) {
+// closure finds the libraries that some objects need, and those that they need
+// in turn, but for any that the guest has. It returns their paths by name. One
+// that is nowhere is left for the guest's loader to report.
+func (s sysroots) closure(users []object, guestHas func(name, path string) bool) map[string]string {
+	paths, seen := map[string]string{}, map[string]bool{}
+	var add func(user object)
+	add = func(user object) {
+		for _, name := range user.needs {
+			if seen[name] || strings.ContainsAny(name, `/*?[\`) {
 				continue
 			}
-			if library, ok := s.library(name); ok {
+			seen[name] = true
+			if library, ok := s.libraryOf(user, name); ok && !guestHas(name, library.path) {
 				paths[name] = library.path
-				add(library.needs)
+				add(library)
 			}
 		}
 	}
-	add(names)
+	for _, user := range users {
+		add(user)
+	}
 	return paths
+}
+
+// libraryOf looks in the user's run path first, as a loader does.
+func (s sysroots) libraryOf(user object, name string) (object, bool) {
+	origin := filepath.Dir(user.path)
+	for _, dir := range user.runPath {
+		dir = strings.NewReplacer("$ORIGIN", origin, "${ORIGIN}", origin).Replace(dir)
+		if found, err := readObject(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) && found.abi == s.abi {
+			return found, true
+		}
+	}
+	return s.library(name)
 }
 
 // resolveInside follows links as if root were /, for a copy of a board's file
