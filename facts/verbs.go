@@ -23,7 +23,9 @@ type Verbs struct {
 	// Status is that of the best device.
 	Status VerbsStatus `json:"status,omitempty" oneof:"no-adapter,no-driver,no-provider,no-permission,open-failed,port-down,qp-failed,unknown,ok"`
 	// Via is libibverbs, ibv_devinfo or sysfs.
-	Via     string   `json:"via,omitempty"`
+	Via string `json:"via,omitempty"`
+	// Note says why no queue pair was tried, where ibv_devinfo stood in.
+	Note    string   `json:"note,omitempty"`
 	Devices []Device `json:"devices,omitzero"`
 }
 

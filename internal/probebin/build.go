@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -92,7 +93,9 @@ func publish(built, outFile string) error {
 func run(ctx context.Context, dir string, env []string, program string, args ...string) error {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), env...)
+	// With LD_RUN_PATH, the linker would write this machine's paths into the verbs child.
+	inherited := slices.DeleteFunc(cmd.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "LD_RUN_PATH=") })
+	cmd.Env = slices.Concat(inherited, env)
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = time.Second
 	out, err := cmd.CombinedOutput()

@@ -38,8 +38,7 @@ func findCompiler(t target) string {
 
 func compileChild(ctx context.Context, compiler, folder string) error {
 	for _, command := range childCommands {
-		// With LD_RUN_PATH set, the linker would write the build host's paths into the child.
-		if err := run(ctx, folder, []string{"LD_RUN_PATH="}, compiler, strings.Fields(command)...); err != nil {
+		if err := run(ctx, folder, nil, compiler, strings.Fields(command)...); err != nil {
 			return err
 		}
 	}

@@ -151,7 +151,7 @@ func (r *rows) verbs(v *facts.Verbs) {
 		r.add("verbs", words(v.Status), "")
 		return
 	}
-	r.add("verbs", words(v.Status), given("through %s", v.Via))
+	r.add("verbs", words(v.Status), join(given("through %s", v.Via), v.Note))
 	for _, d := range v.Devices {
 		parts := []string{words(d.Status)}
 		for _, port := range d.Ports {

@@ -26,8 +26,8 @@ type Probe struct {
 
 // trial is what libibverbs made of the adapters.
 type trial struct {
-	via     string
-	devices []facts.Device
+	via, note string
+	devices   []facts.Device
 	// rest is the status of an adapter that is not among devices, and why.
 	rest facts.VerbsStatus
 	why  string
@@ -46,7 +46,7 @@ func (p Probe) Measure(ctx context.Context) (*facts.Verbs, error) {
 			inUse = queuePairsInUse()
 		}
 		tried := p.try(ctx)
-		verbs.Via, verbs.Devices = tried.via, merge(devices, tried)
+		verbs.Via, verbs.Note, verbs.Devices = tried.via, tried.note, merge(devices, tried)
 		for i, device := range verbs.Devices {
 			if count, known := inUse[device.Name]; known {
 				verbs.Devices[i].QPsInUse = &count
@@ -74,6 +74,10 @@ func (p Probe) try(ctx context.Context) trial {
 	tried, err := p.runDevinfo(ctx)
 	if err != nil {
 		return trial{via: "sysfs", rest: facts.VerbsUnknown, why: childErr.Error() + ", and " + err.Error()}
+	}
+	tried.note = childErr.Error()
+	if p.Stress > 0 {
+		tried.note += ", so --qp-stress was not run"
 	}
 	return tried
 }

@@ -10,7 +10,7 @@ struct device_attr {
 	int max_qp, max_qp_wr;
 	unsigned device_cap_flags;
 	int max_sge, unused_before_cqe[2];
-	int max_cqe, unused_before_srq[18];
+	int max_cqe, unused_before_srq[19];
 	int max_srq, unused_rest[64];
 };
 
