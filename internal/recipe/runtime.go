@@ -35,10 +35,11 @@ type Identify struct {
 
 // Layout is one way to arrange an install. Its paths are globs below the prefix.
 type Layout struct {
-	Header   string `toml:"header"`
-	Library  string `toml:"library"`
-	Wrapper  string `toml:"wrapper"`
-	Launcher string `toml:"launcher"`
+	Header string `toml:"header"`
+	// Library lists alternatives, best first.
+	Library  []string `toml:"library"`
+	Wrapper  string   `toml:"wrapper"`
+	Launcher string   `toml:"launcher"`
 	// System marks a distribution's package, which is never copied or relocated.
 	System bool         `toml:"system"`
 	Why    string       `toml:"why"`

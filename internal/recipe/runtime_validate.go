@@ -58,9 +58,9 @@ func (i Identify) validate() error {
 
 func (l Layout) validate() error {
 	return firstError(
-		requireText(l.Pos, "header", l.Header), requireText(l.Pos, "library", l.Library),
+		requireText(l.Pos, "header", l.Header), requireText(l.Pos, "library", strings.Join(l.Library, "")),
 		requireText(l.Pos, "launcher", l.Launcher), requireText(l.Pos, "why", l.Why),
-		checkGlobs(l.Pos, l.Header, l.Library, l.Wrapper, l.Launcher),
+		checkGlobs(l.Pos, l.Header, l.Wrapper, l.Launcher), checkGlobs(l.Pos.Key("library"), l.Library...),
 	)
 }
 

@@ -85,7 +85,7 @@ func locate(prefix string, r *recipe.Recipe) (parts, error) {
 	}
 	for _, layout := range r.Layouts {
 		p := parts{
-			header: findFile(prefix, layout.Header), library: findFile(prefix, layout.Library),
+			header: findFile(prefix, layout.Header), library: findFile(prefix, layout.Library...),
 			wrapper: findFile(prefix, layout.Wrapper), launcher: findFile(prefix, layout.Launcher),
 			system: layout.System,
 		}
@@ -97,24 +97,26 @@ func locate(prefix string, r *recipe.Recipe) (parts, error) {
 		switch {
 		case !ours:
 		case p.library == "":
-			miss = fmt.Errorf("%s is there, but no %s", p.header, layout.Library)
+			miss = fmt.Errorf("%s is there, but no %s", p.header, strings.Join(layout.Library, " or "))
 		case p.launcher == "":
 			miss = fmt.Errorf("%s is there, but no %s", p.header, layout.Launcher)
 		default:
-			p.foreign, p.links = inspectLibrary(filepath.Join(prefix, p.library))
+			p.foreign, p.links = inspect(filepath.Join(prefix, p.library), filepath.Join(prefix, p.launcher))
 			return p, nil
 		}
 	}
 	return parts{}, miss
 }
 
-// findFile returns the first file below prefix that matches glob. The prefix itself is no pattern.
-func findFile(prefix, glob string) string {
+// findFile returns the first file below prefix that matches a glob. The prefix itself is no pattern.
+func findFile(prefix string, globs ...string) string {
 	root := os.DirFS(prefix)
-	matches, _ := fs.Glob(root, glob) // recipes are checked for bad globs
-	for _, match := range matches {
-		if info, err := fs.Stat(root, match); err == nil && info.Mode().IsRegular() {
-			return match
+	for _, glob := range globs {
+		matches, _ := fs.Glob(root, glob) // recipes are checked for bad globs
+		for _, match := range matches {
+			if info, err := fs.Stat(root, match); err == nil && info.Mode().IsRegular() {
+				return match
+			}
 		}
 	}
 	return ""
@@ -143,9 +145,12 @@ func headerVersion(header string, patterns []recipe.Pattern) (v version.Version,
 	return v, err == nil
 }
 
-// inspectLibrary has nothing to say of an archive or a linker script.
-func inspectLibrary(library string) (foreign bool, links []string) {
+// inspect falls back on the launcher where the library is an archive.
+func inspect(library, launcher string) (foreign bool, links []string) {
 	lib, err := elf.Open(library)
+	if err != nil {
+		lib, err = elf.Open(launcher)
+	}
 	if err != nil {
 		return false, nil
 	}

@@ -122,6 +122,7 @@ int main(int argc, char **argv)
     for (; next < argc; next++)
         run_case(strdup(argv[next]));
     release();
+    fall_silent();
     MPI_Finalize();
     return 0;
 }

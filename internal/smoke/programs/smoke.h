@@ -53,6 +53,7 @@ void release_resting_ranks(void);
 void arrive(void);
 void release(void);
 void try_size(int size);
+void fall_silent(void);
 
 /* pattern.c */
 struct buffers {

@@ -1,8 +1,12 @@
 /* Keeps ranks in step with empty messages, so that no test leans on the collectives. */
 #include "smoke.h"
 
+#include <fcntl.h>
 #include <sched.h>
-#include <time.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { NAP_MICROSECONDS = 5000 };
 
 int partner(void) { return job.rank == 0 ? job.ranks - 1 : 0; }
 
@@ -80,12 +84,11 @@ void try_size(int size)
 /* Ranks outside the pair sleep, and leave it the cores. */
 void rest_until_released(void)
 {
-    const struct timespec nap = {.tv_nsec = 5 * 1000 * 1000};
     MPI_Request request;
     int done = 0;
     MPI_Irecv(NULL, 0, MPI_BYTE, 0, TAG_DONE, MPI_COMM_WORLD, &request);
     while (!done) {
-        nanosleep(&nap, NULL);
+        usleep(NAP_MICROSECONDS);
         /* A stack may look at the network only once in several polls. */
         for (int polls = 0; polls < 16 && !done; polls++)
             MPI_Test(&request, &done, MPI_STATUS_IGNORE);
@@ -96,4 +99,26 @@ void release_resting_ranks(void)
 {
     for (int rank = 1; job.rank == 0 && rank < job.ranks - 1; rank++)
         signal_rank(rank, TAG_DONE);
+}
+
+/* Waits, outside MPI, until the other ranks have made their last call too.
+ *
+ * Over UCX's TCP, a rank in MPI_Finalize can get its goodbye answered by one
+ * that is still receiving, and then never answer that rank's own. The race
+ * says nothing about a port. Ranks of one host count each other in a file;
+ * between hosts a pause has to do.
+ */
+void fall_silent(void)
+{
+    enum { MOST_NAPS = 400, NAPS_BETWEEN_HOSTS = 50 };
+    char name[32];
+    struct stat counted;
+    snprintf(name, sizeof name, "smoke-done-%d", job.rank / job.ranks_per_host);
+    int file = open(name, O_WRONLY | O_CREAT | O_APPEND, 0600);
+    if (file >= 0 && write(file, "", 1) == 1)
+        for (int naps = 0; naps < MOST_NAPS && !fstat(file, &counted) && counted.st_size < job.ranks_per_host; naps++)
+            usleep(NAP_MICROSECONDS);
+    close(file);
+    if (job.ranks > job.ranks_per_host)
+        usleep(NAPS_BETWEEN_HOSTS * NAP_MICROSECONDS);
 }
