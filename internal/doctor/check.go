@@ -47,7 +47,7 @@ func Check(ctx context.Context, needs []Need, cc string) Report {
 func (n Need) check(ctx context.Context, cc string) Result {
 	names, missing := slices.Clone(n.Programs), []string{}
 	for _, program := range n.Programs {
-		if _, found := findProgram(program); !found {
+		if !hasProgram(program) {
 			missing = append(missing, program)
 		}
 	}
@@ -73,16 +73,12 @@ func (n Need) check(ctx context.Context, cc string) Result {
 	}
 }
 
-func findProgram(name string) (string, bool) {
-	if path, err := exec.LookPath(name); err == nil {
-		return path, true
+func hasProgram(name string) bool {
+	runnable := func(name string) bool {
+		_, err := exec.LookPath(name)
+		return err == nil
 	}
-	for _, folder := range sbinFolders {
-		if path, err := exec.LookPath(filepath.Join(folder, name)); err == nil {
-			return path, true
-		}
-	}
-	return "", false
+	return runnable(name) || slices.ContainsFunc(sbinFolders, func(folder string) bool { return runnable(filepath.Join(folder, name)) })
 }
 
 // anyFile does not count a dangling link, which a removed package can leave.

@@ -59,7 +59,7 @@ func detectManager(osRelease string) string {
 	}
 	first := ""
 	for _, m := range managers {
-		if _, found := findProgram(m.install[0]); !found {
+		if !hasProgram(m.install[0]) {
 			continue
 		}
 		if slices.ContainsFunc(m.families, func(family string) bool { return slices.Contains(families, family) }) {

@@ -107,7 +107,7 @@ func (r Report) WriteText(w io.Writer) error {
 }
 
 func (r Report) writeAdvice(text *strings.Builder, missing []Result) {
-	text.WriteString("\nPackages that are not installed:\n")
+	text.WriteString("\nPackages for what is missing:\n")
 	for _, m := range managers {
 		fmt.Fprintf(text, "  %-7s %s\n", m.name+":", cmp.Or(shellWords(m.packagesFor(missing)), "none known"))
 	}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 
@@ -70,15 +71,18 @@ func distanceToKey(word string) int {
 
 // unfold joins a value with the indented lines that follow it.
 func unfold(value string, following []string) string {
-	words := strings.Fields(value)
+	words := strings.FieldsFunc(value, blank)
 	for _, line := range following {
 		if strings.TrimSpace(line) == "" || line[0] != ' ' && line[0] != '\t' {
 			break
 		}
-		words = append(words, strings.Fields(line)...)
+		words = append(words, strings.FieldsFunc(line, blank)...)
 	}
 	return strings.Join(words, " ")
 }
+
+// blank counts control characters, which must not reach a terminal.
+func blank(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
 
 func subject(raw string) string {
 	if decoded, err := new(mime.WordDecoder).DecodeHeader(raw); err == nil {

@@ -1,10 +1,13 @@
 package patch
 
 import (
+	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
 
 	"github.com/mpiport/mpiport/internal/usage"
 )
@@ -28,7 +31,7 @@ func parse(t interface{ Fatal(...any) }, text string) *Patch {
 
 func TestHeader(t *testing.T) {
 	for text, want := range map[string][3]string{
-		"Why: one\n  two\n\tthree\nversions: >=4, <5\nUpstream: sent\n\n" + names + oneHunk: {"one two three", ">=4, <5", "sent"},
+		"Why: one\x00\n  two\n\tthree\nversions: >=4, <5\nUpstream: sent\n\n" + names + oneHunk: {"one two three", ">=4, <5", "sent"},
 		mail: {"Mend the naïve counter", "<5", ""},
 		strings.Replace(mail, "Prose.", "Why: better", 1): {"better", "<5", ""},
 	} {
@@ -43,7 +46,7 @@ func TestHowAFileIsSavedChangesNothing(t *testing.T) {
 	clean := why + names + oneHunk
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
-	for _, text := range []string{"\ufeff" + clean, crlf, "\ufeff" + crlf, wide, strings.TrimSuffix(clean, "\n"), clean + "\n\n"} {
+	for _, text := range []string{"\ufeff" + clean, crlf, "\ufeff" + crlf, wide, strings.ReplaceAll(clean, "\n", "\r"), strings.TrimSuffix(clean, "\n"), clean + "\n\n"} {
 		p := parse(t, text)
 		changes, err := Apply(tree("f", "a\nb\nc\n"), []*Patch{p})
 		if err != nil || string(changes["f"].Content) != "a\nB\nc\n" || p.SHA256 != parse(t, clean).SHA256 {
@@ -60,6 +63,7 @@ func TestParseRefusals(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{"", "x.patch:1: there is no unified diff"},
 		{names + oneHunk, `x.patch:1: the patch does not say why`},
+		{why + "\x1b[1m" + names + oneHunk, "x.patch:2: the patch holds a terminal's colour codes"},
 		{why + why + names + oneHunk, "x.patch:2: Why: is given twice"},
 		{why + "Version: 4\n" + names + oneHunk, `x.patch:2: unknown header "Version"; did you mean "Versions"`},
 		{why + "Versions: newest\n" + names + oneHunk, "x.patch:2: Versions:"},
@@ -95,19 +99,33 @@ func FuzzParseAndApply(f *testing.F) {
 	f.Add(mail)
 	f.Add(why + names + oneHunk + "\\ No newline at end of file\n")
 	f.Add(why + "diff --git a/f b/g\nold mode 100644\nnew mode 100755\nrename from f\nrename to g\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		p, err := Parse("x", "x.patch", []byte(text))
-		if err != nil {
-			if !usage.Is(err) {
-				t.Fatalf("not a usage error: %v", err)
-			}
-			return
+	f.Fuzz(func(t *testing.T, text string) { checkAnyText(t, text) })
+}
+
+func TestShuffledPatches(t *testing.T) {
+	lines := strings.SplitAfter(mail+create+remove+rename+noNewline+"rename to ../g\n@@ -0,0 +1 @@\n", "\n")
+	rapid.Check(t, func(r *rapid.T) {
+		edited := slices.Clone(lines)
+		for range rapid.IntRange(1, 4).Draw(r, "edits") {
+			edited[rapid.IntRange(0, len(lines)-1).Draw(r, "at")] = rapid.SampledFrom(lines).Draw(r, "line")
 		}
-		changes, _ := Apply(tree("f", "a\nb\nc\n"), []*Patch{p})
-		for name := range changes {
-			if name == "" || name[0] == '/' || strings.Contains("/"+name+"/", "/../") {
-				t.Fatalf("touched %q", name)
-			}
-		}
+		checkAnyText(r, strings.Join(edited[:rapid.IntRange(0, len(lines)).Draw(r, "cut")], ""))
 	})
+}
+
+// checkAnyText wants a usage error, or else changes that stay inside the tree.
+func checkAnyText(t interface{ Fatalf(string, ...any) }, text string) {
+	p, err := Parse("x", "x.patch", []byte(text))
+	if err != nil {
+		if !usage.Is(err) {
+			t.Fatalf("not a usage error: %v", err)
+		}
+		return
+	}
+	changes, _ := Apply(tree("f", "a\nb\nc\n"), []*Patch{p})
+	for name := range changes {
+		if !fs.ValidPath(name) {
+			t.Fatalf("touched %q", name)
+		}
+	}
 }

@@ -4,6 +4,7 @@ package patch
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -40,6 +41,9 @@ func Parse(name, file string, data []byte) (*Patch, error) {
 	lines := splitLines(string(data))
 	p := &Patch{Name: name, File: file}
 	p.SHA256 = fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(lines, "\n")+"\n")))
+	if i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "\x1b[") }); i >= 0 {
+		return nil, p.errorAt(i+1, "the patch holds a terminal's colour codes; make it again with --color=never")
+	}
 	start := nextDiff(lines, 0)
 	if start == len(lines) {
 		return nil, p.errorAt(1, "there is no unified diff in it; make one with git diff or diff -u")
@@ -55,6 +59,9 @@ func Parse(name, file string, data []byte) (*Patch, error) {
 
 // splitLines drops line ends, and empty lines at the end of the text.
 func splitLines(text string) []string {
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	lines := strings.Split(strings.TrimRight(text, "\r\n"), "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimRight(line, "\r")

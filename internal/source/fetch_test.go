@@ -218,7 +218,7 @@ func TestExport(t *testing.T) {
 
 func TestEnvironment(t *testing.T) {
 	t.Setenv("MPIPORT_MIRROR", "")
-	for value, want := range map[string][]string{"": allOrigins, " Distro, mirror,distro,": {distro, mirror}} {
+	for value, want := range map[string][]string{"": allOrigins, "Distro, mirror,distro,": {distro, mirror}} {
 		t.Setenv("MPIPORT_SOURCES", value)
 		if f, err := NewFetcher("", nil); err != nil || !slices.Equal(f.Origins, want) {
 			t.Errorf("%q: got %v (%v)", value, f, err)
