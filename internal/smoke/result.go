@@ -76,6 +76,8 @@ type Case struct {
 	// Buffer is static or heap, for the tests that try both.
 	Buffer string `json:"buffer,omitempty"`
 	Outcome
+	// Seconds is how long it took, without the launch.
+	Seconds float64 `json:"seconds,omitempty"`
 	// LatencyMicroseconds is half the best round trip of an empty message.
 	LatencyMicroseconds float64 `json:"latency_us,omitempty"`
 	// MegabytesPerSecond is the best rate at any size.

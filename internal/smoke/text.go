@@ -16,11 +16,14 @@ func WriteText(w io.Writer, r Result) {
 			verdict = "FAIL"
 		}
 		fmt.Fprintf(w, "  %-12s %s  %s\n", test.Name, verdict, headline(test))
+		// One bad launch fails many tests, and is told of once.
+		if test.Failure == Launch && slices.Contains(shown, test.Log) {
+			continue
+		}
 		for _, line := range details(test) {
 			fmt.Fprintf(w, "      %s\n", line)
 		}
-		// One bad launch fails many tests, with the same output.
-		if test.Verdict == Fail && !slices.Contains(shown, test.Log) {
+		if test.Verdict == Fail {
 			shown = append(shown, test.Log)
 			for _, line := range test.Output {
 				fmt.Fprintf(w, "      | %s\n", line)

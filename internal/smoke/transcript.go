@@ -113,7 +113,7 @@ func (t *transcript) hearStep(c *Case, verb, rest string) {
 	case "skip":
 		c.Reason = printable(rest)
 	case "end":
-		c.Verdict, c.LastGoodBytes = Pass, t.reached()
+		c.Verdict, c.LastGoodBytes, c.Seconds = Pass, t.reached(), figure(rest)
 		if c.Reason != "" {
 			c.Verdict = Skip
 		}

@@ -83,6 +83,7 @@ static void run_case(char *name)
     job.on_heap = !buffer || strcmp(buffer, "static");
     job.case_index++;
     job.size = -1;
+    double start = MPI_Wtime();
 
     if (job.rank == 0) {
         say("begin %d %s %s", job.case_index, name, buffer ? buffer : "");
@@ -102,7 +103,7 @@ static void run_case(char *name)
     arrive();
     if (job.rank == 0) {
         say_counters("after");
-        say("end");
+        say("end %.3f", MPI_Wtime() - start);
     }
 }
 
