@@ -45,6 +45,9 @@ func wantSoftRoCE(t *testing.T, n Node, probed facts.Node) {
 		t.Errorf("no QP was created on rxe0: %+v", device)
 	}
 	reference := strings.Fields(inGuest(t, n, "ibv_devinfo -v"))
+	if want := reference[slices.Index(reference, "max_srq:")+1] != "0"; device.SRQ == nil || *device.SRQ != want {
+		t.Errorf("the probe disagrees with ibv_devinfo, by which SRQ is %v", want)
+	}
 	for name, got := range map[string]int{"max_qp:": device.MaxQP, "max_qp_wr:": device.MaxQPWR, "max_sge:": device.MaxSGE, "max_cqe:": device.MaxCQE} {
 		if want := reference[slices.Index(reference, name)+1]; fmt.Sprint(got) != want {
 			t.Errorf("%s the probe says %d, and ibv_devinfo %s", name, got, want)
