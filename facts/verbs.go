@@ -24,7 +24,7 @@ type Verbs struct {
 	Status VerbsStatus `json:"status,omitempty" oneof:"no-adapter,no-driver,no-provider,no-permission,open-failed,port-down,qp-failed,unknown,ok"`
 	// Via is libibverbs, ibv_devinfo or sysfs.
 	Via string `json:"via,omitempty"`
-	// Note says why no queue pair was tried, where ibv_devinfo stood in.
+	// Note says why something was not tried, as where ibv_devinfo stood in.
 	Note    string   `json:"note,omitempty"`
 	Devices []Device `json:"devices,omitzero"`
 }
@@ -34,7 +34,9 @@ type Device struct {
 	Name   string      `json:"name"`
 	Status VerbsStatus `json:"status,omitempty" oneof:"no-driver,no-provider,no-permission,open-failed,port-down,qp-failed,unknown,ok"`
 	// Error is what lies behind a Status other than ok.
-	Error    string `json:"error,omitempty"`
+	Error string `json:"error,omitempty"`
+	// RootOnly says that no other user can open the device file.
+	RootOnly bool   `json:"root_only,omitempty"`
 	Firmware string `json:"firmware,omitempty"`
 	Ports    []Port `json:"ports,omitzero"`
 	MaxQP    int    `json:"max_qp,omitempty"`
@@ -43,7 +45,7 @@ type Device struct {
 	MaxCQE   int    `json:"max_cqe,omitempty"`
 	SRQ      *bool  `json:"srq,omitempty"`
 	XRC      *bool  `json:"xrc,omitempty"`
-	QPsInUse *int   `json:"qps_in_use,omitempty"`
+	QPsInUse *int   `json:"qps_in_use,omitempty"` //nolint:revive // the plural of QP, not QPS
 	// QPCreated says whether a queue pair could really be made.
 	QPCreated *bool `json:"qp_created,omitempty"`
 	// MemoryRegistered says whether a 4 MiB buffer could be registered.

@@ -32,7 +32,8 @@ type Options struct {
 	QPStress int
 	// VerbsLibrary is the path of a private libibverbs. By default the dynamic linker finds one.
 	VerbsLibrary string
-	// Timeout bounds each probe. Zero means 10 seconds.
+	// Timeout bounds each probe. Zero means 10 seconds. Making queue pairs for
+	// QPStress goes on for this long or for a minute, whichever is more.
 	Timeout time.Duration
 }
 
@@ -45,11 +46,11 @@ func Run(ctx context.Context, options Options) facts.Node {
 	timeout := cmp.Or(options.Timeout, 10*time.Second)
 	adapters := verbs.Probe{
 		Root: kernelfs.Host, Child: verbs.EmbeddedChild(),
-		Library: options.VerbsLibrary, Stress: min(max(options.QPStress, 0), MaxQPStress),
+		Library: options.VerbsLibrary, Stress: min(max(options.QPStress, 0), MaxQPStress), StressTime: max(timeout, time.Minute),
 	}
 	verbsTimeout := timeout
 	if adapters.Stress > 0 {
-		verbsTimeout += 3 * verbs.StressTime // freeing may take longer than making
+		verbsTimeout += 2 * adapters.StressTime // to make them, and to free them
 	}
 	running := []func() *facts.Unknown{
 		start(ctx, "cma", timeout, &f.CMA, cma.Measure),

@@ -5,10 +5,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	goversion "go/version"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -19,8 +21,15 @@ import (
 	"github.com/mpiport/mpiport"
 )
 
-// goMod needs no other module, so the build needs no network.
-const goMod = "module github.com/mpiport/mpiport\n\ngo 1.26\n"
+// goMod needs no other module, so the build needs no network. An older Go is sent
+// to the toolchain that built this program, which it has already fetched.
+func goMod() string {
+	text := "module github.com/mpiport/mpiport\n\ngo 1.26\n"
+	if release, _, _ := strings.Cut(runtime.Version(), "-"); goversion.IsValid(release) {
+		text += "toolchain " + release + "\n"
+	}
+	return text
+}
 
 // Build compiles the static mpiprobe for arch from the embedded source, with the
 // verbs child inside it if there is a C compiler for arch. outFile appears whole or not at all.
@@ -29,16 +38,21 @@ func Build(ctx context.Context, arch, outFile string) error {
 	if err != nil {
 		return err
 	}
+	return build(ctx, arch, findCompiler(t), outFile)
+}
+
+// build leaves the verbs child out where compiler is "".
+func build(ctx context.Context, arch, compiler, outFile string) error {
 	if _, err := exec.LookPath("go"); err != nil {
 		return fmt.Errorf("there is no mpiprobe-%s beside this program, and no Go to compile one; unpack the whole release archive, or install Go", arch)
 	}
-	if err := build(ctx, t, outFile); err != nil {
+	if err := compile(ctx, targets[arch], compiler, outFile); err != nil {
 		return fmt.Errorf("building mpiprobe for %s: %w", arch, err)
 	}
 	return nil
 }
 
-func build(ctx context.Context, t target, outFile string) error {
+func compile(ctx context.Context, t target, compiler, outFile string) error {
 	tree, err := os.MkdirTemp("", "mpiprobe-source-")
 	if err != nil {
 		return err
@@ -47,17 +61,20 @@ func build(ctx context.Context, t target, outFile string) error {
 	if err := os.CopyFS(tree, mpiport.ProbeSource); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(tree, "go.mod"), []byte(goMod), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(tree, "go.mod"), []byte(goMod()), 0o644); err != nil {
 		return err
 	}
-	if compiler := findCompiler(t); compiler != "" {
+	if compiler != "" {
 		if err := compileChild(ctx, compiler, filepath.Join(tree, childFolder)); err != nil {
-			return err
+			return fmt.Errorf("%w: %w", errChild, err)
 		}
 	}
 	env := []string{
 		"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + t.goarch, t.baseline,
 		"GOFLAGS=-mod=mod", "GOWORK=off", "GO111MODULE=on", "GOPROXY=off",
+	}
+	if _, err := os.UserCacheDir(); err != nil && os.Getenv("GOCACHE") == "" { // as under cron, without HOME
+		env = append(env, "GOCACHE="+filepath.Join(tree, ".cache"), "GOPATH="+filepath.Join(tree, ".go"))
 	}
 	err = run(ctx, tree, env, "go", "build", "-trimpath", "-buildvcs=false",
 		"-ldflags=-s -w -X main.version="+version(), "-o", "mpiprobe", "./cmd/mpiprobe")
@@ -119,7 +136,7 @@ func version() string {
 // sourceHash covers what goes into the program, and so not the tests.
 var sourceHash = sync.OnceValue(func() string {
 	hash := sha256.New()
-	fmt.Fprintln(hash, goMod, childCommands)
+	fmt.Fprintln(hash, goMod(), childCommands)
 	// Reading an embedded file cannot fail.
 	_ = fs.WalkDir(mpiport.ProbeSource, ".", func(path string, entry fs.DirEntry, _ error) error {
 		if !entry.IsDir() && !strings.HasSuffix(path, "_test.go") && !strings.Contains(path, "/testdata/") {

@@ -2,6 +2,7 @@ package probebin
 
 import (
 	"context"
+	"errors"
 	"os/exec"
 	"runtime"
 	"strings"
@@ -9,6 +10,8 @@ import (
 
 // childFolder is embedded in mpiprobe, which runs the file named "program" if it is there.
 const childFolder = "probes/internal/verbs/child"
+
+var errChild = errors.New("cannot compile the verbs child")
 
 // childCommands are the compiler's arguments. The child links against stubs, so
 // that it asks for no symbol version: see stub.c. Old systems have dlopen in

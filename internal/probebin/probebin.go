@@ -3,6 +3,7 @@ package probebin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -62,8 +63,8 @@ func Locate(ctx context.Context, arch, cacheDir string) (string, error) {
 		}
 	}
 	// Installing a C compiler changes the key, so that the verbs child is then added.
-	key := sourceHash()
-	if findCompiler(t) == "" {
+	key, compiler := sourceHash(), findCompiler(t)
+	if compiler == "" {
 		key += "-plain"
 	}
 	// The folder holds nothing else, so that a node may copy or share it whole.
@@ -74,10 +75,16 @@ func Locate(ctx context.Context, arch, cacheDir string) (string, error) {
 	turn, _ := turns.LoadOrStore(path, new(sync.Mutex))
 	turn.(*sync.Mutex).Lock()
 	defer turn.(*sync.Mutex).Unlock()
-	if !isProgram(path) {
-		if err := Build(ctx, arch, path); err != nil {
-			return "", err
-		}
+	if isProgram(path) {
+		return path, nil
+	}
+	err = build(ctx, arch, compiler, path)
+	if errors.Is(err, errChild) && ctx.Err() == nil {
+		// An odd C compiler must not cost every other probe. The facts will say that the child is missing.
+		err = build(ctx, arch, "", path)
+	}
+	if err != nil {
+		return "", err
 	}
 	return path, nil
 }

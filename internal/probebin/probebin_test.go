@@ -90,6 +90,21 @@ func TestLocateCompilesOnceWithoutACheckout(t *testing.T) {
 	}
 }
 
+func TestABrokenCCompilerFailsAReleaseButNotLocate(t *testing.T) {
+	arch, bin := nativeArch(t), t.TempDir()
+	const broken = "#!/bin/sh\ncase $1 in -print*) echo /lib;; *) echo no licence; exit 1;; esac\n"
+	must(t, os.WriteFile(filepath.Join(bin, targets[arch].triple+"-linux-gnu-gcc"), []byte(broken), 0o755))
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	if err := Build(t.Context(), arch, filepath.Join(bin, "out")); err == nil || !strings.Contains(err.Error(), "no licence") {
+		t.Errorf("got %v", err)
+	}
+	path, err := Locate(t.Context(), arch, bin)
+	must(t, err)
+	if verbs := probe(t, path, "--verbs-lib", path).Facts.Verbs; verbs.Via == "libibverbs" {
+		t.Errorf("%+v", verbs)
+	}
+}
+
 func TestUnderQemuUser(t *testing.T) {
 	qemuName := map[string]string{"i686": "i386"}
 	archs := []string{"aarch64"}

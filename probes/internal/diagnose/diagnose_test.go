@@ -32,6 +32,7 @@ func TestFindings(t *testing.T) {
 		{facts.Facts{Verbs: adapter(facts.PortDown)}, "slow verbs-port-down"},
 		{facts.Facts{Verbs: adapter(facts.NoProvider)}, "slow verbs-no-provider"},
 		{facts.Facts{Verbs: adapter(facts.NoPermission)}, "slow verbs-no-permission"},
+		{facts.Facts{Verbs: &facts.Verbs{Devices: []facts.Device{{Status: facts.VerbsOK, RootOnly: true}}}}, "slow verbs-no-permission"},
 		{facts.Facts{CMA: &facts.CMA{Access: facts.OptIn}}, "harmless cma-opt-in"},
 		{facts.Facts{CMA: &facts.CMA{Access: facts.Denied}}, "slow cma-denied"},
 		{facts.Facts{Counter: &facts.Counter{Usable: new(false)}}, "slow no-cycle-counter"},

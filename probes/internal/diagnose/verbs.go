@@ -18,6 +18,9 @@ func (l *list) verbs(v *facts.Verbs) {
 		if spare := device.Status == facts.PortDown && v.Status == facts.VerbsOK; !spare {
 			l.add(deviceLack(device))
 		}
+		if device.RootOnly {
+			l.add(deviceLack(facts.Device{Name: device.Name, Status: facts.NoPermission, Error: "only root can open it"}))
+		}
 		if s := device.Stress; s != nil && s.StoppedBy == "adapter" {
 			l.add(&finding.Finding{
 				ID: "qp-create-failed", Severity: finding.Slow,
@@ -63,7 +66,7 @@ var deviceFaults = map[facts.VerbsStatus]finding.Finding{
 	},
 	facts.NoPermission: {
 		ID:      "verbs-no-permission",
-		Cause:   "This user cannot open the adapter's device file.",
+		Cause:   "An ordinary user cannot open the adapter's device file.",
 		Confirm: "ls -l /dev/infiniband",
 		Remedy:  "As root: chmod 666 /dev/infiniband/uverbs*, as rdma-core's udev rules do. Give a container --device=/dev/infiniband.",
 	},

@@ -87,7 +87,7 @@ var capabilities = map[string][]capability{
 		{"lrcpc", atHwcap, 15}, {"sve", atHwcap, 22}, {"sve2", atHwcap2, 1},
 	},
 	"riscv64": {
-		{"a", atHwcap, 'a' - 'a'}, {"c", atHwcap, 'c' - 'a'}, {"d", atHwcap, 'd' - 'a'},
+		{"a", atHwcap, 0}, {"c", atHwcap, 'c' - 'a'}, {"d", atHwcap, 'd' - 'a'},
 		{"f", atHwcap, 'f' - 'a'}, {"m", atHwcap, 'm' - 'a'}, {"v", atHwcap, 'v' - 'a'},
 	},
 	"ppc64le": {

@@ -20,9 +20,6 @@ import (
 	"github.com/mpiport/mpiport/facts"
 )
 
-// StressTime is how long the child goes on making queue pairs, over all adapters.
-const StressTime = time.Minute
-
 //go:embed child
 var childFolder embed.FS
 
@@ -76,7 +73,7 @@ func (p Probe) childRecords(ctx context.Context) (records, ended string, err err
 	if p.Library != "" {
 		library, _ = filepath.Abs(p.Library)
 	}
-	cmd := exec.CommandContext(ctx, "/proc/self/fd/3", library, strconv.Itoa(p.Stress), strconv.Itoa(int(StressTime.Seconds())))
+	cmd := exec.CommandContext(ctx, "/proc/self/fd/3", library, strconv.Itoa(p.Stress), strconv.Itoa(int(p.StressTime.Seconds())))
 	cmd.Args[0], cmd.Env = "mpiprobe-verbs", p.environment()
 	cmd.ExtraFiles = []*os.File{program, writer}
 	// However we end, the child and its queue pairs go too. The signal is tied to this thread.
@@ -126,7 +123,7 @@ func parseRecords(records, ended string) trial {
 		}
 	}
 	if !done {
-		t.rest, t.why = facts.VerbsUnknown, ended
+		t.rest, t.why, t.note = facts.VerbsUnknown, ended, ended
 	}
 	for i := range t.devices {
 		if device := &t.devices[i]; device.Status == facts.VerbsUnknown {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/probes/internal/kernelfs"
@@ -35,11 +36,21 @@ func kernelDevices(root kernelfs.Root) []facts.Device {
 		} else if file, err := os.OpenFile(root.Path("dev/infiniband", files[name]), os.O_RDWR, 0); err != nil {
 			device.Status, device.Error = facts.NoPermission, err.Error()
 		} else {
+			device.RootOnly = rootOnly(file)
 			_ = file.Close()
 		}
 		devices = append(devices, device)
 	}
 	return devices
+}
+
+func rootOnly(file *os.File) bool {
+	var stat syscall.Stat_t
+	if syscall.Fstat(int(file.Fd()), &stat) != nil {
+		return false
+	}
+	const groupWrite, otherWrite = 0o020, 0o002
+	return stat.Uid == 0 && stat.Mode&otherWrite == 0 && (stat.Gid == 0 || stat.Mode&groupWrite == 0)
 }
 
 func ports(root kernelfs.Root, device string) []facts.Port {

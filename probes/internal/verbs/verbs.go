@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/probes/internal/helper"
@@ -21,7 +22,9 @@ type Probe struct {
 	Child []byte
 	// Library is the path of a private libibverbs, or "".
 	Library string
-	Stress  int
+	// Stress is how many queue pairs to make on each adapter, within StressTime for them all.
+	Stress     int
+	StressTime time.Duration
 }
 
 // trial is what libibverbs made of the adapters.
@@ -100,7 +103,7 @@ func merge(kernel []facts.Device, tried trial) []facts.Device {
 			i = len(merged) - 1
 		}
 		device := &merged[i]
-		device.Firmware, device.Ports = known.Firmware, known.Ports
+		device.Firmware, device.Ports, device.RootOnly = known.Firmware, known.Ports, known.RootOnly
 		// libibverbs passes over a device that it cannot reach, and the kernel's reason is the better one.
 		if known.Status != "" && device.MaxQP == 0 {
 			device.Status, device.Error = known.Status, known.Error

@@ -74,7 +74,7 @@ func TestTheChildTellsFaultsApart(t *testing.T) {
 	library := compile(t, "gcc", "-shared", "-fPIC", "-w", "testdata/fake.c")
 	with := func(fault string, changes map[string]string, stress int) Probe {
 		t.Setenv("FAULT", fault)
-		return Probe{Root: adapter(t, changes), Child: child, Library: library, Stress: stress}
+		return Probe{Root: adapter(t, changes), Child: child, Library: library, Stress: stress, StressTime: time.Hour}
 	}
 	ctx := t.Context()
 	want(ctx, t, with("", nil, 0), facts.VerbsOK, `"via":"libibverbs"`, `"firmware":"16.35"`, `"link_layer":"InfiniBand"`, "!chatter", "!stress",
@@ -90,6 +90,16 @@ func TestTheChildTellsFaultsApart(t *testing.T) {
 	want(ctx, t, with("", map[string]string{stateFile: "2: INIT"}, 0), facts.PortDown, "port 1 is init")
 	want(ctx, t, with("crash", nil, 0), facts.VerbsUnknown, `"max_qp":128`, "exit status 9", "!qp_created")
 	want(ctx, t, Probe{Root: adapter(t, nil), Child: child, Library: "/no/such.so"}, facts.NoProvider, "/no/such.so")
+
+	if os.Geteuid() == 0 {
+		private := with("", nil, 0)
+		for mode, part := range map[os.FileMode]string{0o600: "root_only", 0o666: "!root_only"} {
+			if err := os.Chmod(private.Root.Path(deviceFile), mode); err != nil {
+				t.Fatal(err)
+			}
+			want(ctx, t, private, facts.VerbsOK, part)
+		}
+	}
 
 	hanging := with("hang", nil, 0)
 	ctx, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
