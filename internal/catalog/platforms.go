@@ -121,3 +121,6 @@ func (c *Catalog) Generic(arch string) (*platform.Platform, error) {
 	}
 	return nil, usage.Errorf("no platform is the generic one for %s; write one with mpiport platform new, and set generic = true in it", arch)
 }
+
+// Taken reports whether a name already means a platform.
+func (c *Catalog) Taken(name string) bool { return c.names[fold(name)] != "" || fold(name) == Native }

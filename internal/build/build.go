@@ -1,0 +1,195 @@
+// Package build takes a plan to a candidate install, doing no more than what changed calls for.
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/home"
+	"github.com/mpiport/mpiport/internal/inputs"
+	"github.com/mpiport/mpiport/internal/install"
+	"github.com/mpiport/mpiport/internal/jobserver"
+	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/progress"
+	"github.com/mpiport/mpiport/internal/source"
+	"github.com/mpiport/mpiport/internal/srctree"
+	"github.com/mpiport/mpiport/internal/toolchain"
+)
+
+// Builder is what the cells of one run share.
+type Builder struct {
+	Home    home.Home
+	Fetcher *source.Fetcher
+	Jobs    *jobserver.Server
+	// Clean ignores every cache but the verified downloads.
+	Clean bool
+}
+
+// Result is what Build did. Reasons and Steps are filled in on failure too.
+type Result struct {
+	// Dir is the install: the slot's prefix or its candidate.
+	Dir string
+	// Reasons says why the cell was built. It is empty if nothing had changed.
+	Reasons []string
+	Steps   []Step
+}
+
+// Step is the time that one step took.
+type Step struct {
+	Name    string  `json:"name"`
+	Seconds float64 `json:"seconds"`
+}
+
+// cell is one build under way.
+type cell struct {
+	*Builder
+	plan   *plan.Plan
+	slot   install.Slot
+	report *progress.Reporter
+
+	// root is the build tree. make runs in objects and installs into stage.
+	root, objects, stage, logs string
+	env                        []string
+	compiler                   toolchain.Identity
+	tarball                    source.File
+
+	source *srctree.Tree
+	edits  srctree.Edits
+	state  state
+}
+
+// TreeName names the build tree and the results of a cell.
+func TreeName(p *plan.Plan, slot install.Slot) string {
+	return home.WorkName(p.Platform.Name+"."+p.Name(), slot.Prefix)
+}
+
+// Build leaves an install of the plan in the slot, whose lock the caller holds.
+func (b *Builder) Build(ctx context.Context, p *plan.Plan, slot install.Slot, report *progress.Reporter) (Result, error) {
+	name := TreeName(p, slot)
+	root := filepath.Join(b.Home.Scratch, name)
+	c := &cell{
+		Builder: b, plan: p, slot: slot, report: report,
+		root: root, objects: filepath.Join(root, "objects"), stage: filepath.Join(root, "stage"), logs: filepath.Join(b.Home.Results(), name),
+	}
+	var keyed []string
+	c.env, keyed = environment(p.Toolchain)
+	var err error
+	if c.compiler, err = toolchain.Identify(ctx, p.Toolchain, slices.Concat(p.ConfigureArgs(), p.Values(plan.Make), keyed), c.env); err != nil {
+		return Result{}, err
+	}
+	c.compiler.Inputs["environment"] = keyed
+
+	dir, reasons := c.findCurrent()
+	if dir != "" {
+		report.Say("up to date")
+		return Result{Dir: dir}, nil
+	}
+	report.Say("building, as %s", strings.Join(reasons, "; "))
+	result := Result{Dir: slot.Candidate(), Reasons: reasons}
+	result.Steps, err = c.build(ctx)
+	return result, err
+}
+
+func (c *cell) build(ctx context.Context) (steps []Step, err error) {
+	lock := folder.NewLock(c.root)
+	if err := lock.Take(ctx, func() { c.report.Say("waiting for another run that uses %s", c.root) }); err != nil {
+		return nil, err
+	}
+	defer lock.Release()
+	if err := c.openTree(); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, c.source.Seal()) }()
+
+	// The core is held throughout. Given up between steps, it would go to another cell's make.
+	release, err := c.Jobs.Take(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+
+	for _, step := range []struct {
+		name string
+		run  func(context.Context) error
+	}{
+		{"fetch", c.fetch},
+		{"unpack", c.unpack},
+		{"patch", c.patch},
+		{"configure", c.configure},
+		{"make", c.make},
+		{"install", c.install},
+		{"check", c.finish},
+	} {
+		if err := ctx.Err(); err != nil {
+			return steps, err
+		}
+		took, err := c.report.Step(step.name, func() error { return step.run(ctx) })
+		steps = append(steps, Step{step.name, took.Round(time.Millisecond).Seconds()})
+		if err != nil {
+			return steps, c.stepFailed(step.name, err)
+		}
+	}
+	return steps, nil
+}
+
+func (c *cell) openTree() error {
+	claim := folder.Claim
+	if c.Clean {
+		claim = folder.Renew
+	}
+	if err := errors.Join(claim(c.root), folder.Claim(c.logs)); err != nil {
+		return err
+	}
+	c.source, c.state = srctree.Open(c.root), c.readState()
+	return c.source.Unseal()
+}
+
+// stepFailed names the step of an error of our own, and keeps it in that step's log.
+func (c *cell) stepFailed(step string, err error) error {
+	if errors.As(err, new(*StepError)) || errors.Is(err, context.Canceled) {
+		return err
+	}
+	c.note(step, err.Error())
+	return fmt.Errorf("%s failed: %w", step, err)
+}
+
+// startLog empties a step's log. A step with nothing to do keeps the log of when it last had.
+func (c *cell) startLog(step string) error {
+	return errors.Join(os.RemoveAll(c.logPath(step)), os.RemoveAll(filepath.Join(c.logs, "reopen-"+step+".sh")))
+}
+
+// note adds lines to a step's log, if it can: the error that matters is reported anyway.
+func (c *cell) note(step string, lines ...string) {
+	if log, err := os.OpenFile(c.logPath(step), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err == nil {
+		_, _ = log.WriteString(strings.Join(lines, "\n") + "\n")
+		_ = log.Close()
+	}
+}
+
+// finish turns the staged files into the slot's candidate.
+func (c *cell) finish(context.Context) error {
+	return c.slot.MakeCandidate(install.Staged{
+		Dir:       filepath.Join(c.stage, c.slot.Prefix),
+		BuildTree: []string{c.root, home.Physical(c.root)},
+		Expect:    c.plan.Recipe.Install.Expect,
+		Wrappers:  c.plan.Recipe.Install.Wrappers,
+		Machine:   install.MachineOf(c.plan.Platform),
+		Manifest:  c.manifest(),
+	})
+}
+
+// compileIdentity is what decides an object besides its own command and headers.
+func (c *cell) compileIdentity() inputs.Set {
+	return inputs.Set{
+		"compiler":    c.compiler.Inputs[toolchain.CompilerLabel],
+		"headers":     c.compiler.Inputs[toolchain.HeadersLabel],
+		"added files": c.source.Added(c.edits),
+	}
+}

@@ -1,0 +1,100 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/plan"
+)
+
+func (c *cell) configureArgs() []string {
+	return append([]string{"--prefix=" + c.slot.Prefix}, c.plan.ConfigureArgs()...)
+}
+
+// fastShell is the path of the recipe's shell, or "" to let configure pick.
+func (c *cell) fastShell() string {
+	path, _ := exec.LookPath(c.plan.Recipe.Shell)
+	return path
+}
+
+func (c *cell) configure(ctx context.Context) error {
+	key, err := c.source.ConfigureInputs(c.edits)
+	if err != nil {
+		return err
+	}
+	maps.Copy(key, c.treeInputs(c.tarball.SHA256))
+	// Both are written into the Makefiles.
+	key["places"] = []string{c.root, c.slot.Prefix, c.fastShell()}
+	if c.state.Configured == key.Hash() {
+		return nil
+	}
+	c.state = state{}
+	cache := snapshots{filepath.Join(c.Home.Cache(), "configure", filepath.Base(c.root))}
+	return c.change(func() (err error) {
+		if !c.Clean && cache.has(key.Hash()) {
+			c.report.Say("configure's results are cached")
+			err = cache.restore(key.Hash(), c.objects, c.logPath("configure"))
+		} else {
+			err = c.configureAndKeep(ctx, cache, key.Hash())
+		}
+		if err == nil {
+			c.state.Configured = key.Hash()
+		}
+		return err
+	})
+}
+
+func (c *cell) configureAndKeep(ctx context.Context, cache snapshots, key string) error {
+	start, err := c.source.Now()
+	if err != nil {
+		return err
+	}
+	err = c.runConfigure(ctx, c.fastShell())
+	if ctx.Err() == nil && c.fastShell() != "" && slices.ContainsFunc(readLines(c.logPath("configure")), bashism.MatchString) {
+		c.report.Say("configure needs bash, so it is run again")
+		err = c.runConfigure(ctx, "")
+	}
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(speedUpLibtool(c.objects), c.stubSkipped()); err != nil {
+		return err
+	}
+	// What configure wrote into the source would be missing beside a restored snapshot.
+	if wrote, err := c.source.ChangedSince(start); wrote != "" || err != nil {
+		return err
+	}
+	return cache.keep(key, c.objects, c.logPath("configure"))
+}
+
+// bashism is how dash complains of what it does not understand, often before it carries on.
+var bashism = regexp.MustCompile(`: unexpected operator$|: Bad substitution$|: \d+: .*Syntax error: |: (\[\[|source|\w+\+=.*): not found$`)
+
+func (c *cell) runConfigure(ctx context.Context, shell string) error {
+	if err := errors.Join(c.startLog("configure"), os.RemoveAll(c.objects), os.Mkdir(c.objects, 0o777)); err != nil {
+		return err
+	}
+	// A relative path keeps the build tree out of __FILE__.
+	cmd := command{step: "configure", dir: c.objects, args: append([]string{"../src/configure"}, c.configureArgs()...)}
+	if shell != "" {
+		cmd.env = []string{"CONFIG_SHELL=" + shell}
+	}
+	return c.run(ctx, cmd)
+}
+
+func (c *cell) stubSkipped() error {
+	for _, dir := range c.plan.Values(plan.Skip) {
+		stub := []byte("# The recipe skips this folder.\nall install:\n\t@:\n")
+		if err := folder.WriteFile(filepath.Join(c.objects, dir, "Makefile"), stub, 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package build
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/internal/inputs"
+	"github.com/mpiport/mpiport/internal/plan"
+)
+
+var (
+	// passedOn reach a build and cannot change its result, other than through the programs that PATH finds.
+	passedOn = []string{"PATH", "HOME", "TMPDIR", "USER", "LOGNAME", "LD_LIBRARY_PATH", "LM_LICENSE_FILE", "INTEL_LICENSE_FILE"}
+	// searchPaths are how environment modules offer libraries. They reach a native build, and enter its key.
+	searchPaths = []string{"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "PKG_CONFIG_PATH"}
+	// overridden are those that people expect configure to read, and are told that it will not.
+	overridden = []string{"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "LIBS"}
+)
+
+// environment is all that a build sees, and the part of it that enters the key.
+func environment(t plan.Toolchain) (env, keyed []string) {
+	env = append(inherit(passedOn), "LC_ALL=C", "PYTHONDONTWRITEBYTECODE=1", "CONFIG_SITE=/dev/null")
+	if !t.Cross {
+		keyed = inherit(searchPaths)
+	}
+	switch {
+	case t.Sysroot != "":
+		var dirs []string
+		for _, dir := range []string{"usr/lib/" + t.Triple, "usr/lib64", "usr/lib", "usr/share"} {
+			dirs = append(dirs, filepath.Join(t.Sysroot, dir, "pkgconfig"))
+		}
+		env = append(env, "PKG_CONFIG_SYSROOT_DIR="+t.Sysroot, "PKG_CONFIG_LIBDIR="+strings.Join(dirs, ":"))
+	case t.Cross:
+		// Or pkg-config would offer the build host's libraries.
+		env = append(env, "PKG_CONFIG_LIBDIR=/usr/lib/"+t.Triple+"/pkgconfig")
+	}
+	return append(env, keyed...), keyed
+}
+
+func inherit(names []string) []string {
+	var env []string
+	for _, name := range names {
+		if value := os.Getenv(name); value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// IgnoredVariables lists the compiler settings in the environment, which builds do not read.
+func IgnoredVariables() []string {
+	return slices.DeleteFunc(slices.Clone(overridden), func(name string) bool { return os.Getenv(name) == "" })
+}
+
+// ccacheEnvironment leads make's compilers through ccache, where it is installed.
+// Configure's do not: its tests would cost more than they save.
+func (c *cell) ccacheEnvironment(identity inputs.Set) ([]string, error) {
+	ccache, err := exec.LookPath("ccache")
+	if err != nil || c.Clean {
+		return []string{"CCACHE_DISABLE=1"}, nil //nolint:nilerr // ccache is optional
+	}
+	links := filepath.Join(c.root, "ccache")
+	if err := os.RemoveAll(links); err != nil {
+		return nil, err
+	}
+	if err := os.Mkdir(links, 0o777); err != nil {
+		return nil, err
+	}
+	for _, compiler := range []string{c.plan.Toolchain.CC, c.plan.Toolchain.CXX} {
+		if name := strings.Fields(compiler)[0]; name == filepath.Base(name) && name != "ccache" {
+			if err := os.Symlink(ccache, filepath.Join(links, name)); err != nil && !os.IsExist(err) {
+				return nil, err
+			}
+		}
+	}
+	return []string{
+		"PATH=" + links + ":" + os.Getenv("PATH"),
+		"MPIPORT_CCACHE=" + ccache,
+		"CCACHE_DIR=" + filepath.Join(c.Home.Cache(), "ccache"),
+		"CCACHE_CONFIGPATH=/dev/null",
+		// Depend mode takes the headers from -MD, so a miss does not run the preprocessor twice.
+		"CCACHE_DEPEND=1",
+		"CCACHE_INODECACHE=1",
+		// ccache notices neither a new cc1 nor a new header that hides an old one.
+		"CCACHE_COMPILERCHECK=string:" + identity.Hash(),
+	}, nil
+}

@@ -1,0 +1,105 @@
+package build
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/mpiport/mpiport/internal/inputs"
+	"github.com/mpiport/mpiport/internal/install"
+	"github.com/mpiport/mpiport/internal/plan"
+)
+
+// method is raised when a change to this package changes what a build gives.
+const method = "1"
+
+// treeInputs is all that the build depends on but the patches.
+func (c *cell) treeInputs(sourceSum string) inputs.Set {
+	set := inputs.Set{
+		"mpiport's method": {method, inputs.Digest(libtoolShortCuts)},
+		"source":           {"sha256:" + sourceSum},
+		"preparation":      c.plan.Values(plan.Prepare),
+		"configure line":   c.plan.ConfigureArgs(),
+		"make line":        c.plan.Values(plan.Make),
+		"skipped folders":  c.plan.Values(plan.Skip),
+		"shell":            {c.plan.Recipe.Shell},
+	}
+	maps.Copy(set, c.compiler.Inputs)
+	return set
+}
+
+// installInputs is all that the install depends on.
+func (c *cell) installInputs(sourceSum string) inputs.Set {
+	set := c.treeInputs(sourceSum)
+	set["install checks"] = slices.Concat(c.plan.Recipe.Install.Expect, c.plan.Recipe.Install.Wrappers, []string{install.MachineOf(c.plan.Platform).String()})
+	set["patch list"] = c.plan.Values(plan.Patch)
+	for _, p := range c.plan.Patches {
+		set["patch "+p.Name] = []string{"sha256:" + p.SHA256}
+	}
+	return set
+}
+
+// findCurrent returns an install that is already what the plan asks for, or else why there is none.
+func (c *cell) findCurrent() (dir string, reasons []string) {
+	if c.Clean {
+		return "", []string{"--clean was given"}
+	}
+	// The candidate is the newer, so its differences are the ones to report.
+	for _, dir := range []string{c.slot.Prefix, c.slot.Candidate()} {
+		manifest, err := install.ReadManifest(dir)
+		if err != nil {
+			continue
+		}
+		if reasons = c.changesSince(manifest); len(reasons) > 0 {
+			continue
+		}
+		if manifest.Prefix != c.slot.Prefix {
+			reasons = []string{"the install was moved from " + manifest.Prefix}
+		} else if damaged := manifest.Damaged(dir); damaged != "" {
+			reasons = []string{damaged + " is missing from the install, or was changed"}
+		} else {
+			return dir, nil
+		}
+	}
+	// Other flags mean another prefix, so the likeliest comparison is next door.
+	if reasons == nil {
+		if _, sibling, found := install.Newest(c.Home, c.plan); found {
+			reasons = c.changesSince(sibling)
+		}
+	}
+	if len(reasons) == 0 {
+		reasons = []string{"it is not installed yet"}
+	}
+	return "", reasons
+}
+
+// changesSince accepts an install made from either of the release's tarballs.
+func (c *cell) changesSince(m install.Manifest) []string {
+	sum := m.Source.SHA256
+	if !c.isPinned(sum) {
+		sum = ""
+	}
+	return c.installInputs(sum).Changes(m.Inputs)
+}
+
+func (c *cell) isPinned(sum string) bool {
+	return sum != "" && (sum == c.plan.Release.SHA256 || sum == c.plan.Release.Distro.SHA256)
+}
+
+func (c *cell) manifest() install.Manifest {
+	p := c.plan
+	m := install.Manifest{
+		Platform: p.Platform.Name, Stack: p.Recipe.Name, Version: p.Release.Version, Options: p.Options,
+		Prefix: c.slot.Prefix, Built: time.Now().UTC(),
+		Source:    install.Source{File: c.tarball.Name, Origin: c.tarball.Origin, SHA256: c.tarball.SHA256},
+		Patches:   []install.Patch{},
+		Configure: c.configureArgs(),
+		Compiler:  install.Compiler{CC: p.Toolchain.CC, CXX: p.Toolchain.CXX, Version: c.compiler.Version},
+		Choices:   p.Choices,
+		Inputs:    c.installInputs(c.tarball.SHA256),
+	}
+	for _, patch := range p.Patches {
+		m.Patches = append(m.Patches, install.Patch{Name: patch.Name, SHA256: patch.SHA256})
+	}
+	return m
+}

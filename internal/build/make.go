@@ -1,0 +1,41 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/mpiport/mpiport/internal/plan"
+)
+
+func (c *cell) make(ctx context.Context) error {
+	return c.change(func() error { return c.runMake(ctx, "make") })
+}
+
+func (c *cell) install(ctx context.Context) error {
+	return c.change(func() (err error) {
+		if c.state.Origins != nil {
+			if done, err := c.restage(); done || err != nil {
+				return err
+			}
+		}
+		c.state.Origins = nil
+		if err := os.RemoveAll(c.stage); err != nil {
+			return err
+		}
+		if err := c.runMake(ctx, "install", "install", "DESTDIR="+c.stage); err != nil {
+			return err
+		}
+		c.state.Origins, err = c.traceOrigins()
+		return err
+	})
+}
+
+func (c *cell) runMake(ctx context.Context, step string, args ...string) error {
+	env, err := c.ccacheEnvironment(c.compileIdentity())
+	if err = errors.Join(err, c.startLog(step)); err != nil {
+		return err
+	}
+	return c.run(ctx, command{step: step, dir: c.objects, env: env, args: slices.Concat([]string{"make"}, c.plan.Values(plan.Make), args)})
+}

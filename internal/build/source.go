@@ -1,0 +1,98 @@
+package build
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/mpiport/mpiport/internal/archive"
+	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/inputs"
+	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/srctree"
+)
+
+func (c *cell) fetch(ctx context.Context) (err error) {
+	if c.tarball, err = c.Fetcher.Fetch(ctx, c.plan.Source()); err != nil {
+		return err
+	}
+	err = c.startLog("fetch")
+	c.note("fetch", c.tarball.SHA256+"  "+c.tarball.Path)
+	return err
+}
+
+func (c *cell) unpack(ctx context.Context) error {
+	key := inputs.Set{"source": {c.tarball.SHA256}, "preparation": c.plan.Values(plan.Prepare)}.Hash()
+	if c.source.Holds(key) {
+		return nil
+	}
+	if err := c.startLog("unpack"); err != nil {
+		return err
+	}
+	c.note("unpack", c.tarball.Path+" into "+c.source.Dir)
+	// Unpacked files keep their old times, so make could not tell that they had changed.
+	c.state = state{}
+	return c.change(func() error {
+		return c.source.Fill(key, func() error {
+			if err := archive.Unpack(ctx, c.tarball.Path, c.source.Dir); err != nil {
+				return err
+			}
+			return c.prepare(ctx)
+		})
+	})
+}
+
+func (c *cell) prepare(ctx context.Context) error {
+	for _, rule := range c.plan.Prepares {
+		if _, err := os.Stat(filepath.Join(c.source.Dir, rule.Creates)); err == nil {
+			continue
+		}
+		if err := c.run(ctx, command{step: "unpack", dir: c.source.Dir, args: rule.Run}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cell) patch(context.Context) (err error) {
+	if err := c.startLog("patch"); err != nil {
+		return err
+	}
+	if c.edits, err = c.source.Edits(c.plan.Patches, c.plan.Values(plan.Skip)); err != nil {
+		return err
+	}
+	if c.fastShell() != "" {
+		if err := c.source.MakePOSIX(c.edits); err != nil {
+			return err
+		}
+	}
+	return c.change(func() error {
+		touched, err := c.source.Sync(c.edits)
+		c.note("patch", slices.Concat([]string{"patches:"}, c.plan.Values(plan.Patch), []string{"files rewritten:"}, touched)...)
+		if slices.ContainsFunc(touched, func(name string) bool { return !srctree.IsSource(name) }) {
+			c.state.Origins = nil
+			if !tracksHeaders(c.objects) {
+				c.state = state{}
+			}
+		}
+		return err
+	})
+}
+
+// tracksHeaders reports whether the compiler has told make which headers its objects use.
+func tracksHeaders(objects string) (tracks bool) {
+	_ = folder.Walk(objects, func(rel string, entry fs.DirEntry) error {
+		if !slices.Contains([]string{".Plo", ".Po", ".d"}, filepath.Ext(rel)) {
+			return nil
+		}
+		// Until its object is compiled, automake's file holds only this comment.
+		if info, err := entry.Info(); err == nil && info.Size() > int64(len("# dummy\n")) {
+			tracks = true
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return tracks
+}

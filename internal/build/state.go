@@ -1,0 +1,47 @@
+package build
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/mpiport/mpiport/internal/folder"
+)
+
+// state vouches for the objects and the stage. It is off the disk while they
+// are being written, so after a kill they are made again.
+type state struct {
+	Schema int `json:"schema"`
+	// Configured is the key under which the objects folder was configured.
+	Configured string `json:"configured"`
+	// Origins maps each staged file to where make install copied it from.
+	// It is nil when only make install can bring the stage up to date.
+	Origins map[string][]origin `json:"origins"`
+}
+
+const stateSchema = 1
+
+func (c *cell) statePath() string { return filepath.Join(c.root, "state.json") }
+
+func (c *cell) readState() state {
+	s, err := folder.ReadJSON[state](c.statePath())
+	if _, missing := os.Stat(c.objects); err != nil || missing != nil || s.Schema != stateSchema {
+		return state{}
+	}
+	return s
+}
+
+// change runs work that writes to the tree. A command that fails in an orderly
+// way leaves the tree sound, so that a porter's typo costs no rebuild.
+func (c *cell) change(work func() error) error {
+	if err := os.RemoveAll(c.statePath()); err != nil {
+		return err
+	}
+	err := work()
+	var failed *StepError
+	if err != nil && (!errors.As(err, &failed) || failed.torn) {
+		return err
+	}
+	c.state.Schema = stateSchema
+	return errors.Join(err, folder.WriteJSON(c.statePath(), c.state))
+}

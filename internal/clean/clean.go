@@ -1,0 +1,150 @@
+// Package clean measures and removes what mpiport made, but nothing that is in use.
+package clean
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/home"
+	"github.com/mpiport/mpiport/internal/install"
+)
+
+// Kind is what a folder holds.
+type Kind string
+
+// The kinds of folder.
+const (
+	BuildTree Kind = "build-tree"
+	Cache     Kind = "cache"
+	Replaced  Kind = "replaced-install"
+	Install   Kind = "install"
+	Downloads Kind = "downloads"
+	Results   Kind = "results"
+)
+
+// Action is what became of a folder.
+type Action string
+
+// The actions.
+const (
+	Removed     Action = "removed"
+	WouldRemove Action = "would-remove"
+	Kept        Action = "kept"
+)
+
+// Item is a folder that mpiport made.
+type Item struct {
+	Kind   Kind   `json:"kind"`
+	Path   string `json:"path"`
+	Bytes  int64  `json:"bytes"`
+	Action Action `json:"action"`
+	// Reason says why a folder that was to go is kept.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Options say what goes. Build trees and replaced installs always do.
+type Options struct {
+	KeepCache bool
+	// All adds the installs, the downloads and the results.
+	All    bool
+	DryRun bool
+}
+
+func (o Options) removes(kind Kind) bool {
+	return kind == BuildTree || kind == Replaced || (kind == Cache && !o.KeepCache) || (kind != Cache && o.All)
+}
+
+// Run lists every folder of ours, and removes those that the options name.
+func Run(h home.Home, o Options) ([]Item, error) {
+	items, open := find(h), openPaths()
+	var errs []error
+	for i := range items {
+		item := &items[i]
+		item.Bytes, item.Action = diskUse(item.Path), Kept
+		if o.removes(item.Kind) {
+			errs = append(errs, item.remove(h, open, o.DryRun))
+		}
+	}
+	return items, errors.Join(errs...)
+}
+
+func find(h home.Home) []Item {
+	items := []Item{}
+	add := func(kind Kind, dirs ...string) {
+		for _, dir := range slices.DeleteFunc(dirs, func(dir string) bool { return !folder.Owned(dir) }) {
+			if kind == Install && dir == install.SlotOf(dir).Previous() {
+				items = append(items, Item{Kind: Replaced, Path: dir})
+			} else {
+				items = append(items, Item{Kind: kind, Path: dir})
+			}
+		}
+	}
+	// The scratch folder may be one that holds other folders of ours, such as an install.
+	add(BuildTree, slices.DeleteFunc(subfolders(h.Scratch), func(dir string) bool { return !home.IsWorkName(filepath.Base(dir)) })...)
+	add(Cache, h.Cache())
+	for _, platform := range subfolders(h.Installs()) {
+		add(Install, subfolders(platform)...)
+	}
+	add(Downloads, h.Downloads())
+	add(Results, subfolders(h.Results())...)
+	return items
+}
+
+// subfolders follows no link.
+func subfolders(dir string) []string {
+	entries, _ := os.ReadDir(dir) // no folder, nothing to clean
+	var dirs []string
+	for _, entry := range entries {
+		if entry.IsDir() {
+			dirs = append(dirs, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return dirs
+}
+
+func (item *Item) remove(h home.Home, open []string, dryRun bool) error {
+	lock := h.CacheLock()
+	switch item.Kind {
+	case BuildTree:
+		lock = folder.NewLock(item.Path)
+	case Install, Replaced:
+		lock = install.SlotOf(item.Path).Lock()
+	}
+	held, err := lock.Try()
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	switch foreign := install.ForeignFile(item.Path); {
+	case !held:
+		item.Reason = "another mpiport run is using it"
+	case holdsAny(item.Path, open):
+		item.Reason = "a running process is using it"
+	case foreign != "":
+		item.Reason = foreign + " was not put there by mpiport"
+	case dryRun:
+		item.Action = WouldRemove
+	default:
+		if err := install.Remove(item.Path); err != nil {
+			item.Reason = err.Error()
+			return err
+		}
+		item.Action = Removed
+	}
+	return nil
+}
+
+func diskUse(dir string) (bytes int64) {
+	_ = folder.Walk(dir, func(_ string, entry fs.DirEntry) error {
+		if info, err := entry.Info(); err == nil {
+			bytes += info.Sys().(*syscall.Stat_t).Blocks * 512
+		}
+		return nil
+	})
+	return bytes
+}

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mpiport/mpiport/internal/clean"
+	"github.com/mpiport/mpiport/internal/driver"
+	"github.com/mpiport/mpiport/internal/report"
+)
+
+type cleaned struct {
+	Schema int          `json:"schema"`
+	Items  []clean.Item `json:"items"`
+}
+
+func (a *app) clean() *cobra.Command {
+	var options clean.Options
+	cmd := &cobra.Command{
+		Use:   "clean",
+		Short: "Show disk use, and remove build trees, caches and replaced installs",
+		Long:  "Show disk use, and remove build trees, caches and replaced installs.\nWhat is in use stays, and so does all that mpiport did not make.",
+		Args:  cobra.NoArgs,
+		RunE: a.run(func(_ context.Context, d *driver.Driver, _ []string) error {
+			items, err := clean.Run(d.Home, options)
+			if err != nil {
+				fmt.Fprintln(d.Progress, "mpiport:", err)
+			}
+			r := cleaned{report.Schema, items}
+			return show(a, r, r.writeText, err != nil)
+		}),
+	}
+	cmd.Flags().BoolVarP(&options.DryRun, "dry-run", "n", false, "only show")
+	cmd.Flags().BoolVar(&options.KeepCache, "keep-cache", false, "keep the caches, which make the next build short")
+	cmd.Flags().BoolVar(&options.All, "all", false, "remove the installs, downloads and results under MPIPORT_HOME too")
+	return cmd
+}
+
+func (c cleaned) writeText(w io.Writer) error {
+	megabytes := func(bytes int64) string { return fmt.Sprintf("%.1f MB", float64(bytes)/1e6) }
+	rows := [][]string{{"KIND", "SIZE", "ACTION", "FOLDER"}}
+	var total, freed int64
+	for _, item := range c.Items {
+		if total += item.Bytes; item.Action == clean.Removed {
+			freed += item.Bytes
+		}
+		if item.Reason != "" {
+			item.Path += " (" + item.Reason + ")"
+		}
+		rows = append(rows, []string{string(item.Kind), megabytes(item.Bytes), string(item.Action), item.Path})
+	}
+	return report.Table(w, append(rows, []string{"total", megabytes(total), megabytes(freed) + " freed"}))
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/mpiport/mpiport/internal/driver"
+	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/recipe"
+	"github.com/mpiport/mpiport/internal/smoke"
+)
+
+func stackFlag(flags *pflag.FlagSet, stacks *[]string) {
+	flags.StringSliceVar(stacks, "stack", nil, "a stack, as `NAME[@VERSION]`; may repeat (default: the platform's)")
+}
+
+func optionFlags(flags *pflag.FlagSet, s *plan.Selection) {
+	stackFlag(flags, &s.Stacks)
+	flags.StringArrayVar(&s.With, "with", nil, "turn a recipe's `OPTION[=VALUE]` on")
+	flags.StringArrayVar(&s.Without, "without", nil, "turn a recipe's `OPTION` off")
+}
+
+func cellFlags(flags *pflag.FlagSet, c *driver.Cells) {
+	optionFlags(flags, &c.Selection)
+	flags.StringArrayVar(&c.WithoutPatches, "without-patch", nil, "leave the patch `NAME` out")
+	flags.StringVar(&c.FactsFile, "facts", "", "take the target's facts from `FILE`, as probe --json writes it")
+}
+
+func nodeFlags(flags *pflag.FlagSet, spec *string, nodes *int, slurm *node.Slurm) {
+	flags.StringVar(spec, "on", "", "the `NODE`: local, qemu-user, vm[:OPTIONS], ssh:HOSTS or slurm[:PARTITION]")
+	flags.Var((*count)(nodes), "nodes", "use `N` hosts")
+	flags.StringVar(&slurm.Account, "account", "", "Slurm's `ACCOUNT` for a new allocation")
+	flags.StringVar(&slurm.QOS, "qos", "", "Slurm's `QOS` for a new allocation")
+	flags.StringVar(&slurm.Reservation, "reservation", "", "Slurm's reservation `NAME` for a new allocation")
+	flags.Var((*span)(&slurm.TimeLimit), "time-limit", "Slurm's time limit for a new allocation, such as 30m")
+}
+
+func onFlags(flags *pflag.FlagSet, on *driver.On) { nodeFlags(flags, &on.Spec, &on.Nodes, &on.Slurm) }
+
+func testFlags(flags *pflag.FlagSet, t *driver.Tests) {
+	nodeFlags(flags, &t.Spec, &t.Nodes, &t.Slurm)
+	flags.StringSliceVar(&t.Tests, "test", nil, "run only the test `NAME`: "+strings.Join(smoke.TestNames(), ", "))
+	flags.StringVar(&t.Program, "program", "", "compile and run your own `FILE.c`")
+	flags.Var((*count)(&t.Repeat), "repeat", "run each test `N` times")
+	flags.Var((*span)(&t.Timeout), "timeout", "call it a hang after this long without progress, such as 90s")
+	flags.BoolVar(&t.NoTune, "no-tune", false, "leave out the run-time settings that the node's facts call for")
+	flags.Var((*count)(&t.PerNode), "ppn", "start `P` ranks on each host")
+	flags.StringVar(&t.Bind, "bind", "", "bind each rank to a `UNIT`: "+strings.Join(recipe.Bindings(), ", "))
+}
+
+// count is a flag whose zero means "not given", and so cannot be given.
+type count int
+
+func (c *count) Type() string   { return "int" }
+func (c *count) String() string { return strconv.Itoa(int(*c)) }
+
+func (c *count) Set(text string) error {
+	n, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || n < 1 {
+		return errors.New("give a whole number from 1 to 2147483647")
+	}
+	*c = count(n)
+	return nil
+}
+
+// span is the same for a duration.
+type span time.Duration
+
+func (s *span) Type() string { return "DURATION" }
+
+func (s *span) String() string {
+	if *s == 0 {
+		return ""
+	}
+	return time.Duration(*s).String()
+}
+
+func (s *span) Set(text string) error {
+	d, err := time.ParseDuration(text)
+	if err != nil || d <= 0 {
+		return errors.New("give a time above zero with its unit, such as 90s or 30m")
+	}
+	*s = span(d)
+	return nil
+}

@@ -1,0 +1,55 @@
+// Package driver joins the steps into the flows that commands run:
+// plan, source, build, install, probe, smoke, report.
+package driver
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+
+	"github.com/mpiport/mpiport/internal/catalog"
+	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/home"
+	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/platform"
+)
+
+// Driver is the data and the folders that a command works with.
+type Driver struct {
+	Catalog *catalog.Catalog
+	// Checkout is the mpiport checkout whose data is read, or "".
+	Checkout string
+	Home     home.Home
+	Host     plan.Host
+	Progress io.Writer
+}
+
+// New loads the data, with the site folders on top.
+func New(sites []string, progress io.Writer) (*Driver, error) {
+	d := &Driver{Progress: progress, Host: plan.Host{Arch: node.Machine(), Has: func(program string) bool {
+		_, err := exec.LookPath(program)
+		return err == nil
+	}}}
+	if dir, err := os.Getwd(); err == nil {
+		d.Checkout = catalog.FindCheckout(dir)
+	}
+	var err error
+	if d.Catalog, err = catalog.LoadFrom(d.Checkout, sites); err != nil {
+		return nil, err
+	}
+	d.Home, err = home.FromEnv()
+	return d, err
+}
+
+func (d *Driver) platform(name string) (*platform.Platform, error) {
+	return d.Catalog.Platform(name, d.Host.Arch)
+}
+
+func (d *Driver) say(format string, args ...any) { fmt.Fprintf(d.Progress, format+"\n", args...) }
+
+func (d *Driver) useHome(ctx context.Context) (*folder.Lock, error) {
+	return d.Home.Use(ctx, func() { d.say("waiting for mpiport clean to finish") })
+}

@@ -1,0 +1,122 @@
+package driver
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/mpiport/mpiport/internal/build"
+	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/install"
+	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/platform"
+	"github.com/mpiport/mpiport/internal/progress"
+	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/smoke"
+	"github.com/mpiport/mpiport/internal/survey"
+	"github.com/mpiport/mpiport/internal/usage"
+)
+
+// Tests says which smoke tests to run, and where.
+type Tests struct {
+	smoke.Options
+	Spec  string
+	Slurm node.Slurm
+}
+
+func (t Tests) on() On { return On{t.Spec, t.Nodes, t.PerNode, t.Slurm} }
+
+// subject is an install to test, and the cell that receives the outcome.
+type subject struct {
+	install smoke.Install
+	cell    *report.Cell
+}
+
+func (d *Driver) resultsOf(j job) string {
+	return filepath.Join(d.Home.Results(), build.TreeName(j.plan, j.slot))
+}
+
+// testBuilt tests our own installs, and notes each verdict in its manifest.
+func (d *Driver) testBuilt(ctx context.Context, jobs []job, tests Tests) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	var subjects []subject
+	for _, j := range jobs {
+		subjects = append(subjects, subject{smoke.Install{
+			Prefix: j.cell.Prefix, Recipe: j.plan.Recipe, Version: j.plan.Release.Version, Options: j.cell.Options,
+			Cross: j.plan.Toolchain.Cross, CC: j.plan.Toolchain.CC,
+		}, j.cell})
+	}
+	if err := d.test(ctx, jobs[0].plan.Platform, subjects, tests); err != nil {
+		return err
+	}
+	for _, j := range jobs {
+		// A node that could not be had says nothing of the install.
+		if j.cell.Error == "" {
+			if err := install.RecordSmoke(j.cell.Prefix, string(j.cell.Verdict)); err != nil {
+				d.say("the verdict could not be noted in the manifest: %v", err)
+			}
+		}
+	}
+	return nil
+}
+
+// test opens the node once, probes it, and runs each subject's tests there.
+// It returns only errors of the call; other failures are the cells' verdicts.
+func (d *Driver) test(ctx context.Context, p *platform.Platform, subjects []subject, tests Tests) error {
+	start := time.Now()
+	n, err := d.open(ctx, p, tests.on())
+	if err != nil {
+		return failAll(ctx, subjects, "node-failed", err)
+	}
+	defer func() {
+		if err := n.Close(); err != nil {
+			d.say("closing %s: %v", n.Name(), err)
+		}
+	}()
+	measured, err := survey.Probe(ctx, n, survey.Options{})
+	if err != nil {
+		return err
+	}
+	for _, s := range subjects {
+		c := s.cell
+		c.Node, c.Emulated = n.Name(), n.Emulated()
+		var result smoke.Result
+		_, err := progress.New(d.Progress, c.Stack+" "+c.Version).Step("smoke tests on "+n.Name(), func() (err error) {
+			work := filepath.Join(c.Logs, "smoke")
+			if err := folder.Claim(c.Logs); err != nil {
+				return err
+			}
+			if err := folder.Renew(work); err != nil {
+				return err
+			}
+			result, err = smoke.Run(ctx, smoke.Request{Install: s.install, Options: tests.Options, Node: n, Facts: measured.Nodes, WorkDir: work, Progress: d.Progress})
+			return err
+		})
+		took := time.Since(start).Round(time.Millisecond).Seconds()
+		c.Steps, c.Seconds, start = append(c.Steps, build.Step{Name: "smoke", Seconds: took}), c.Seconds+took, time.Now()
+		switch {
+		case err != nil:
+			if err := failAll(ctx, []subject{s}, "smoke-failed", err); err != nil {
+				return err
+			}
+		case result.Passed():
+			c.Result, c.Verdict = result, report.Pass
+		default:
+			c.Result, c.Verdict = result, report.Fail
+		}
+	}
+	return nil
+}
+
+// failAll makes err the subjects' verdict, unless it is an error of the call.
+func failAll(ctx context.Context, subjects []subject, id string, err error) error {
+	if usage.Is(err) || ctx.Err() != nil {
+		return err
+	}
+	for _, s := range subjects {
+		fail(s.cell, id, err)
+	}
+	return nil
+}

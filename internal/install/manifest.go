@@ -1,0 +1,139 @@
+// Package install turns staged files into an install that can be moved, checks
+// it, and publishes it without harming the one before.
+package install
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/home"
+	"github.com/mpiport/mpiport/internal/inputs"
+	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/version"
+)
+
+// ManifestName is the manifest's file. It is written last: an install without it is not finished.
+const ManifestName = "mpiport-manifest.json"
+
+const manifestSchema = 1
+
+// Manifest says what an install was made from.
+type Manifest struct {
+	Schema   int               `json:"schema"`
+	Platform string            `json:"platform"`
+	Stack    string            `json:"stack"`
+	Version  version.Version   `json:"version"`
+	Options  map[string]string `json:"options"`
+	// Prefix is the one that configure was given.
+	Prefix string    `json:"prefix"`
+	Built  time.Time `json:"built"`
+	// Smoke is "pass" or "fail" once the smoke tests have run.
+	Smoke     string        `json:"smoke,omitempty"`
+	Source    Source        `json:"source"`
+	Patches   []Patch       `json:"patches"`
+	Configure []string      `json:"configure"`
+	Compiler  Compiler      `json:"compiler"`
+	Choices   []plan.Choice `json:"choices"`
+	Inputs    inputs.Set    `json:"inputs"`
+	// Files has the size of each file and link.
+	Files map[string]int64 `json:"files"`
+}
+
+// Source is the tarball that was built.
+type Source struct {
+	File   string `json:"file"`
+	Origin string `json:"origin"`
+	SHA256 string `json:"sha256"`
+}
+
+// Patch is one that was applied.
+type Patch struct {
+	Name   string `json:"name"`
+	SHA256 string `json:"sha256"`
+}
+
+// Compiler is the one that built the install.
+type Compiler struct {
+	CC      string `json:"cc"`
+	CXX     string `json:"cxx"`
+	Version string `json:"version"`
+}
+
+// ReadManifest reads the manifest of the install in dir. One from a newer mpiport is a usage error.
+func ReadManifest(dir string) (Manifest, error) {
+	path := filepath.Join(dir, ManifestName)
+	m, err := folder.ReadJSON[Manifest](path)
+	if m.Schema > manifestSchema {
+		return Manifest{}, usage.Errorf("%s has schema %d, from a newer mpiport; use that one, or another prefix", path, m.Schema)
+	}
+	if err != nil {
+		return Manifest{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return m, nil
+}
+
+func (m Manifest) write(dir string) error {
+	m.Schema = manifestSchema
+	return folder.WriteJSON(filepath.Join(dir, ManifestName), m)
+}
+
+// RecordSmoke notes a verdict in the manifest of the install in dir.
+func RecordSmoke(dir, verdict string) error {
+	m, err := ReadManifest(dir)
+	if err != nil || m.Smoke == verdict {
+		return err
+	}
+	m.Smoke = verdict
+	return m.write(dir)
+}
+
+// Damaged returns a file that is missing from dir or has another size, or "".
+func (m Manifest) Damaged(dir string) string {
+	for _, rel := range slices.Sorted(maps.Keys(m.Files)) {
+		// Sites do edit the settings under etc.
+		if info, err := os.Lstat(filepath.Join(dir, rel)); err != nil || (info.Size() != m.Files[rel] && !strings.HasPrefix(rel, "etc/")) {
+			return rel
+		}
+	}
+	return ""
+}
+
+// ForeignFile returns a file that somebody added to the finished install in dir, or "".
+func ForeignFile(dir string) (foreign string) {
+	m, err := ReadManifest(dir)
+	if err != nil {
+		return ""
+	}
+	_ = folder.Walk(dir, func(rel string, _ fs.DirEntry) error {
+		if _, ours := m.Files[rel]; ours || rel == folder.Marker || strings.HasPrefix(rel, ManifestName) {
+			return nil
+		}
+		foreign = filepath.Join(dir, rel)
+		return fs.SkipAll
+	})
+	return foreign
+}
+
+// Newest finds the latest install in the home of the plan's platform, stack and version, whatever its flags.
+func Newest(h home.Home, p *plan.Plan) (slot Slot, newest Manifest, found bool) {
+	dir := filepath.Join(h.Installs(), p.Platform.Name)
+	entries, _ := os.ReadDir(dir) // no folder, no installs
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), p.Series()) || strings.HasSuffix(entry.Name(), previousSuffix) {
+			continue
+		}
+		m, err := ReadManifest(filepath.Join(dir, entry.Name()))
+		if err == nil && version.Compare(m.Version, p.Release.Version) == 0 && m.Built.After(newest.Built) {
+			slot, newest, found = SlotOf(filepath.Join(dir, entry.Name())), m, true
+		}
+	}
+	return slot, newest, found
+}

@@ -1,0 +1,180 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/internal/catalog"
+	"github.com/mpiport/mpiport/internal/condition"
+	"github.com/mpiport/mpiport/internal/recipe"
+	"github.com/mpiport/mpiport/internal/usage"
+)
+
+// cell is a plan under construction. The recipe's rules count first, then the platform's.
+type cell struct {
+	Plan
+	req     Request
+	picks   recipe.Choices
+	context condition.Context
+}
+
+func resolveCell(c *catalog.Catalog, req Request, r *recipe.Recipe, release recipe.Release, chosen Choice) (*Plan, error) {
+	cl, err := newCell(req, r, release)
+	if err != nil {
+		return nil, err
+	}
+	cl.Choices = slices.Insert(cl.Choices, 0, chosen)
+	if cl.Unsupported = cl.unsupported(); cl.Unsupported != nil {
+		cl.Unsupported.Nearest = cl.nearestSupported()
+		return &cl.Plan, nil
+	}
+	cl.addFlags(CFlags, r.CFlags, req.Platform.CFlags, cl.picks.CFlags)
+	cl.addFlags(Configure, r.Configure, cl.picks.Configure)
+	cl.addFlags(Make, r.Make, cl.picks.Make)
+	for _, rule := range r.Skips {
+		if rule.When.Holds(cl.context) {
+			cl.add(Skip, rule.Rule, rule.Dirs...)
+		}
+	}
+	for _, rule := range r.Prepares {
+		if rule.When.Holds(cl.context) {
+			cl.Prepares = append(cl.Prepares, rule)
+			cl.add(Prepare, rule.Rule, strings.Join(rule.Run, " "))
+		}
+	}
+	cl.Needs = cl.Toolchain.needs(slices.Concat(req.Platform.Needs, r.Needs), cl.context)
+	return &cl.Plan, cl.addPatches(c)
+}
+
+// newCell settles the facts and the options, which all other rules may test.
+func newCell(req Request, r *recipe.Recipe, release recipe.Release) (*cell, error) {
+	cl := &cell{req: req, picks: req.Platform.Stacks[r.Name].Choices}
+	cl.Plan = Plan{Platform: req.Platform, Recipe: r, Release: release, Toolchain: ToolchainFor(req.Platform, req.Host), Options: map[string]string{}}
+	cl.context = condition.Context{Version: release.Version, Cross: cl.Toolchain.Cross, Host: req.Host.Arch, Options: cl.Options}
+	cl.context.Facts, cl.context.FactOrigins = req.targetFacts()
+
+	for _, option := range req.With {
+		name, value := splitOption(option)
+		if _, ours := r.Options[name]; !ours {
+			continue
+		}
+		if err := r.CheckOption(name, value); err != nil {
+			return nil, usage.Errorf("--with: %w", err)
+		}
+		cl.turnOn(name, value, Choice{Why: r.Options[name].Why, From: commandLine, Because: []string{}})
+	}
+	asked := maps.Clone(cl.Options)
+	for _, rule := range slices.Concat(r.Enables, cl.picks.Enables) {
+		if _, decided := asked[rule.Option]; !decided && !req.turnsOff(rule.Option) && rule.When.Holds(cl.context) {
+			cl.turnOn(rule.Option, rule.Value, cl.choice(rule.Rule))
+		}
+	}
+	return cl, nil
+}
+
+// targetFacts lays the measured facts over the declared. Those that the
+// compiler decides stay the platform's: an x86_64 node may run i686 programs.
+func (req Request) targetFacts() (facts.Flat, map[string]string) {
+	p := req.Platform
+	values, origins := facts.Flat{"arch": {p.Arch}}, map[string]string{"arch": "declared at " + p.Pos.Key("arch").String()}
+	for name, value := range p.Facts.Values {
+		values[name], origins[name] = value, "declared at "+p.Facts.Places[name].String()
+	}
+	for name, value := range req.Facts {
+		if !slices.Contains([]string{"arch", "word_bits", "byte_order"}, name) {
+			values[name], origins[name] = value, req.FactsOrigin
+		}
+	}
+	return values, origins
+}
+
+func (cl *cell) turnOn(name, value string, choice Choice) {
+	cl.drop(Option, func(option string) bool { earlier, _ := splitOption(option); return earlier == name })
+	cl.Options[name] = value
+	choice.Kind, choice.Values = Option, []string{strings.TrimSuffix(name+"="+value, "=")}
+	cl.Choices = append(cl.Choices, choice)
+}
+
+func (cl *cell) choice(rule recipe.Rule) Choice {
+	return Choice{Why: strings.TrimSpace(rule.Why), From: rule.Pos.String(), Because: append([]string{}, rule.When.Because(cl.context)...)}
+}
+
+func (cl *cell) add(kind Kind, rule recipe.Rule, values ...string) {
+	choice := cl.choice(rule)
+	choice.Kind, choice.Values = kind, slices.Clone(values)
+	cl.Choices = append(cl.Choices, choice)
+}
+
+func (cl *cell) drop(kind Kind, matches func(value string) bool) {
+	for i := range cl.Choices {
+		if choice := &cl.Choices[i]; choice.Kind == kind {
+			choice.Values = slices.DeleteFunc(choice.Values, matches)
+		}
+	}
+	cl.Choices = slices.DeleteFunc(cl.Choices, func(choice Choice) bool { return len(choice.Values) == 0 })
+}
+
+func (cl *cell) addFlags(kind Kind, layers ...[]recipe.Flags) {
+	var marks []string
+	for _, name := range cl.Recipe.OptionNames() {
+		value := cl.Options[name]
+		if value == "" {
+			marks = append(marks, "={"+name+"}", "")
+		}
+		marks = append(marks, "{"+name+"}", value)
+	}
+	fill := strings.NewReplacer(marks...)
+	for _, rule := range slices.Concat(layers...) {
+		if !rule.When.Holds(cl.context) {
+			continue
+		}
+		cl.drop(kind, func(flag string) bool {
+			name, _, _ := strings.Cut(flag, "=")
+			return slices.Contains(rule.Drop, flag) || slices.Contains(rule.Drop, name)
+		})
+		var flags []string
+		for _, flag := range rule.Flags {
+			flags = append(flags, fill.Replace(flag))
+		}
+		if len(flags) > 0 {
+			cl.add(kind, rule.Rule, flags...)
+		}
+	}
+}
+
+func (cl *cell) addPatches(c *catalog.Catalog) error {
+	var picked []recipe.Patch
+	for _, rule := range slices.Concat(cl.Recipe.Patches, cl.picks.Patches) {
+		if !rule.When.Holds(cl.context) {
+			continue
+		}
+		sameFile := func(earlier recipe.Patch) bool { return earlier.File == rule.File }
+		if rule.Drop {
+			picked = slices.DeleteFunc(picked, sameFile)
+		} else if !slices.ContainsFunc(picked, sameFile) {
+			picked = append(picked, rule)
+		}
+	}
+	for _, rule := range picked {
+		p, err := c.Patch(rule.File, rule.Pos.Key("file"))
+		if err != nil {
+			return err
+		}
+		if !p.Versions.Contains(cl.Release.Version) {
+			continue
+		}
+		if rule.Why = cmp.Or(rule.Why, p.Why); rule.Why == "" {
+			return rule.Pos.Errorf(`patch %s gives no reason; begin it with a "Why:" line, or add why = "..." here`, rule.File)
+		}
+		if slices.ContainsFunc(cl.req.WithoutPatches, func(name string) bool { return namesPatch(name, rule.File) }) {
+			cl.add(LeftOut, rule.Rule, rule.File)
+			continue
+		}
+		cl.add(Patch, rule.Rule, rule.File)
+		cl.Patches = append(cl.Patches, p)
+	}
+	return nil
+}

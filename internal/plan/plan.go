@@ -1,0 +1,130 @@
+// Package plan resolves a cell into its source, patches and configure line,
+// each with its reason. It runs nothing and writes nothing.
+package plan
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/internal/doctor"
+	"github.com/mpiport/mpiport/internal/patch"
+	"github.com/mpiport/mpiport/internal/platform"
+	"github.com/mpiport/mpiport/internal/recipe"
+	"github.com/mpiport/mpiport/internal/source"
+)
+
+// Plan is a cell, resolved.
+type Plan struct {
+	Platform  *platform.Platform
+	Recipe    *recipe.Recipe
+	Release   recipe.Release
+	Toolchain Toolchain
+	// Options has an entry for each option that is on.
+	Options map[string]string
+	// Choices holds every decision, in the order in which it counts.
+	Choices  []Choice
+	Patches  []*patch.Patch
+	Prepares []recipe.Prepare
+	Needs    []doctor.Need
+	// Unsupported is set for a cell that cannot be built.
+	Unsupported *Unsupported
+}
+
+// Kind says what a choice's values are.
+type Kind string
+
+// The kinds of choice.
+const (
+	Version   Kind = "version"
+	Option    Kind = "option"
+	Configure Kind = "configure"
+	CFlags    Kind = "cflags"
+	Make      Kind = "make"
+	Skip      Kind = "skip"
+	Prepare   Kind = "prepare"
+	Patch     Kind = "patch"
+	LeftOut   Kind = "left-out"
+)
+
+// Choice is one decision and its reason.
+type Choice struct {
+	Kind   Kind     `json:"kind"`
+	Values []string `json:"values"`
+	Why    string   `json:"why"`
+	// From is the file and line that made the choice, or the command line.
+	From string `json:"from"`
+	// Because words the conditions that held, with the facts behind them.
+	Because []string `json:"because"`
+}
+
+// Unsupported says why a cell cannot be built.
+type Unsupported struct {
+	Why  string `json:"why"`
+	From string `json:"from"`
+	// Nearest is the closest version that can be, if there is one.
+	Nearest string `json:"nearest,omitempty"`
+}
+
+// Title names the cell in messages.
+func (p *Plan) Title() string { return p.Recipe.Name + " " + p.Release.Version.String() }
+
+// Values lists what the choices of one kind chose.
+func (p *Plan) Values(kind Kind) []string {
+	values := []string{}
+	for _, choice := range p.Choices {
+		if choice.Kind == kind {
+			values = append(values, choice.Values...)
+		}
+	}
+	return values
+}
+
+// ConfigureArgs is the configure line, but for --prefix.
+func (p *Plan) ConfigureArgs() []string {
+	var args []string
+	if p.Toolchain.Cross {
+		// With --host alone, configure may run an i686 program and decide that it is not cross-compiling.
+		args = append(args, "--build="+p.Toolchain.BuildTriple, "--host="+p.Toolchain.Triple)
+	}
+	args = append(args, "CC="+p.Toolchain.CC, "CXX="+p.Toolchain.CXX)
+	variables := p.Recipe.CFlagsVariables
+	if variables == nil {
+		variables = []string{"CFLAGS", "CXXFLAGS"}
+	}
+	given := p.Values(Configure)
+	for _, variable := range variables {
+		// configure takes only the last CFLAGS=, which would silently drop the cflags.
+		flags := p.Values(CFlags)
+		given = slices.DeleteFunc(given, func(arg string) bool {
+			more, sets := strings.CutPrefix(arg, variable+"=")
+			if sets {
+				flags = append(flags, more)
+			}
+			return sets
+		})
+		if len(flags) > 0 {
+			args = append(args, variable+"="+strings.Join(flags, " "))
+		}
+	}
+	return append(args, given...)
+}
+
+// Series is the start of the names of all installs of this stack and version.
+func (p *Plan) Series() string { return p.Recipe.Name + "-" + p.Release.Version.String() + "-" }
+
+// Name is the install's folder. It follows the flags and the patches left out, and never a patch's contents.
+func (p *Plan) Name() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", p.ConfigureArgs(), slices.Sorted(slices.Values(p.Values(Option))), p.Values(LeftOut)))
+	return fmt.Sprintf("%s%x", p.Series(), sum[:4])
+}
+
+// Source is the cell's tarballs.
+func (p *Plan) Source() source.Source {
+	return source.Source{
+		Name:     p.Title(),
+		Upstream: source.Pin{URL: p.Release.URL, SHA256: p.Release.SHA256},
+		Distro:   source.Pin{URL: p.Release.Distro.Path, SHA256: p.Release.Distro.SHA256},
+	}
+}

@@ -1,0 +1,136 @@
+package plan
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/internal/catalog"
+	"github.com/mpiport/mpiport/internal/platform"
+	"github.com/mpiport/mpiport/internal/recipe"
+	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/version"
+)
+
+// Selection is the command line's part in a plan.
+type Selection struct {
+	// Stacks holds NAME or NAME@VERSION. Empty means the platform's defaults.
+	Stacks []string
+	// With holds OPTION or OPTION=VALUE.
+	With, Without  []string
+	WithoutPatches []string
+}
+
+// Request asks for a platform's cells.
+type Request struct {
+	Selection
+	Platform *platform.Platform
+	Host     Host
+	// Facts were measured on the target, and override those that the platform declares.
+	Facts       facts.Flat
+	FactsOrigin string
+}
+
+const commandLine = "the command line"
+
+// Resolve plans each stack of a request.
+func Resolve(c *catalog.Catalog, req Request) ([]*Plan, error) {
+	stacks := req.Stacks
+	if len(stacks) == 0 {
+		stacks = req.Platform.DefaultStacks
+	}
+	if len(stacks) == 0 {
+		return nil, req.Platform.Pos.Errorf(`platform %s has no default stacks; name one with --stack, or add stacks = ["..."]`, req.Platform.Name)
+	}
+	var plans []*Plan
+	for _, stack := range stacks {
+		r, release, chosen, err := pickRelease(c, req.Platform, stack)
+		if err != nil {
+			return nil, err
+		}
+		p, err := resolveCell(c, req, r, release, chosen)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(plans, func(other *Plan) bool { return other.Title() == p.Title() }) {
+			plans = append(plans, p)
+		}
+	}
+	if err := req.checkOptions(plans); err != nil {
+		return nil, err
+	}
+	return plans, req.checkLeftOut(plans)
+}
+
+func pickRelease(c *catalog.Catalog, p *platform.Platform, stack string) (*recipe.Recipe, recipe.Release, Choice, error) {
+	name, wanted, hasVersion := strings.Cut(stack, "@")
+	r, err := c.Recipe(name)
+	if err != nil {
+		return nil, recipe.Release{}, Choice{}, err
+	}
+	v, chosen := r.Default, Choice{Why: "The recipe's default.", From: r.Pos.Key("default").String()}
+	switch picks := p.Stacks[r.Name]; {
+	case hasVersion:
+		v, err = version.Parse(wanted)
+		chosen = Choice{Why: "Asked for.", From: commandLine}
+	case !picks.Version.IsZero():
+		v, chosen = picks.Version, Choice{Why: "The platform's choice.", From: picks.Pos.Key("version").String()}
+	}
+	var release recipe.Release
+	if err == nil {
+		release, err = r.Release(v)
+	}
+	if err != nil {
+		return nil, release, chosen, usage.Errorf("--stack %s: %w", stack, err)
+	}
+	chosen.Kind, chosen.Values, chosen.Because = Version, []string{release.Version.String()}, []string{}
+	return r, release, chosen, nil
+}
+
+func splitOption(option string) (name, value string) {
+	name, value, _ = strings.Cut(option, "=")
+	return strings.ToLower(name), value
+}
+
+// checkOptions lets an option belong to only some of the stacks, but not to none.
+func (s Selection) checkOptions(plans []*Plan) error {
+	var known []string
+	for _, p := range plans {
+		known = append(known, p.Recipe.OptionNames()...)
+	}
+	for _, option := range slices.Concat(s.With, s.Without) {
+		if name, _ := splitOption(option); !slices.Contains(known, name) {
+			return usage.Errorf("%s", usage.Unknown("option", name, known))
+		}
+	}
+	for _, option := range s.With {
+		if name, _ := splitOption(option); s.turnsOff(name) {
+			return usage.Errorf("--with %s and --without %s contradict each other; give one", name, name)
+		}
+	}
+	return nil
+}
+
+func (s Selection) turnsOff(name string) bool {
+	return slices.ContainsFunc(s.Without, func(option string) bool { off, _ := splitOption(option); return off == name })
+}
+
+func (s Selection) checkLeftOut(plans []*Plan) error {
+	var picked []string
+	for _, p := range plans {
+		picked = slices.Concat(picked, p.Values(Patch), p.Values(LeftOut))
+	}
+	for _, name := range s.WithoutPatches {
+		if !slices.ContainsFunc(picked, func(file string) bool { return namesPatch(name, file) }) {
+			return usage.Errorf("--without-patch: %s", usage.Unknown("patch", name, picked))
+		}
+	}
+	return nil
+}
+
+// namesPatch accepts a patch's file with or without its folder and its extension.
+func namesPatch(name, file string) bool {
+	stem := strings.TrimSuffix(file, path.Ext(file))
+	return slices.Contains([]string{file, stem, path.Base(file), path.Base(stem)}, name)
+}

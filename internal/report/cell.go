@@ -1,0 +1,126 @@
+// Package report is what commands print: one form for JSON, and one for people.
+package report
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/build"
+	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/recipe"
+	"github.com/mpiport/mpiport/internal/smoke"
+)
+
+// Schema is the version of every JSON report.
+const Schema = 1
+
+// Verdict is how far a cell got.
+type Verdict string
+
+// The verdicts.
+const (
+	Planned     Verdict = "planned"
+	Built       Verdict = "built"
+	Pass        Verdict = "pass"
+	Fail        Verdict = "fail"
+	Unsupported Verdict = "unsupported"
+)
+
+// Cells is the report of plan, build and smoke.
+type Cells struct {
+	Schema int     `json:"schema"`
+	Cells  []*Cell `json:"cells"`
+}
+
+// Cell is one stack on one platform.
+type Cell struct {
+	Platform string            `json:"platform"`
+	Stack    string            `json:"stack"`
+	Version  string            `json:"version"`
+	Verdict  Verdict           `json:"verdict"`
+	Options  map[string]string `json:"options"`
+
+	Configure   []string          `json:"configure"`
+	Patches     []string          `json:"patches"`
+	Choices     []plan.Choice     `json:"choices"`
+	Sources     []Source          `json:"sources"`
+	Proven      []recipe.Proof    `json:"proven"`
+	Unsupported *plan.Unsupported `json:"unsupported,omitempty"`
+
+	Prefix string `json:"prefix"`
+	// BuiltBecause is empty for a cell that was up to date.
+	BuiltBecause []string         `json:"built_because"`
+	Steps        []build.Step     `json:"steps"`
+	FailedStep   *build.StepError `json:"failed_step,omitempty"`
+	Logs         string           `json:"logs,omitempty"`
+	Seconds      float64          `json:"seconds"`
+	// Error is why a cell failed before any test could say.
+	Error string `json:"error,omitempty"`
+
+	Node     string `json:"node"`
+	Emulated bool   `json:"emulated"`
+	smoke.Result
+}
+
+// Source is one of a release's pinned tarballs.
+type Source struct {
+	Origin string `json:"origin"`
+	// URL is, for the distribution, a path under its archive's root.
+	URL    string `json:"url"`
+	SHA256 string `json:"sha256"`
+}
+
+// NewCell returns a cell with every list present.
+func NewCell(platform, stack, version, prefix string) *Cell {
+	return &Cell{
+		Platform: platform, Stack: stack, Version: version, Prefix: prefix, Options: map[string]string{},
+		Configure: []string{}, Patches: []string{}, Choices: []plan.Choice{}, Sources: []Source{}, Proven: []recipe.Proof{},
+		BuiltBecause: []string{}, Steps: []build.Step{},
+		Result: smoke.Result{Tests: []smoke.Test{}, Findings: []finding.Finding{}, Env: map[string]string{}},
+	}
+}
+
+// FromPlan returns the cell of a plan that is to be installed at prefix.
+func FromPlan(p *plan.Plan, prefix string) *Cell {
+	c := NewCell(p.Platform.Name, p.Recipe.Name, p.Release.Version.String(), "")
+	c.Options, c.Choices, c.Proven = p.Options, p.Choices, append(c.Proven, p.Release.Proven...)
+	if c.Unsupported = p.Unsupported; c.Unsupported != nil {
+		c.Verdict = Unsupported
+		remedy := "Choose another stack, platform or option."
+		if c.Unsupported.Nearest != "" {
+			remedy = "The nearest version that works is " + c.Unsupported.Nearest + ": --stack " + c.Stack + "@" + c.Unsupported.Nearest
+		}
+		c.Findings = append(c.Findings, finding.Finding{
+			ID: "unsupported", Severity: finding.Fatal, Evidence: c.Unsupported.From, Cause: c.Unsupported.Why,
+			Confirm: "mpiport plan " + c.Platform + " --stack " + c.Stack + "@" + c.Version, Remedy: remedy,
+		})
+		return c
+	}
+	c.Verdict, c.Prefix = Planned, prefix
+	c.Configure, c.Patches = append([]string{"--prefix=" + prefix}, p.ConfigureArgs()...), p.Values(plan.Patch)
+	for _, s := range []Source{{"upstream", p.Release.URL, p.Release.SHA256}, {"distro", p.Release.Distro.Path, p.Release.Distro.SHA256}} {
+		if s.SHA256 != "" {
+			c.Sources = append(c.Sources, s)
+		}
+	}
+	return c
+}
+
+// Failed reports whether a cell failed or could not be built at all.
+func (r Cells) Failed() bool {
+	for _, c := range r.Cells {
+		if c.Verdict == Fail || c.Verdict == Unsupported {
+			return true
+		}
+	}
+	return false
+}
+
+// WriteJSON prints a report.
+func WriteJSON[T any](w io.Writer, v T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}

@@ -1,0 +1,105 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/mpiport/mpiport/internal/catalog"
+	"github.com/mpiport/mpiport/internal/recipe"
+)
+
+// List is the report of list.
+type List struct {
+	Schema    int              `json:"schema"`
+	Platforms []ListedPlatform `json:"platforms"`
+	Stacks    []ListedStack    `json:"stacks"`
+}
+
+// ListedPlatform is a platform, with its default stacks as NAME@VERSION.
+type ListedPlatform struct {
+	Name        string   `json:"name"`
+	Aliases     []string `json:"aliases"`
+	Arch        string   `json:"arch"`
+	Description string   `json:"description"`
+	Stacks      []string `json:"stacks"`
+}
+
+// ListedStack is a recipe.
+type ListedStack struct {
+	Name     string          `json:"name"`
+	Title    string          `json:"title"`
+	Options  []ListedOption  `json:"options"`
+	Versions []ListedVersion `json:"versions"`
+}
+
+// ListedOption is something that --with can turn on.
+type ListedOption struct {
+	Name  string `json:"name"`
+	Value string `json:"value,omitempty"`
+	Why   string `json:"why"`
+}
+
+// ListedVersion is a release, and where it has passed.
+type ListedVersion struct {
+	Version string         `json:"version"`
+	Proven  []recipe.Proof `json:"proven"`
+}
+
+// NewList describes a catalog.
+func NewList(c *catalog.Catalog) List {
+	list := List{Schema: Schema, Platforms: []ListedPlatform{}, Stacks: []ListedStack{}}
+	defaults := map[string]*recipe.Recipe{}
+	for _, r := range c.Recipes() {
+		defaults[r.Name] = r
+		stack := ListedStack{r.Name, r.Title, []ListedOption{}, []ListedVersion{}}
+		for _, name := range r.OptionNames() {
+			stack.Options = append(stack.Options, ListedOption{name, r.Options[name].Value, r.Options[name].Why})
+		}
+		for _, release := range r.Releases {
+			stack.Versions = append(stack.Versions, ListedVersion{release.Version.String(), append([]recipe.Proof{}, release.Proven...)})
+		}
+		list.Stacks = append(list.Stacks, stack)
+	}
+	for _, p := range c.Platforms() {
+		listed := ListedPlatform{p.Name, append([]string{}, p.Aliases...), p.Arch, p.Description, []string{}}
+		for _, name := range p.DefaultStacks {
+			v := p.Stacks[name].Version
+			if v.IsZero() {
+				v = defaults[name].Default
+			}
+			listed.Stacks = append(listed.Stacks, name+"@"+v.String())
+		}
+		list.Platforms = append(list.Platforms, listed)
+	}
+	return list
+}
+
+// WriteText prints the platforms, the versions and the options.
+func (l List) WriteText(w io.Writer) error {
+	platforms := [][]string{{"PLATFORM", "ALIASES", "BUILDS", "DESCRIPTION"}}
+	for _, p := range l.Platforms {
+		platforms = append(platforms, []string{p.Name, strings.Join(p.Aliases, " "), strings.Join(p.Stacks, " "), p.Description})
+	}
+	versions, options := [][]string{{"STACK", "VERSION", "PROVEN"}}, [][]string{{"STACK", "OPTION", "MEANING"}}
+	for _, s := range l.Stacks {
+		for _, v := range s.Versions {
+			versions = append(versions, []string{s.Name, v.Version, proofs(v.Proven)})
+		}
+		for _, o := range s.Options {
+			if o.Value != "" {
+				o.Name += "[=" + o.Value + "]"
+			}
+			options = append(options, []string{s.Name, o.Name, o.Why})
+		}
+	}
+	for i, rows := range [][][]string{platforms, versions, options} {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		if err := Table(w, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/mpiport/mpiport/internal/progress"
+	"github.com/mpiport/mpiport/internal/recipe"
+	"github.com/mpiport/mpiport/internal/smoke"
+)
+
+// Table prints rows in aligned columns.
+func Table(w io.Writer, rows [][]string) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(table, strings.TrimRight(strings.Join(row, "\t"), "\t"))
+	}
+	return table.Flush()
+}
+
+func (c *Cell) title() string {
+	title := strings.TrimSpace(c.Stack + " " + c.Version)
+	if c.Platform != "" {
+		title += " on " + c.Platform
+	}
+	return title
+}
+
+func (c *Cell) writeUnsupported(w io.Writer) {
+	fmt.Fprintf(w, "%s is unsupported (%s)\n  %s\n  %s\n", c.title(), c.Unsupported.From, c.Unsupported.Why, c.Findings[0].Remedy)
+}
+
+// WritePlans prints each choice of each cell with its reason and its origin.
+func (r Cells) WritePlans(w io.Writer) error {
+	for i, c := range r.Cells {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		if c.Unsupported != nil {
+			c.writeUnsupported(w)
+			continue
+		}
+		line := func(label, text string) { fmt.Fprintf(w, "  %-10s %s\n", label, text) }
+		fmt.Fprintln(w, c.title())
+		line("proven", proofs(c.Proven))
+		line("prefix", c.Prefix)
+		for _, s := range c.Sources {
+			line(s.Origin, s.URL)
+			line("", "  sha256 "+s.SHA256)
+		}
+		for _, choice := range c.Choices {
+			line(string(choice.Kind), strings.Join(choice.Values, " "))
+			line("", fmt.Sprintf("  %s (%s)", strings.Join(strings.Fields(choice.Why), " "), choice.From))
+			if len(choice.Because) > 0 {
+				line("", "  because: "+strings.Join(choice.Because, "; "))
+			}
+		}
+		line("command", "configure "+shellescape.QuoteCommand(c.Configure))
+	}
+	return nil
+}
+
+func proofs(proven []recipe.Proof) string {
+	if len(proven) == 0 {
+		return "nowhere: this version has not been built"
+	}
+	var places []string
+	for _, proof := range proven {
+		places = append(places, proof.Platform+" on "+where(proof.Node, proof.Emulated))
+	}
+	return strings.Join(places, ", ")
+}
+
+func where(node string, emulated bool) string {
+	if emulated {
+		return node + " (emulated)"
+	}
+	return cmp.Or(node, "-")
+}
+
+// WriteResults prints each cell's tests or failure, and then the table of verdicts.
+func (r Cells) WriteResults(w io.Writer) error {
+	rows := [][]string{{"STACK", "VERSION", "VERDICT", "RAN ON", "TIME", "PREFIX"}}
+	for _, c := range r.Cells {
+		took := progress.Clock(time.Duration(c.Seconds * float64(time.Second)))
+		rows = append(rows, []string{c.Stack, cmp.Or(c.Version, "-"), string(c.Verdict), where(c.Node, c.Emulated), took, cmp.Or(c.Prefix, "-")})
+		switch {
+		case c.Unsupported != nil:
+			c.writeUnsupported(w)
+		case c.Error != "":
+			fmt.Fprintf(w, "%s: %s\n", c.title(), c.Error)
+		case len(c.Tests) > 0:
+			fmt.Fprintln(w, c.title())
+			smoke.WriteText(w, c.Result)
+		default:
+			continue
+		}
+		fmt.Fprintln(w)
+	}
+	return Table(w, rows)
+}

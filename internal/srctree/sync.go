@@ -1,0 +1,161 @@
+package srctree
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/patch"
+)
+
+// Edits is the final state of each file that differs from the tarball's.
+type Edits map[string]patch.Change
+
+// Edits applies patches in memory to the tarball's files, and takes the
+// configure scripts out of the skipped folders. It writes nothing.
+func (t *Tree) Edits(patches []*patch.Patch, skipped []string) (Edits, error) {
+	root, err := os.OpenRoot(t.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	base := unpatched{t, root.FS()}
+	changes, err := patch.Apply(base, patches)
+	if err != nil {
+		return nil, err
+	}
+	edits := Edits{}
+	maps.Copy(edits, changes)
+	if err := edits.checkGenerated(); err != nil {
+		return nil, err
+	}
+	for _, dir := range skipped {
+		if _, err := fs.Stat(base, path.Join(dir, "configure")); err == nil {
+			edits[path.Join(dir, "configure")] = patch.Change{Deleted: true}
+		}
+	}
+	return edits, nil
+}
+
+// unpatched is the tree as it was unpacked.
+type unpatched struct {
+	tree    *Tree
+	current fs.FS
+}
+
+func (u unpatched) pick(name string) fs.FS {
+	if _, saved := u.tree.journal.Saved[name]; saved {
+		return os.DirFS(u.tree.originals)
+	}
+	return u.current
+}
+
+func (u unpatched) Open(name string) (fs.File, error)      { return u.pick(name).Open(name) }
+func (u unpatched) Lstat(name string) (fs.FileInfo, error) { return fs.Lstat(u.pick(name), name) }
+func (u unpatched) ReadLink(name string) (string, error)   { return fs.ReadLink(u.pick(name), name) }
+
+// Sync makes the tree the tarball's with edits, and returns the files that it had to touch.
+func (t *Tree) Sync(edits Edits) (touched []string, err error) {
+	for name := range edits {
+		if err := t.saveOriginal(name); err != nil {
+			return nil, err
+		}
+	}
+	if err := t.save(); err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.journal.Saved)) {
+		want, edited := edits[name]
+		if !edited {
+			if want, err = t.original(name); err != nil {
+				return nil, err
+			}
+		}
+		wrote, err := t.write(name, want)
+		if err != nil {
+			return nil, err
+		}
+		if wrote {
+			touched = append(touched, name)
+		}
+	}
+	return touched, nil
+}
+
+// original is a file as the tarball has it.
+func (t *Tree) original(name string) (patch.Change, error) {
+	if _, saved := t.journal.Saved[name]; saved {
+		return readChange(filepath.Join(t.originals, name))
+	}
+	return readChange(filepath.Join(t.Dir, name))
+}
+
+func (t *Tree) saveOriginal(name string) error {
+	if _, saved := t.journal.Saved[name]; saved {
+		return nil
+	}
+	original, err := t.original(name)
+	if err == nil && !original.Deleted {
+		err = folder.WriteFile(filepath.Join(t.originals, name), original.Content, original.Mode)
+	}
+	if err == nil {
+		t.journal.Saved[name] = !original.Deleted
+	}
+	return err
+}
+
+func (t *Tree) write(name string, want patch.Change) (wrote bool, err error) {
+	file := filepath.Join(t.Dir, name)
+	have, err := readChange(file)
+	switch {
+	case err != nil:
+		return false, err
+	case want.Deleted:
+		return !have.Deleted, os.RemoveAll(file)
+	case !have.Deleted && bytes.Equal(have.Content, want.Content) && have.Mode&0o100 == want.Mode&0o100:
+		return false, nil
+	}
+	if err := folder.WriteFile(file, want.Content, want.Mode); err != nil {
+		return false, err
+	}
+	if isAutotoolsInput(name) {
+		// Kept old, or make would call for the very automake that made the tarball.
+		return true, os.Chtimes(file, time.Time{}, time.Unix(1, 0))
+	}
+	return true, nil
+}
+
+func readChange(file string) (patch.Change, error) {
+	info, err := os.Stat(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return patch.Change{Deleted: true}, nil
+	}
+	if err != nil {
+		return patch.Change{}, err
+	}
+	content, err := os.ReadFile(file)
+	return patch.Change{Content: content, Mode: info.Mode().Perm()}, err
+}
+
+func isAutotoolsInput(name string) bool {
+	return slices.Contains([]string{".am", ".ac", ".m4"}, path.Ext(name)) ||
+		slices.Contains([]string{"Makefile.mk", "Makefile.include"}, path.Base(name))
+}
+
+// checkGenerated refuses edits that would have no effect, as autotools are not run.
+func (e Edits) checkGenerated() error {
+	names := slices.Sorted(maps.Keys(e))
+	isGenerated := func(name string) bool { return path.Base(name) == "configure" || path.Base(name) == "Makefile.in" }
+	if i := slices.IndexFunc(names, isAutotoolsInput); i >= 0 && !slices.ContainsFunc(names, isGenerated) {
+		return fmt.Errorf("a patch changes %s but not the configure or Makefile.in that is made from it; mpiport does not run autotools, so patch that file too", names[i])
+	}
+	return nil
+}
