@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -75,13 +76,15 @@ func TestVMOfAnOrdinaryUserEndsWithItsDriver(t *testing.T) {
 		t.Fatalf("%v: %s%s", driver.Wait(), line, rest)
 	}
 
-	if !someCommandMentions(dir) {
-		t.Error("QEMU is not to be seen while it runs")
-	}
+	qemus := processesThatMention(dir)
 	mustVM(t, driver.Process.Kill())
 	_ = driver.Wait()
-	for deadline := time.Now().Add(30 * time.Second); someCommandMentions(dir); time.Sleep(20 * time.Millisecond) {
+	if len(qemus) != 1 {
+		t.Fatalf("QEMU is among %v", qemus)
+	}
+	for deadline := time.Now().Add(30 * time.Second); len(processesThatMention(dir)) > 0; time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
+			_ = syscall.Kill(qemus[0], syscall.SIGKILL)
 			t.Fatal("QEMU outlived its driver")
 		}
 	}
@@ -114,18 +117,22 @@ func actAsDriver(t *testing.T, text string) {
 	defer n.Close()
 	wantCMA(t, probeGuest(t, n), 3, facts.Denied)
 	testPrivateFolder(t, n.(*virtual))
+	// A healthy guest ends by itself when its ports close. This one cannot.
+	mustVM(t, n.(*virtual).guest.AsRoot(t.Context(), "echo 0 >/proc/sys/kernel/panic; kill -STOP -1"))
 	if !t.Failed() {
 		fmt.Println(driverIsReady)
 		_, _ = io.ReadAll(os.Stdin)
 	}
 }
 
-func someCommandMentions(text string) bool {
+func processesThatMention(text string) []int {
+	var pids []int
 	commands, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 	for _, path := range commands {
 		if command, _ := os.ReadFile(path); strings.Contains(string(command), text) {
-			return true
+			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+			pids = append(pids, pid)
 		}
 	}
-	return false
+	return pids
 }
