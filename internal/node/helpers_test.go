@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/testenv"
@@ -31,7 +32,7 @@ func openNode(t *testing.T, spec string, o node.Options) node.Node {
 func outputOf(t *testing.T, n node.Node, job node.Job) string {
 	t.Helper()
 	var output bytes.Buffer
-	job.Output = &output
+	job.Output, job.Timeout = &output, 2*time.Minute
 	if exit, err := n.Run(t.Context(), job); err != nil || exit != (node.Exit{}) {
 		t.Fatalf("%q: %+v, %v\n%s", job.Args, exit, err, &output)
 	}

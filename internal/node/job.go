@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/mpiport/mpiport/internal/agent"
 )
@@ -61,6 +62,9 @@ func runJob(caller context.Context, job Job, peers []peer, probe string) (Exit, 
 	}
 	ctx, abort := context.WithCancelCause(caller)
 	defer abort(nil)
+	if job.Timeout > 0 {
+		defer time.AfterFunc(job.Timeout, func() { abort(timedOut{"the job did not end", job.Timeout}) }).Stop()
+	}
 	layout := agent.NewLayout(commonTempDir(peers))
 	if probe == "" {
 		probe = layout.Agent()
@@ -86,6 +90,15 @@ func runJob(caller context.Context, job Job, peers []peer, probe string) (Exit, 
 	}
 	return Exit(exit), err
 }
+
+// timedOut is a context.DeadlineExceeded that says what took too long.
+type timedOut struct {
+	what  string
+	limit time.Duration
+}
+
+func (t timedOut) Error() string { return fmt.Sprintf("%s within %v", t.what, t.limit) }
+func (t timedOut) Unwrap() error { return context.DeadlineExceeded }
 
 func replaceAll(marks *strings.Replacer, words []string) []string {
 	replaced := make([]string, len(words))

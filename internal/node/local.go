@@ -47,7 +47,7 @@ func openOnThisMachine(ctx context.Context, name string, emulated bool, cmd *exe
 	if err := checkOneHost(name, o); err != nil {
 		return nil, err
 	}
-	stream, err := startStream(cmd)
+	stream, err := startStream(cmd, exitPatience)
 	if err != nil {
 		return nil, err
 	}
@@ -62,6 +62,6 @@ func openOnThisMachine(ctx context.Context, name string, emulated bool, cmd *exe
 	return fromAgent(client, machine{
 		name: name, host: host, emulated: emulated,
 		provide: func(_ context.Context, dir string) (string, error) { return dir, nil },
-		probe:   func(ctx context.Context) (string, error) { return locateProbe(ctx, o.Target.Arch, o) },
+		probe:   func(ctx context.Context) (string, error) { return localProbe(ctx, o) },
 	}), nil
 }

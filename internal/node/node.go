@@ -50,6 +50,9 @@ type Job struct {
 	Output io.Writer
 	// Errors, if set, receives standard error instead.
 	Errors io.Writer
+	// Timeout, if set, bounds the wait for a host's answer, and then the command.
+	// Compiling a probe counts towards neither.
+	Timeout time.Duration
 }
 
 // Exit is how a job's command ended.
@@ -102,7 +105,8 @@ type Options struct {
 	Target Target
 	// CacheDir keeps what is made once, such as VM images and foreign probes.
 	CacheDir string
-	// Nodes is how many hosts are wanted. Zero means all that the node names.
+	// Nodes is how many hosts are wanted. Zero means all that the node names,
+	// or one in a new Slurm allocation.
 	Nodes int
 	// PerNode is how many ranks each host is to hold, for a batch system's request.
 	PerNode int

@@ -20,6 +20,8 @@ func kinds() []kind {
 		{"local", checkNoArgs, openLocal},
 		{"qemu-user", checkNoArgs, openQEMUUser},
 		{"vm", checkVM, openVM},
+		{"ssh", checkSSH, openSSH},
+		{"slurm", checkSlurm, openSlurm},
 	}
 }
 

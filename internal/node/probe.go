@@ -3,11 +3,25 @@ package node
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/mpiport/mpiport/internal/probebin"
 )
+
+// ErrNoOwnProbe marks a job that did not start because there is no mpiprobe for this very
+// machine. The caller can then probe in its own process.
+var ErrNoOwnProbe = errors.New("there is no mpiprobe for this machine")
+
+func localProbe(ctx context.Context, o Options) (string, error) {
+	path, err := locateProbe(ctx, o.Target.Arch, o)
+	if err != nil && ctx.Err() == nil && cmp.Or(o.Target.Arch, Machine()) == Machine() {
+		err = fmt.Errorf("%w: %w", ErrNoOwnProbe, err)
+	}
+	return path, err
+}
 
 // locateProbe finds the mpiprobe for arch, or for this machine if that is empty.
 func locateProbe(ctx context.Context, arch string, o Options) (string, error) {

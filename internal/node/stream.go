@@ -1,21 +1,25 @@
 package node
 
 import (
+	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/mpiport/mpiport/internal/agent"
 )
 
 const (
-	// exitPatience is how long a program may take to end, first by itself and then after SIGTERM.
-	exitPatience = 2 * time.Second
+	exitPatience = 5 * time.Second
 	tailBytes    = 4096
 	tailLines    = 4
 )
@@ -27,9 +31,11 @@ type stream struct {
 	in, out    *os.File
 	complaints tail
 	exited     chan struct{}
+	// patience is how long the program may take to end, first by itself and then after SIGTERM.
+	patience time.Duration
 }
 
-func startStream(cmd *exec.Cmd) (*stream, error) {
+func startStream(cmd *exec.Cmd, patience time.Duration) (*stream, error) {
 	theirIn, in, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -41,23 +47,58 @@ func startStream(cmd *exec.Cmd) (*stream, error) {
 		return nil, err
 	}
 	defer theirOut.Close()
-	s := &stream{cmd: cmd, in: in, out: out, exited: make(chan struct{})}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirIn, theirOut, &s.complaints
+	s := &stream{cmd: cmd, in: in, out: out, exited: make(chan struct{}), patience: patience}
+	cmd.Stdin, cmd.Stdout = theirIn, theirOut
+	if cmd.Stderr == nil {
+		cmd.Stderr = io.Discard
+	}
+	cmd.Stderr = io.MultiWriter(&s.complaints, cmd.Stderr)
 	cmd.WaitDelay = 100 * time.Millisecond // An ssh control master keeps standard error open.
 	if cmd.SysProcAttr == nil {
 		// Ctrl-C must not cut the stream before the far end has cleaned up.
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	}
-	if err := cmd.Start(); err != nil {
+	started := make(chan error)
+	go s.run(started)
+	if err := <-started; err != nil {
 		in.Close()
 		out.Close()
 		return nil, err
 	}
-	go func() {
-		_ = cmd.Wait() // Read reports it.
-		close(s.exited)
-	}()
 	return s, nil
+}
+
+func (s *stream) run(started chan<- error) {
+	// A Pdeathsig comes when the starting thread ends, so that thread must last.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	defer close(s.exited)
+	err := s.cmd.Start()
+	if started <- err; err == nil {
+		_ = s.cmd.Wait() // Read reports it.
+	}
+}
+
+// await reads up to a line that starts with prefix, and returns the rest of it.
+// The program must then wait for us to write. If it never gets that far, it is interrupted.
+func (s *stream) await(ctx context.Context, prefix string) (string, error) {
+	keep := context.AfterFunc(ctx, func() { _ = s.out.SetReadDeadline(time.Now()) })
+	rest, err := agent.SkipTo(bufio.NewReader(s), prefix)
+	if !keep() {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		go s.interrupt()
+		s.Close()
+	}
+	return rest, err
+}
+
+// interrupt repeats itself, since salloc goes on waiting if the signal finds it between two calls.
+func (s *stream) interrupt() {
+	for ended := false; !ended; ended = s.endsWithin(300 * time.Millisecond) {
+		_ = s.cmd.Process.Signal(syscall.SIGINT)
+	}
 }
 
 func (s *stream) Write(p []byte) (int, error) { return s.in.Write(p) }
@@ -85,7 +126,7 @@ func (s *stream) endsWithin(d time.Duration) bool {
 func (s *stream) Close() error {
 	s.in.Close()
 	for _, sig := range []os.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		if !s.endsWithin(exitPatience) {
+		if !s.endsWithin(s.patience) {
 			_ = s.cmd.Process.Signal(sig)
 		}
 	}

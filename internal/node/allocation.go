@@ -1,0 +1,118 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	grantPrefix = "mpiport-job "
+	// hold keeps an allocation until it reads a line. If the driver dies instead,
+	// it gives the reapers time to clean up before Slurm kills them.
+	hold = `echo; echo "` + grantPrefix + `$SLURM_JOB_ID $SLURM_JOB_NODELIST"; read -r line || sleep 3`
+	// releasePatience allows for a busy controller.
+	releasePatience = time.Minute
+	queueReminder   = time.Minute
+)
+
+// allocation is a Slurm job.
+type allocation struct {
+	id, hosts string
+	// salloc is nil for a job that is not ours to release.
+	salloc *stream
+}
+
+// allocate waits in the queue for as long as ctx lasts.
+func allocate(ctx context.Context, partition string, o Options) (allocation, error) {
+	cmd := exec.Command("salloc", append(sallocFlags(partition, o), "/bin/sh", "-c", hold)...)
+	cmd.Env = environWithoutJob()
+	// SIGINT withdraws a request that is still waiting, should the driver be killed.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGINT}
+	progress := &queueProgress{to: o.Progress}
+	defer progress.stop()
+	cmd.Stderr = progress
+	salloc, err := startStream(cmd, releasePatience)
+	if err != nil {
+		return allocation{}, err
+	}
+	go progress.remind()
+	grant, err := salloc.await(ctx, grantPrefix)
+	if err != nil {
+		return allocation{}, fmt.Errorf("no Slurm allocation: %w", err)
+	}
+	id, hosts, _ := strings.Cut(grant, " ")
+	return allocation{id: id, hosts: hosts, salloc: salloc}, nil
+}
+
+func sallocFlags(partition string, o Options) []string {
+	// With --no-kill, a node that fails does not take the allocation with it.
+	flags := []string{"--job-name=mpiport", "--no-bell", "--no-kill", fmt.Sprintf("--nodes=%d", max(o.Nodes, 1))}
+	if o.PerNode > 0 {
+		flags = append(flags, fmt.Sprintf("--ntasks-per-node=%d", o.PerNode))
+	}
+	if o.Slurm.TimeLimit > 0 {
+		flags = append(flags, fmt.Sprintf("--time=%.0f", math.Ceil(o.Slurm.TimeLimit.Minutes())))
+	}
+	for _, flag := range []struct{ name, value string }{
+		{"partition", partition}, {"account", o.Slurm.Account}, {"qos", o.Slurm.QOS}, {"reservation", o.Slurm.Reservation},
+	} {
+		if flag.value != "" {
+			flags = append(flags, "--"+flag.name+"="+flag.value)
+		}
+	}
+	return flags
+}
+
+func (a allocation) release() error {
+	if a.salloc == nil {
+		return nil
+	}
+	_, _ = io.WriteString(a.salloc, "\n") // It has gone already if the job ran out of time.
+	a.salloc.Close()
+	if !a.salloc.endsWithin(exitPatience) || !a.salloc.cmd.ProcessState.Exited() {
+		return fmt.Errorf("the Slurm job may not have been released; run scancel %s", a.id)
+	}
+	return nil
+}
+
+// queueProgress passes on what salloc says while it waits, and shows that the wait goes on.
+type queueProgress struct {
+	mu sync.Mutex
+	to io.Writer
+}
+
+func (q *queueProgress) Write(p []byte) (int, error) {
+	q.say(string(p))
+	return len(p), nil
+}
+
+func (q *queueProgress) say(text string) (heard bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.to != nil {
+		_, _ = io.WriteString(q.to, text)
+	}
+	return q.to != nil
+}
+
+func (q *queueProgress) remind() {
+	for waited := queueReminder; ; waited += queueReminder {
+		time.Sleep(queueReminder)
+		if !q.say(fmt.Sprintf("Waiting in Slurm's queue for %v; squeue --name=mpiport says why\n", waited)) {
+			return
+		}
+	}
+}
+
+func (q *queueProgress) stop() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.to = nil
+}
