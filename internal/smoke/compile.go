@@ -139,7 +139,10 @@ func (s *session) compilers() []compiler {
 		}
 	}
 	if cc := strings.Fields(s.CC); len(cc) > 0 {
-		compilers = append(compilers, compiler{command: slices.Concat(cc, []string{include}, paths), libraries: []string{library}})
+		if s.parts.system {
+			paths = []string{include}
+		}
+		compilers = append(compilers, compiler{command: slices.Concat(cc, paths), libraries: []string{library}})
 	}
 	return compilers
 }
