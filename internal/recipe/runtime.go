@@ -40,8 +40,8 @@ type Layout struct {
 	Library  []string `toml:"library"`
 	Wrapper  string   `toml:"wrapper"`
 	Launcher string   `toml:"launcher"`
-	// System marks a distribution's package, which is never copied or relocated.
-	System bool         `toml:"system"`
+	// System is the prefix at which this is a distribution's package, which is never copied or relocated.
+	System string       `toml:"system"`
 	Why    string       `toml:"why"`
 	Pos    tomlfile.Pos `toml:"-"`
 }

@@ -18,12 +18,13 @@ func (c Counter) moved() uint64 { return c.After - min(c.Before, c.After) }
 func (s *session) checkCarrier(transport recipe.Transport, steps []step, cases []Case) {
 	var mismatch string
 	for i := range cases {
-		c := &cases[i]
-		if !steps[i].sweep {
+		switch c := &cases[i]; {
+		case !steps[i].sweep:
 			c.Counters = nil
-		} else if c.Verdict == Pass && transport.Carrier == recipe.Verbs && !deviceMoved(c.Counters) {
+		case c.Verdict != Pass:
+		case transport.Carrier == recipe.Verbs && !deviceMoved(c.Counters):
 			c.fail(Launch, "the counters of verbs device "+s.device()+" did not move, so the bytes went another way")
-		} else if c.Verdict == Pass && mismatch == "" {
+		case mismatch == "":
 			mismatch = tcpMismatch(transport.Carrier, c.Counters)
 		}
 	}

@@ -3,6 +3,7 @@ package smoke
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -159,6 +160,10 @@ func (s *session) compile(ctx context.Context, cc compiler, output string, args 
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
+	// A wrapper from another machine calls this one's compiler, which may find this one's MPI.
+	if failure == nil && s.parts.arch.differsFrom(output) {
+		failure = errors.New("error: it makes programs for another architecture than the MPI library's")
+	}
 	if failure != nil {
 		text = fmt.Appendf(text, "%s: %v\n", filepath.Base(command[0]), failure)
 	}
@@ -174,14 +179,19 @@ func (s *session) compile(ctx context.Context, cc compiler, output string, args 
 	if failure == nil {
 		return nil, nil
 	}
-	return &compileError{lines: compilerLines(string(text)), log: log.Name()}, nil //nolint:nilerr // a refusal is a result
+	return &compileError{lines: compilerLines(string(text)), log: log.Name()}, nil
+}
+
+// firstError is the first line if none says that it is an error.
+func firstError(lines []string) int {
+	return max(slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "error:") }), 0)
 }
 
 // compilerLines starts just before the first error, so that warnings do not crowd it out.
 func compilerLines(text string) []string {
 	const most = 12
 	lines := strings.Split(strings.TrimSpace(text), "\n")
-	start := max(slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "error:") })-2, 0)
+	start := max(firstError(lines)-2, 0)
 	lines = lines[start:min(start+most, len(lines))]
 	for i, line := range lines {
 		lines[i] = printable(line)
@@ -192,7 +202,7 @@ func compilerLines(text string) []string {
 func (s *session) wrapperFinding(refusal *compileError, used compiler) finding.Finding {
 	return finding.Finding{
 		ID: "wrapper-unusable", Severity: finding.Harmless,
-		Evidence: fmt.Sprintf("%s (%s)", refusal.lines[0], refusal.log),
+		Evidence: fmt.Sprintf("%s (%s)", refusal.lines[firstError(refusal.lines)], refusal.log),
 		Cause:    "The compiler wrapper does not work on this machine as it stands: it may be for another machine, or name a missing compiler.",
 		Confirm:  shellLine(nil, []string{filepath.Join(s.Prefix, s.parts.wrapper), "--version"}),
 		Remedy:   "Compile as the tests did: " + shellLine(used.env, slices.Concat(used.command, []string{"FILE.c"}, used.libraries)),

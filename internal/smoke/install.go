@@ -51,7 +51,7 @@ func Identify(ctx context.Context, prefix string, recipes []*recipe.Recipe) (Ins
 			misses = append(misses, fmt.Sprintf("%s: %v", r.Name, err))
 			continue
 		}
-		install := Install{Prefix: prefix, Recipe: r, Version: found.version, Cross: found.foreign}
+		install := Install{Prefix: prefix, Recipe: r, Version: found.version, Cross: found.arch.differsFrom("/proc/self/exe")}
 		if !install.Cross {
 			install.CC = "cc"
 		}
@@ -72,9 +72,9 @@ type parts struct {
 	header, library, wrapper, launcher string
 	system                             bool
 	version                            version.Version
-	// foreign and links describe the library.
-	foreign bool
-	links   []string
+	// arch and links describe the library, or the launcher where that is an archive.
+	arch  architecture
+	links []string
 }
 
 // locate finds the first of the recipe's layouts that fits. Its error is that of the nearest miss.
@@ -87,7 +87,7 @@ func locate(prefix string, r *recipe.Recipe) (parts, error) {
 		p := parts{
 			header: findFile(prefix, layout.Header), library: findFile(prefix, layout.Library...),
 			wrapper: findFile(prefix, layout.Wrapper), launcher: findFile(prefix, layout.Launcher),
-			system: layout.System,
+			system: sameFolder(prefix, layout.System),
 		}
 		if p.header == "" {
 			continue
@@ -101,11 +101,17 @@ func locate(prefix string, r *recipe.Recipe) (parts, error) {
 		case p.launcher == "":
 			miss = fmt.Errorf("%s is there, but no %s", p.header, layout.Launcher)
 		default:
-			p.foreign, p.links = inspect(filepath.Join(prefix, p.library), filepath.Join(prefix, p.launcher))
+			p.arch, p.links = inspect(filepath.Join(prefix, p.library), filepath.Join(prefix, p.launcher))
 			return p, nil
 		}
 	}
 	return parts{}, miss
+}
+
+func sameFolder(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // findFile returns the first file below prefix that matches a glob. The prefix itself is no pattern.
@@ -145,23 +151,29 @@ func headerVersion(header string, patterns []recipe.Pattern) (v version.Version,
 	return v, err == nil
 }
 
-// inspect falls back on the launcher where the library is an archive.
-func inspect(library, launcher string) (foreign bool, links []string) {
-	lib, err := elf.Open(library)
-	if err != nil {
-		lib, err = elf.Open(launcher)
+// architecture is what an ELF file is for. The zero value is not known.
+type architecture struct {
+	machine elf.Machine
+	class   elf.Class
+	order   elf.Data
+}
+
+// inspect reads the first of the files that is ELF, for its architecture and the libraries that it needs.
+func inspect(files ...string) (architecture, []string) {
+	for _, name := range files {
+		if file, err := elf.Open(name); err == nil {
+			links, _ := file.ImportedLibraries() // a static program has none
+			file.Close()
+			return architecture{file.Machine, file.Class, file.Data}, links
+		}
 	}
-	if err != nil {
-		return false, nil
-	}
-	defer lib.Close()
-	links, _ = lib.ImportedLibraries()
-	self, err := elf.Open("/proc/self/exe")
-	if err != nil {
-		return false, links
-	}
-	defer self.Close()
-	return lib.Machine != self.Machine || lib.Class != self.Class || lib.Data != self.Data, links
+	return architecture{}, nil
+}
+
+// differsFrom reports whether a file is known to be for another architecture.
+func (a architecture) differsFrom(file string) bool {
+	other, _ := inspect(file)
+	return a != other && a != architecture{} && other != architecture{}
 }
 
 // builtFor reports whether the install is a build that the setting is meant for.

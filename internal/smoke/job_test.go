@@ -1,6 +1,7 @@
 package smoke
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,11 @@ type hostsOnly struct {
 func (h hostsOnly) Name() string    { return "test" }
 func (h hostsOnly) Emulated() bool  { return false }
 func (h hostsOnly) Hosts() []string { return h.hosts }
+
+func (h hostsOnly) Provide(_ context.Context, dir string) (string, error) { return dir, nil }
+
+// foreignLibrary is the ELF header of a library for m68k.
+var foreignLibrary = "\x7fELF\x01\x02\x01" + strings.Repeat("\x00", 9) + "\x00\x03\x00\x04\x00\x00\x00\x01" + strings.Repeat("\x00", 28)
 
 func openMPIFiles() map[string]string {
 	return map[string]string{
@@ -49,8 +55,7 @@ func TestIdentify(t *testing.T) {
 	}
 
 	foreign := openMPIFiles()
-	// The ELF header of a big-endian library for m68k.
-	foreign["lib/libmpi.so"] = "\x7fELF\x01\x02\x01" + strings.Repeat("\x00", 9) + "\x00\x03\x00\x04\x00\x00\x00\x01" + strings.Repeat("\x00", 28)
+	foreign["lib/libmpi.so"] = foreignLibrary
 	if install := paperRequest(t, foreign).Install; !install.Cross || install.CC != "" {
 		t.Errorf("got %+v, want a cross install", install)
 	}

@@ -155,9 +155,16 @@ func TestStackThatNothingCompilesAgainstFails(t *testing.T) {
 	result := run(t, request)
 	checkOutcomes(t, result, map[string]want{"startup": {Launch, none, none}})
 	checkContains(t, text(result), "| no licence", "compile.log")
+}
 
-	request.Cross = true
-	if _, err := Run(t.Context(), request); !usage.Is(err) {
-		t.Errorf("a foreign install without a compiler gave %v, want a usage error", err)
+func TestForeignWrapperThatMakesThisMachinesProgramsIsNotUsed(t *testing.T) {
+	t.Parallel()
+	files := openMPIFiles()
+	files["lib/libmpi.so"] = foreignLibrary
+	files["bin/mpicc"] = "#!/bin/sh\nwhile [ $1 != -o ]; do shift; done; cp /bin/sh $2"
+	request := paperRequest(t, files, "n1")
+	if _, err := Run(t.Context(), request); !usage.Is(err) || !strings.Contains(err.Error(), "name its platform") {
+		t.Errorf("got %v, want a usage error", err)
 	}
+	checkContains(t, string(must(os.ReadFile(filepath.Join(request.WorkDir, "compile.log")))(t)), "another architecture")
 }
