@@ -182,9 +182,10 @@ func (s *session) compile(ctx context.Context, cc compiler, output string, args 
 	return &compileError{lines: compilerLines(string(text)), log: log.Name()}, nil
 }
 
-// firstError is the first line if none says that it is an error.
+// firstError is the first line with words, if none says that it is an error.
 func firstError(lines []string) int {
-	return max(slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "error:") }), 0)
+	i := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "error:") })
+	return max(i, slices.IndexFunc(lines, hasWords), 0)
 }
 
 // compilerLines starts just before the first error, so that warnings do not crowd it out.

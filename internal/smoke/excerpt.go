@@ -22,11 +22,10 @@ func (e *excerpt) hear(line string) (progress, decided bool) {
 func (e *excerpt) add(line string) {
 	const headLines, tailLines = 8, 4
 	line = strings.TrimSpace(printable(line))
-	isRule := !strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 	shape := withoutDigits(line)
 	alike := func(kept string) bool { return withoutDigits(kept) == shape }
 	switch {
-	case isRule || slices.ContainsFunc(e.head, alike) || slices.ContainsFunc(e.tail, alike):
+	case !hasWords(line) || slices.ContainsFunc(e.head, alike) || slices.ContainsFunc(e.tail, alike):
 	case len(e.head) < headLines:
 		e.head = append(e.head, line)
 	case len(e.tail) < tailLines:
@@ -41,6 +40,11 @@ func (e *excerpt) lines() []string {
 		return slices.Concat(e.head, []string{"..."}, e.tail)
 	}
 	return slices.Concat(e.head, e.tail)
+}
+
+// hasWords tells a message from a blank line or a rule of dashes.
+func hasWords(line string) bool {
+	return strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
 
 func withoutDigits(text string) string {
