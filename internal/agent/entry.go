@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// Argument, as a binary's first, makes it an agent on standard input and output.
+	// Argument makes a binary an agent on standard input and output. It must come first.
 	Argument = "--mpiport-agent"
-	// UnlinkArgument, after Argument, makes the agent remove its own file.
+	// UnlinkArgument may follow Argument, to make the agent remove its own file.
 	UnlinkArgument = "--unlink"
 
 	reaperArgument = "--mpiport-reaper"

@@ -21,19 +21,22 @@ type family struct {
 	lastSeen map[int]time.Time
 }
 
+// newFamily is for a process that has no child yet.
 func newFamily() *family {
-	return &family{lastSeen: map[int]time.Time{}}
+	f := &family{living: map[int]bool{}, lastSeen: map[int]time.Time{}}
+	for _, pid := range allProcesses() {
+		f.living[pid] = false
+	}
+	return f
 }
 
 func (f *family) adopt(pid int) { f.lastSeen[pid] = time.Now() }
 
-// has reports whether pid is a descendant or lately was; known is false for one that we never saw.
-func (f *family) has(pid int) (ours, known bool) {
-	if ours, known = f.living[pid]; known {
-		return ours, true
-	}
-	_, ours = f.lastSeen[pid]
-	return ours, ours
+// has reports whether pid is a descendant, or lately was.
+func (f *family) has(pid int) bool {
+	ours, alive := f.living[pid]
+	_, mourned := f.lastSeen[pid]
+	return ours || !alive && mourned
 }
 
 // forget drops those that have long been dead.

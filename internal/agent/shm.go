@@ -3,6 +3,7 @@ package agent
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -56,13 +57,16 @@ func (s *sharedMemory) look() {
 	defer s.family.forget()
 	for id, maker := range makers {
 		if _, judged := s.segments[id]; !judged {
-			s.segments[id], _ = s.family.has(maker)
+			s.segments[id] = s.family.has(maker)
 		}
 	}
+	// Another's file may come to reuse the inode of one that the job removed.
+	present := slices.Collect(maps.Values(files))
+	maps.DeleteFunc(s.files, func(inode uint64, file *shmFile) bool { return file.ours && !slices.Contains(present, inode) })
 	for _, opening := range openings {
 		// The first to open a file made it.
 		if file := s.file(opening.inode); !file.judged {
-			file.ours, _ = s.family.has(opening.pid)
+			file.ours = s.family.has(opening.pid)
 			file.judged = true
 		}
 	}
@@ -82,10 +86,14 @@ func (s *sharedMemory) look() {
 
 // remove is for when the job is dead. What somebody still holds is then not the job's alone.
 func (s *sharedMemory) remove() error {
+	files := ownFiles()
+	if len(files) == 0 && len(segmentMakers()) == 0 {
+		return nil
+	}
 	s.look()
 	var failures error
 	var held map[uint64]bool
-	for name, inode := range ownFiles() {
+	for name, inode := range files {
 		if !s.file(inode).ours {
 			continue
 		}
@@ -99,8 +107,8 @@ func (s *sharedMemory) remove() error {
 			failures = errors.Join(failures, err)
 		}
 	}
-	for id, maker := range segmentMakers() {
-		if s.segments[id] && maker != 0 {
+	for id := range segmentMakers() {
+		if s.segments[id] {
 			removeSegment(id)
 		}
 	}

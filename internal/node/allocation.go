@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -16,7 +17,11 @@ const (
 	grantPrefix = "mpiport-job "
 	// hold keeps an allocation until it reads a line. If the driver dies instead,
 	// it gives the reapers time to clean up before Slurm kills them.
-	hold = `echo; echo "` + grantPrefix + `$SLURM_JOB_ID $SLURM_JOB_NODELIST"; read -r line || sleep 3`
+	hold = `echo; echo "` + grantPrefix + `$SLURM_JOB_ID $SLURM_JOB_NODELIST"; read -r line || sleep 2`
+	// guard runs salloc, which gives up its job on any signal, waiting or granted.
+	// SIGINT is passed on at once. SIGTERM says that the driver died, and is held back as long as hold is.
+	guard = `trap 'kill $!' INT; trap 'sleep 2; kill $!' TERM; exec 3<&0; salloc "$@" <&3 &
+		while kill -0 $! 2>/dev/null; do wait $!; done`
 	// releasePatience allows for a busy controller.
 	releasePatience = time.Minute
 	queueReminder   = time.Minute
@@ -31,10 +36,9 @@ type allocation struct {
 
 // allocate waits in the queue for as long as ctx lasts.
 func allocate(ctx context.Context, partition string, o Options) (allocation, error) {
-	cmd := exec.Command("salloc", append(sallocFlags(partition, o), "/bin/sh", "-c", hold)...)
+	cmd := exec.Command("/bin/sh", slices.Concat([]string{"-c", guard, "mpiport"}, sallocFlags(partition, o), []string{"/bin/sh", "-c", hold})...)
 	cmd.Env = environWithoutJob()
-	// SIGINT withdraws a request that is still waiting, should the driver be killed.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGINT}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
 	progress := &queueProgress{to: o.Progress}
 	defer progress.stop()
 	cmd.Stderr = progress

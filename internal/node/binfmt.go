@@ -5,13 +5,11 @@ import (
 	"context"
 	"debug/elf"
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -28,8 +26,8 @@ const (
 
 // handler is a binfmt_misc rule that hands a target's programs to QEMU.
 type handler struct {
-	qemuArch    string
-	magic, mask []byte
+	qemuArch, loader string
+	magic, mask      []byte
 }
 
 // BinfmtReady reports whether --on qemu-user can run the target, with the host's handler or a private one.
@@ -43,7 +41,7 @@ func BinfmtReady(t Target) bool {
 // RegisterBinfmt gives the host a handler for the target until it reboots, as root or through sudo.
 func RegisterBinfmt(ctx context.Context, t Target) error {
 	h, err := handlerFor(t)
-	if err != nil || h.onHost() {
+	if err != nil || h.onHost(ctx) {
 		return err
 	}
 	rule, err := h.rule()
@@ -66,7 +64,7 @@ func handlerFor(t Target) (handler, error) {
 	if t.Emulator.Arch == "" {
 		return handler{}, fmt.Errorf("the platform names no emulator for %s; give it an [emulator] table with arch", t.Arch)
 	}
-	magic, err := readMagic(filepath.Join(t.Sysroot, t.Loader))
+	magic, err := readMagic(loaderFile(t))
 	if err != nil {
 		return handler{}, fmt.Errorf("the C library for %s is missing (%w); mpiport doctor --install adds it", t.Arch, err)
 	}
@@ -80,7 +78,7 @@ func handlerFor(t Target) (handler, error) {
 	for i := range magic {
 		magic[i] &= mask[i]
 	}
-	return handler{qemuArch: t.Emulator.Arch, magic: magic, mask: mask}, nil
+	return handler{qemuArch: t.Emulator.Arch, loader: loaderFile(t), magic: magic, mask: mask}, nil
 }
 
 func readMagic(path string) ([]byte, error) {
@@ -96,42 +94,13 @@ func readMagic(path string) ([]byte, error) {
 	return magic, nil
 }
 
-// onHost reports whether the kernel already has an enabled rule for these programs.
-func (h handler) onHost() bool {
-	status, _ := os.ReadFile(filepath.Join(binfmtDir, "status"))
-	if !bytes.HasPrefix(status, []byte("enabled")) {
-		return false
-	}
-	rules, _ := filepath.Glob(filepath.Join(binfmtDir, "*"))
-	for _, path := range rules {
-		if rule, _ := os.ReadFile(path); h.servedBy(string(rule)) {
-			return true
-		}
-	}
-	return false
-}
-
-func (h handler) servedBy(rule string) bool {
-	fields := map[string]string{}
-	for line := range strings.Lines(rule) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
-		fields[name] = value
-	}
-	magic, _ := hex.DecodeString(fields["magic"])
-	mask, _ := hex.DecodeString(fields["mask"])
-	if !strings.HasPrefix(rule, "enabled") || fields["offset"] != "0" || len(magic) < magicBytes-1 {
-		return false
-	}
-	for i := range min(len(magic), magicBytes) {
-		differing := (magic[i] ^ h.magic[i]) & h.mask[i]
-		if i < len(mask) {
-			differing &= mask[i]
-		}
-		if differing != 0 {
-			return false
-		}
-	}
-	return true
+// onHost reports whether the kernel already hands these programs to QEMU. It tries
+// one, because a container has its host's handlers and cannot list them.
+func (h handler) onHost(ctx context.Context) bool {
+	cmd := exec.CommandContext(ctx, h.loader)
+	cmd.Env = []string{"QEMU_VERSION=1"} // QEMU then names itself, and runs nothing.
+	output, _ := cmd.Output()
+	return bytes.HasPrefix(output, []byte("qemu-"))
 }
 
 // rule is the line for the kernel's register file.

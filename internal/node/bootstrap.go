@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/mpiport/mpiport/internal/agent"
@@ -15,16 +16,21 @@ import (
 
 const (
 	archPrefix = "mpiport-arch "
+	hasPrefix  = "mpiport-has "
 	// uploadPatience is how long a host that has answered may take to receive and start its agent.
 	uploadPatience = 2 * time.Minute
 )
 
-// bootstrap is the sh script that turns one connection into an agent's stream: it names the
-// architecture, receives that mpiprobe, and runs it. It must pass through any login shell
-// within single quotes, so it is one line, with no single quote, backslash or exclamation mark.
+// bootstrap is the sh script that turns one connection into an agent's stream. It names the
+// architecture and runs that mpiprobe, in place if the host shares the file and else from a copy.
+// It must pass through any login shell within single quotes, so it is one line, with no single
+// quote, backslash or exclamation mark.
 var bootstrap = strings.Join([]string{
 	`echo; echo "` + archPrefix + `$(uname -m)"`,
-	`read -r size || exit`,
+	`read -r size stamp path || exit`,
+	`if test "$(stat -L -c %s-%Y-%i-%u "$path" 2>/dev/null)" = "$size-$stamp" && test -x "$path"`,
+	`then echo ` + hasPrefix + `yes; exec "$path" ` + agent.Argument + `; fi`,
+	`echo ` + hasPrefix + `no`,
 	`f=; tidy() { test -z "$f" || rm -f "$f"; f=; }; trap tidy EXIT; trap exit HUP INT PIPE TERM`,
 	// Running the file while it is empty shows whether its folder is mounted noexec.
 	`for d in "${TMPDIR:-/tmp}" /tmp /var/tmp "${HOME:-/tmp}" /dev/shm`,
@@ -33,45 +39,52 @@ var bootstrap = strings.Join([]string{
 	`head -c "$size" >"$f" && test $(wc -c <"$f") = "$size" && exec "$f" ` + agent.Argument + " " + agent.UnlinkArgument,
 }, "; ")
 
-// startAgent runs a command whose far end runs bootstrap.
+// startAgent runs a command whose far end runs bootstrap. Each of its answers may take patience.
 func startAgent(ctx context.Context, cmd *exec.Cmd, patience time.Duration, o Options) (*agent.Client, error) {
 	s, err := startStream(cmd, exitPatience)
 	if err != nil {
 		return nil, err
 	}
-	answering, cancel := context.WithTimeoutCause(ctx, patience, timedOut{"no answer", patience})
-	defer cancel()
-	arch, err := s.await(answering, archPrefix)
+	answer := func(prefix string) (string, error) {
+		ctx, cancel := context.WithTimeoutCause(ctx, patience, timedOut{"no answer", patience})
+		defer cancel()
+		return s.await(ctx, prefix)
+	}
+	arch, err := answer(archPrefix)
 	if err != nil {
 		return nil, err
 	}
 	if slices.Contains(o.Target.RunsOn, arch) {
 		arch = o.Target.Arch
 	}
-	probe, size, err := openProbe(ctx, arch, o)
+	probe, err := offerProbe(ctx, s, arch, o)
 	if err != nil {
 		s.Close()
 		return nil, err
 	}
-	go func() {
-		defer probe.Close()
-		// Should this fail, reading the stream tells why.
-		_, _ = io.Copy(s, io.MultiReader(strings.NewReader(fmt.Sprintln(size)), probe))
-	}()
-	starting, cancel := context.WithTimeoutCause(ctx, uploadPatience, timedOut{"mpiprobe did not start", uploadPatience})
+	defer probe.Close()
+	has, err := answer(hasPrefix)
+	if err != nil {
+		return nil, err
+	}
+	if has != "yes" {
+		go func() { _, _ = io.Copy(s, probe) }() // Should this fail, reading the stream tells why.
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, uploadPatience, timedOut{"mpiprobe did not start", uploadPatience})
 	defer cancel()
-	return agent.Connect(starting, s)
+	return agent.Connect(ctx, s)
 }
 
-func openProbe(ctx context.Context, arch string, o Options) (*os.File, int64, error) {
+// offerProbe tells bootstrap how to recognise the mpiprobe for arch, and opens that file.
+func offerProbe(ctx context.Context, to io.Writer, arch string, o Options) (*os.File, error) {
 	path, err := locateProbe(ctx, arch, o)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, 0, err
+	var stat syscall.Stat_t
+	if err := syscall.Stat(path, &stat); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	file, err := os.Open(path)
-	return file, info.Size(), err
+	fmt.Fprintf(to, "%d %d-%d-%d %s\n", stat.Size, stat.Mtim.Sec, stat.Ino, stat.Uid, strings.ReplaceAll(path, "\n", "?"))
+	return os.Open(path)
 }

@@ -39,19 +39,36 @@ func TestSSH(t *testing.T) {
 		t.Run("folders", func(t *testing.T) { checkFolders(t, cluster, n) })
 		t.Run("MPI", func(t *testing.T) { checkMPI(t, n) })
 	})
+	t.Run("a shared probe runs in place", func(t *testing.T) {
+		if output, err := exec.Command("cp", "-r", cacheDir+"/.", cluster.Shared).CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+		n := openNode(t, "ssh:n2", node.Options{CacheDir: cluster.Shared})
+		if got := outputOf(t, n, node.Job{Args: []string{"readlink", "-f", node.ProbeMark}}); !strings.HasPrefix(got, cluster.Shared) {
+			t.Errorf("the probe is %s", got)
+		}
+	})
+	t.Run("a host lost in a job", func(t *testing.T) {
+		job := script(`"$1" n2 'kill -KILL $(cut -d" " -f4 /proc/$PPID/stat)'; sleep 600`, node.RemoteShellMark)
+		job.Hosts, job.Timeout = bothHosts, 2*time.Minute
+		_, err := openNode(t, "ssh:n1,n2", node.Options{CacheDir: cacheDir}).Run(t.Context(), job)
+		if err == nil || !strings.HasPrefix(err.Error(), "n2: lost the connection") {
+			t.Errorf("got %v", err)
+		}
+	})
 	t.Run("bad hosts cost their own rows", checkBadHosts)
 	t.Run("killed driver", func(t *testing.T) { checkKilledDriver(t, cluster, "ssh:n1,n2") })
 }
 
 func TestSlurm(t *testing.T) {
 	cluster := testcluster.WithSlurm(t)
-	queue := func() string { return slurm(t, "squeue", "--noheader", "--states=pending,running") }
+	queue := func() string { return squeue(t, "--states=pending,running") }
 	t.Run("open", func(t *testing.T) {
 		cpus := min(2, len(strings.Fields(cluster.Shell(t, "n1", "seq $(nproc)"))))
 		n := openNode(t, "slurm:main", node.Options{
 			CacheDir: cacheDir, Nodes: 2, PerNode: cpus, Slurm: node.Slurm{Account: "porting", TimeLimit: 610 * time.Second},
 		})
-		if got := slurm(t, "squeue", "--noheader", "--format=%N %a %l"); got != "n[1-2] porting 11:00" {
+		if got := squeue(t, "--format=%N %a %l"); got != "n[1-2] porting 11:00" {
 			t.Errorf("the job is %q", got)
 		}
 		if got := outputOf(t, n, script("seq $(nproc)")); len(strings.Fields(got)) < cpus {
@@ -60,7 +77,7 @@ func TestSlurm(t *testing.T) {
 		t.Run("probes", func(t *testing.T) { checkProbes(t, n) })
 		t.Run("MPI", func(t *testing.T) { checkMPI(t, n) })
 		t.Run("inside an allocation", func(t *testing.T) {
-			id := slurm(t, "squeue", "--noheader", "--format=%i")
+			id := squeue(t, "--format=%i")
 			t.Setenv("SLURM_JOB_ID", id)
 			t.Setenv("SLURM_JOB_NODELIST", "n[1-2]")
 			t.Setenv("SLURM_NTASKS", "4")
@@ -83,6 +100,15 @@ func TestSlurm(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+	t.Run("cancelled", func(t *testing.T) {
+		job := script("echo started; sleep 600")
+		job.Timeout = 2 * time.Minute
+		job.Output = writerFunc(func(string) { _ = exec.Command("scancel", "--name=mpiport").Run() })
+		_, err := openNode(t, "slurm", node.Options{CacheDir: cacheDir}).Run(t.Context(), job)
+		if err == nil || !strings.Contains(err.Error(), "the allocation has ended") {
+			t.Errorf("got %v", err)
+		}
+	})
 	t.Run("leaving the queue", func(t *testing.T) {
 		for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
 			d := startDriver(t, "slurm:closed", script("true"))
@@ -97,11 +123,11 @@ func TestSlurm(t *testing.T) {
 	})
 }
 
-func slurm(t *testing.T, command string, args ...string) string {
+func squeue(t *testing.T, args ...string) string {
 	t.Helper()
-	output, err := exec.Command(command, args...).CombinedOutput()
+	output, err := exec.Command("squeue", append(args, "--noheader")...).CombinedOutput()
 	if err != nil {
-		t.Fatalf("%s: %v\n%s", command, err, output)
+		t.Fatalf("squeue: %v\n%s", err, output)
 	}
 	return strings.TrimSpace(string(output))
 }
@@ -124,9 +150,10 @@ func checkProbes(t *testing.T, n node.Node) {
 }
 
 func checkBadHosts(t *testing.T) {
-	slow := openNode(t, "ssh:slow", node.Options{CacheDir: cacheDir})
-	if row := probeRows(t, slow, survey.Options{Timeout: 200 * time.Millisecond})[0]; row.Error != "no answer within 200ms" {
-		t.Errorf("slow: %+v", row)
+	for _, row := range probeRows(t, openNode(t, "ssh:slow,dead", node.Options{}), survey.Options{Timeout: 200 * time.Millisecond}) {
+		if row.Error != "no answer within 200ms" {
+			t.Errorf("%+v", row)
+		}
 	}
 	n := openNode(t, "ssh:nameless,stranger,n1", node.Options{CacheDir: cacheDir})
 	rows := probeRows(t, n, survey.Options{})
@@ -154,7 +181,10 @@ func checkFolders(t *testing.T, cluster testcluster.Cluster, n node.Node) {
 	if got := provide(t, n, cluster.Shared); got != cluster.Shared {
 		t.Errorf("a shared folder was copied to %s", got)
 	}
-	dir := t.TempDir()
+	dir := filepath.Join(cluster.Shared, "only-n1")
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		t.Fatal(err)
+	}
 	if err := os.WriteFile(filepath.Join(dir, "a b"), []byte("#!/bin/sh\nhostname\n"), 0o755); err != nil {
 		t.Fatal(err)
 	}
@@ -162,10 +192,13 @@ func checkFolders(t *testing.T, cluster testcluster.Cluster, n node.Node) {
 		t.Fatal(err)
 	}
 	// A folder of the same name is not the same folder.
-	cluster.Shell(t, "n1", "mkdir -p "+dir)
+	cluster.Shell(t, "n2", "mount -t tmpfs other "+dir)
 	path := provide(t, n, dir)
 	if again := provide(t, n, dir); again != path {
 		t.Errorf("an unchanged folder went to %s and then to %s", path, again)
+	}
+	if got := cluster.Shell(t, "n1", "readlink "+path); got != dir {
+		t.Errorf("n1 shares the folder, yet %s leads to %q", path, got)
 	}
 	for _, host := range bothHosts {
 		if got := outputOf(t, n, node.Job{Hosts: []string{host}, Args: []string{path + "/link"}}); got != host {

@@ -55,10 +55,10 @@ func publicDir(t *testing.T) string {
 	return dir
 }
 
-func compileC(t *testing.T, compiler, source string, flags ...string) string {
+func compileC(t *testing.T, compiler, source string) string {
 	t.Helper()
 	program := filepath.Join(publicDir(t), strings.TrimSuffix(source, ".c"))
-	args := append([]string{"-o", program, filepath.Join("testdata", source)}, flags...)
+	args := []string{"-o", program, filepath.Join("testdata", source)}
 	if output, err := exec.Command(testenv.Need(t, compiler), args...).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

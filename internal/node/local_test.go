@@ -88,6 +88,9 @@ func TestRefusals(t *testing.T) {
 	}{
 		{"locl", node.Options{}, `did you mean "local"`},
 		{"qemu", node.Options{}, "qemu-user"},
+		{"ssh:-oProxyCommand=x", node.Options{}, "not a host name"},
+		{"ssh:n[1-2]", node.Options{Nodes: 3}, "3 hosts are wanted"},
+		{"slurm:--x", node.Options{}, "not a partition's name"},
 		{"local:x", node.Options{}, "takes no settings"},
 		{"local", node.Options{Nodes: 2}, "is one host"},
 		{"local", node.Options{Target: node.Target{Arch: "vax"}}, "cannot run vax programs"},

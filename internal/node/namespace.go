@@ -2,6 +2,7 @@ package node
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -54,11 +55,11 @@ func readIDMap(file string) ([]syscall.SysProcIDMap, error) {
 	}
 	var ranges []syscall.SysProcIDMap
 	for line := range strings.Lines(string(text)) {
-		var inside, outside, size uint32
+		var inside, outside, size uint64
 		if _, err := fmt.Sscan(line, &inside, &outside, &size); err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
-		ranges = append(ranges, syscall.SysProcIDMap{ContainerID: int(inside), HostID: int(outside), Size: int(size)})
+		ranges = append(ranges, syscall.SysProcIDMap{ContainerID: int(inside), HostID: int(outside), Size: int(min(size, math.MaxInt))})
 	}
 	return ranges, nil
 }

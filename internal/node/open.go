@@ -74,6 +74,9 @@ func openDefault(ctx context.Context, o Options) (Node, error) {
 	if RunsHere(o.Target) == nil {
 		return openLocal(ctx, "", o)
 	}
+	if err := checkOneHost("vm", o); err != nil {
+		return nil, err
+	}
 	n, whyNot := openVM(ctx, "", o)
 	if whyNot == nil || ctx.Err() != nil {
 		return n, whyNot

@@ -26,7 +26,7 @@ func openQEMUUser(ctx context.Context, _ string, o Options) (Node, error) {
 		return nil, err
 	}
 	cmd := agent.Self(agent.Argument)
-	if !handler.onHost() {
+	if !handler.onHost(ctx) {
 		if cmd, err = handler.privateAgent(); err != nil {
 			return nil, err
 		}

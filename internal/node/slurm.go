@@ -16,8 +16,10 @@ import (
 
 var partitionNames = regexp.MustCompile(`^(\w[\w.+-]*(,\w[\w.+-]*)*)?$`)
 
+var endedStates = []string{"COMPLETING", "COMPLETED", "CANCELLED", "TIMEOUT", "PREEMPTED", "NODE_FAIL", "FAILED", "DEADLINE"}
+
 // findingSlurm lists the variables that say where Slurm is. Its others describe a job or a step.
-var findingSlurm = []string{"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT", "SLURM_WORKING_CLUSTER"}
+var findingSlurm = []string{"SLURM_CLUSTERS", "SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT", "SLURM_WORKING_CLUSTER"}
 
 func checkSlurm(partition string) error {
 	if !partitionNames.MatchString(partition) {
@@ -49,7 +51,28 @@ func openSlurm(ctx context.Context, partition string, o Options) (Node, error) {
 		return nil, errors.Join(err, a.release())
 	}
 	c.release = a.release
-	return c, nil
+	return allocated{c, a.id}, nil
+}
+
+// allocated is a cluster that Slurm may take back at any time.
+type allocated struct {
+	*cluster
+	id string
+}
+
+// Run keeps a job that Slurm killed from passing for one that crashed.
+func (a allocated) Run(ctx context.Context, job Job) (Exit, error) {
+	exit, err := a.cluster.Run(ctx, job)
+	if err == nil && exit.Code == 0 {
+		return exit, nil
+	}
+	asking, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	answer, _ := exec.CommandContext(asking, "squeue", "--noheader", "--states=all", "--format=%T", "--jobs="+a.id).Output()
+	if state := strings.TrimSpace(string(answer)); slices.Contains(endedStates, state) {
+		return exit, fmt.Errorf("the allocation has ended: Slurm job %s is %s; if it ran out of time, ask for more", a.id, state)
+	}
+	return exit, err
 }
 
 func currentAllocation(partition string) (a allocation, inside bool) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/mpiport/mpiport/internal/hostlist"
@@ -38,9 +39,12 @@ func openSSH(_ context.Context, args string, o Options) (Node, error) {
 
 // sshCommand leaves keys, users, ports, jump hosts and host-key checking to the user's configuration.
 func sshCommand(host string) *exec.Cmd {
-	return exec.Command("ssh",
+	cmd := exec.Command("ssh",
 		"-T", "-x", "-o", "ClearAllForwardings=yes",
 		"-o", "BatchMode=yes", // Nobody can answer many hosts' prompts at once.
 		"-o", "ServerAliveInterval=15", // Notices a host that dies during a job.
 		"--", host, "exec /bin/sh -c '"+bootstrap+"'")
+	// An ssh that is still connecting would not notice that the driver has gone.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
+	return cmd
 }

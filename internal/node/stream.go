@@ -29,6 +29,7 @@ const (
 type stream struct {
 	cmd        *exec.Cmd
 	in, out    *os.File
+	buffered   *bufio.Reader
 	complaints tail
 	exited     chan struct{}
 	// patience is how long the program may take to end, first by itself and then after SIGTERM.
@@ -48,6 +49,7 @@ func startStream(cmd *exec.Cmd, patience time.Duration) (*stream, error) {
 	}
 	defer theirOut.Close()
 	s := &stream{cmd: cmd, in: in, out: out, exited: make(chan struct{}), patience: patience}
+	s.buffered = bufio.NewReader(out)
 	cmd.Stdin, cmd.Stdout = theirIn, theirOut
 	if cmd.Stderr == nil {
 		cmd.Stderr = io.Discard
@@ -80,10 +82,11 @@ func (s *stream) run(started chan<- error) {
 }
 
 // await reads up to a line that starts with prefix, and returns the rest of it.
-// The program must then wait for us to write. If it never gets that far, it is interrupted.
+// A program that never gets that far is interrupted, and the stream closed.
 func (s *stream) await(ctx context.Context, prefix string) (string, error) {
 	keep := context.AfterFunc(ctx, func() { _ = s.out.SetReadDeadline(time.Now()) })
-	rest, err := agent.SkipTo(bufio.NewReader(s), prefix)
+	rest, err := agent.SkipTo(s.buffered, prefix)
+	err = s.explain(err)
 	if !keep() {
 		err = context.Cause(ctx)
 	}
@@ -104,14 +107,18 @@ func (s *stream) interrupt() {
 func (s *stream) Write(p []byte) (int, error) { return s.in.Write(p) }
 
 func (s *stream) Read(p []byte) (int, error) {
-	n, err := s.out.Read(p)
+	n, err := s.buffered.Read(p)
+	return n, s.explain(err)
+}
+
+func (s *stream) explain(err error) error {
 	if !errors.Is(err, io.EOF) || !s.endsWithin(exitPatience) {
-		return n, err
+		return err
 	}
 	if said := s.complaints.String(); said != "" {
-		return n, errors.New(said)
+		return errors.New(said)
 	}
-	return n, fmt.Errorf("%s ended: %s", filepath.Base(s.cmd.Args[0]), s.cmd.ProcessState)
+	return fmt.Errorf("%s ended: %s", filepath.Base(s.cmd.Args[0]), s.cmd.ProcessState)
 }
 
 func (s *stream) endsWithin(d time.Duration) bool {

@@ -65,7 +65,8 @@ func BenchmarkOneNode(b *testing.B) {
 	b.ReportMetric(1000*driven.Seconds()/float64(b.N), "on-local-ms")
 }
 
-// The hosts are 100 names for one sshd. pdsh finds the probe in place; mpiport sends it to each.
+// The hosts are 100 names for one sshd. pdsh needs the probe on a shared file system.
+// mpiport is timed with that same file, and with one that it must copy to each host.
 func BenchmarkHundredHostsBesidePdsh(b *testing.B) {
 	const hosts = 100
 	pdsh := testenv.Need(b, "pdsh")
@@ -73,13 +74,16 @@ func BenchmarkHundredHostsBesidePdsh(b *testing.B) {
 	probe := compiledProbe(b, cluster.Shared)
 	list := fmt.Sprintf("a[1-%d]", hosts)
 	ssh := filepath.Join(cluster.Bin, "ssh")
-	var theirs, ours time.Duration
+	private := b.TempDir()
+	compiledProbe(b, private)
+	var theirs, shared, copied time.Duration
 	for b.Loop() {
+		shared += timeSurvey(b, "ssh:"+list, cluster.Shared)
 		theirs += timeCommand(b, hosts, pdsh, "-R", "exec", "-f", strconv.Itoa(node.FanOut), "-w", list, ssh, "-x", "%h", probe, "--json")
-		ours += timeSurvey(b, "ssh:"+list, cluster.Shared)
+		copied += timeSurvey(b, "ssh:"+list, private)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(theirs.Seconds()/float64(b.N), "pdsh-s")
-	b.ReportMetric(ours.Seconds()/float64(b.N), "mpiport-s")
-	b.ReportMetric(ours.Seconds()/theirs.Seconds(), "x-pdsh")
+	b.ReportMetric(shared.Seconds()/theirs.Seconds(), "shared/pdsh")
+	b.ReportMetric(copied.Seconds()/theirs.Seconds(), "copied/pdsh")
 }

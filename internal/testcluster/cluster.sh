@@ -12,7 +12,7 @@ mkdir -p $c /run/shared /run/netns /run/sshd /run/munge
 mount --bind "$dir" $c
 mount --bind "$shared" /run/shared
 cd $c
-mkdir home state
+mkdir -p home state/n1 state/n2
 
 hostname head
 ip link set lo up
