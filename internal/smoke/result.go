@@ -78,7 +78,7 @@ type Case struct {
 	Outcome
 	// Seconds is how long it took, without the launch.
 	Seconds float64 `json:"seconds,omitempty"`
-	// LatencyMicroseconds is half the best round trip of an empty message.
+	// LatencyMicroseconds is half the best round trip of a message of up to 64 bytes.
 	LatencyMicroseconds float64 `json:"latency_us,omitempty"`
 	// MegabytesPerSecond is the best rate at any size.
 	MegabytesPerSecond float64 `json:"bandwidth_mb_s,omitempty"`

@@ -105,7 +105,9 @@ func (t *transcript) hearStep(c *Case, verb, rest string) {
 	case "doing":
 		t.doing = printable(rest)
 	case "latency":
-		c.LatencyMicroseconds = figure(rest)
+		if latency := figure(rest); c.LatencyMicroseconds == 0 || (latency > 0 && latency < c.LatencyMicroseconds) {
+			c.LatencyMicroseconds = latency
+		}
 	case "rate":
 		c.MegabytesPerSecond = max(c.MegabytesPerSecond, figure(rest))
 	case "counter":

@@ -87,7 +87,7 @@ func TestTallyKeepsTheSmallestBadSizeAndCountsRounds(t *testing.T) {
 
 func TestEmulatedFiguresAreMarked(t *testing.T) {
 	var sum tally
-	c := replay(said("begin|end|begin|try 0|latency 1.5|end"), ending{})[1]
+	c := replay(said("begin|end|begin|try 0|latency 9|latency 1.5|latency 2|end"), ending{})[1]
 	c.Transport, c.Emulated = "shm", true
 	sum.add("pingpong", 0, c)
 	checkContains(t, text(Result{Tests: sum.tests([]string{"pingpong"})}), "shm (1.50 µs, emulated)")
