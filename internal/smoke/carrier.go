@@ -23,7 +23,7 @@ func (s *session) checkCarrier(transport recipe.Transport, steps []step, cases [
 			c.Counters = nil
 		case c.Verdict != Pass:
 		case transport.Carrier == recipe.Verbs && !deviceMoved(c.Counters):
-			c.fail(Launch, "the counters of verbs device "+s.device()+" did not move, so the bytes went another way")
+			c.fail(Launch, "the counters of verbs device "+s.device()+" did not move with the sweep, so the bytes went another way")
 		case mismatch == "":
 			mismatch = tcpMismatch(transport.Carrier, c.Counters)
 		}
@@ -46,8 +46,12 @@ func (s *session) checkCarrier(transport recipe.Transport, steps []step, cases [
 	})
 }
 
+// deviceMoved asks for the packets of one large message at least, so that setting a connection up is not enough.
 func deviceMoved(counters []Counter) bool {
-	return slices.ContainsFunc(counters, func(c Counter) bool { return c.Name != tcpCounter && c.moved() > 0 })
+	const largestPacket = 4096
+	return slices.ContainsFunc(counters, func(c Counter) bool {
+		return c.Name != tcpCounter && c.moved() >= recipe.MaxMessageBytes/largestPacket
+	})
 }
 
 // tcpMismatch is empty if all is well, or if TCP was not counted.
