@@ -1,7 +1,6 @@
 version: "2"
 run:
   tests: true
-  build-tags: [mage]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]

@@ -79,7 +79,7 @@ func (b *Builder) Build(ctx context.Context, p *plan.Plan, slot install.Slot, re
 		root: root, objects: filepath.Join(root, "objects"), stage: filepath.Join(root, "stage"), logs: filepath.Join(b.Home.Results(), name),
 	}
 	var keyed []string
-	c.env, keyed = environment(p.Toolchain)
+	c.env, keyed = Environment(p.Toolchain)
 	var err error
 	if c.compiler, err = toolchain.Identify(ctx, p.Toolchain, slices.Concat(p.ConfigureArgs(), p.Values(plan.Make), keyed), c.env); err != nil {
 		return Result{}, err
@@ -90,6 +90,9 @@ func (b *Builder) Build(ctx context.Context, p *plan.Plan, slot install.Slot, re
 	if dir != "" {
 		report.Say("up to date")
 		return Result{Dir: dir}, nil
+	}
+	if err := slot.CheckReplaceable(); err != nil {
+		return Result{}, err
 	}
 	report.Say("building, as %s", strings.Join(reasons, "; "))
 	result := Result{Dir: slot.Candidate(), Reasons: reasons}

@@ -20,8 +20,8 @@ var (
 	overridden = []string{"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "LIBS"}
 )
 
-// environment is all that a build sees, and the part of it that enters the key.
-func environment(t plan.Toolchain) (env, keyed []string) {
+// Environment is all that a build sees, and the part of it that enters the key.
+func Environment(t plan.Toolchain) (env, keyed []string) {
 	env = append(inherit(passedOn), "LC_ALL=C", "PYTHONDONTWRITEBYTECODE=1", "CONFIG_SITE=/dev/null")
 	if !t.Cross {
 		keyed = inherit(searchPaths)

@@ -46,6 +46,11 @@ func (b Build) validate(options []string) error {
 			return err
 		}
 	}
+	for _, need := range b.Needs {
+		if err := need.When.CheckOptions(options); err != nil {
+			return err
+		}
+	}
 	for _, rule := range b.Skips {
 		for _, dir := range rule.Dirs {
 			if !isBelow(dir) {

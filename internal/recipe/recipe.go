@@ -43,7 +43,8 @@ type Install struct {
 	// Expect lists the files without which it is no MPI.
 	Expect []string `toml:"expect"`
 	// Wrappers lists the compiler wrappers. Those that are scripts are made to find their own prefix.
-	Wrappers []string `toml:"wrappers"`
+	Wrappers []string     `toml:"wrappers"`
+	Pos      tomlfile.Pos `toml:"-"`
 }
 
 // OptionNames lists the options in order.
@@ -69,6 +70,11 @@ func (r *Recipe) Finish() error {
 	for _, name := range r.OptionNames() {
 		if option := r.Options[name]; option.Why == "" {
 			return option.Pos.Errorf(`option %s does not say what it is for; add why = "..."`, name)
+		}
+	}
+	for key, paths := range map[string][]string{"expect": r.Install.Expect, "wrappers": r.Install.Wrappers} {
+		if i := slices.IndexFunc(paths, func(path string) bool { return !isBelow(path) }); i >= 0 {
+			return r.Install.Pos.Key(key).Errorf(`%q is not a path inside the install; write one such as "bin/mpicc"`, paths[i])
 		}
 	}
 	if err := r.Validate(r); err != nil {

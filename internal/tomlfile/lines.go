@@ -38,12 +38,9 @@ type indexer struct {
 	// lengths counts the [[tables]] seen so far at each path.
 	lengths map[string]int
 	line    int
-	tooDeep int
 }
 
-// indexLines indexes data as far as its syntax is right. tooDeep is the line
-// where nesting passes maxDepth, or 0.
-func indexLines(data []byte) (index lineIndex, tooDeep int) {
+func indexLines(data []byte) lineIndex {
 	ix := indexer{index: lineIndex{}, lengths: map[string]int{}, line: 1}
 	for i, b := range data {
 		if b == '\n' {
@@ -53,7 +50,7 @@ func indexLines(data []byte) (index lineIndex, tooDeep int) {
 	var parser unstable.Parser
 	parser.Reset(data)
 	var table keyPath
-	for ix.tooDeep == 0 && parser.NextExpression() {
+	for parser.NextExpression() {
 		switch expr := parser.Expression(); expr.Kind {
 		case unstable.KeyValue:
 			ix.value(ix.keys(table, expr), expr.Value())
@@ -66,11 +63,11 @@ func indexLines(data []byte) (index lineIndex, tooDeep int) {
 			ix.note(table)
 		}
 	}
-	return ix.index, ix.tooDeep
+	return ix.index
 }
 
 func (ix *indexer) keys(at keyPath, expr *unstable.Node) keyPath {
-	for keys := expr.Key(); ix.tooDeep == 0 && keys.Next(); {
+	for keys := expr.Key(); keys.Next(); {
 		if length := ix.lengths[at.id()]; length > 0 {
 			at = at.index(length - 1)
 		}
@@ -85,15 +82,12 @@ func (ix *indexer) keys(at keyPath, expr *unstable.Node) keyPath {
 func (ix *indexer) value(at keyPath, value *unstable.Node) {
 	switch value.Kind {
 	case unstable.InlineTable:
-		for pairs := value.Children(); ix.tooDeep == 0 && pairs.Next(); {
+		for pairs := value.Children(); pairs.Next(); {
 			ix.value(ix.keys(at, pairs.Node()), pairs.Node().Value())
 			ix.note(at)
 		}
 	case unstable.Array:
-		for i, items := 0, value.Children(); ix.tooDeep == 0 && items.Next(); i++ {
-			if len(at) > maxDepth {
-				ix.tooDeep = ix.line
-			}
+		for i, items := 0, value.Children(); items.Next(); i++ {
 			ix.value(at.index(i), items.Node())
 		}
 	default:
@@ -102,9 +96,6 @@ func (ix *indexer) value(at keyPath, value *unstable.Node) {
 }
 
 func (ix *indexer) note(at keyPath) {
-	if len(at) > maxDepth {
-		ix.tooDeep = ix.line
-	}
 	if _, seen := ix.index[at.id()]; !seen {
 		ix.index[at.id()] = written{line: ix.line}
 	}

@@ -18,9 +18,6 @@ import (
 // MaxBytes is the largest file that is read.
 const MaxBytes = 256 << 10
 
-// maxDepth bounds brackets and dotted keys, whose parsing costs more than linear time.
-const maxDepth = 64
-
 // Schema is the newest version of the recipe and platform formats.
 const Schema = 1
 
@@ -45,14 +42,14 @@ func Parse(file string, r io.Reader) (*Document, error) {
 	}
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 
-	doc := &Document{file: file}
-	var tooDeep int
-	if doc.lines, tooDeep = indexLines(data); tooDeep > 0 {
-		return nil, Pos{File: file, Line: tooDeep}.Errorf("tables or lists nest deeper than the limit of %d; flatten them", maxDepth)
+	if line := tooDeep(data); line > 0 {
+		return nil, Pos{File: file, Line: line}.Errorf("tables or lists nest deeper than the limit of %d; flatten them", maxDepth)
 	}
+	doc := &Document{file: file}
 	if _, err := toml.Decode(string(data), &doc.table); err != nil {
 		return nil, syntaxError(file, data, err)
 	}
+	doc.lines = indexLines(data)
 	return doc, doc.takeSchema()
 }
 

@@ -1,0 +1,118 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/mpiport/mpiport/internal/build"
+	"github.com/mpiport/mpiport/internal/report"
+)
+
+// run is one call of mpiport.
+type run struct {
+	Cells     report.Cells
+	took      time.Duration
+	megabytes float64
+}
+
+// mpiport runs the command in the benchmark's own home.
+func (b *bench) mpiport(ctx context.Context, args ...string) (run, error) {
+	return b.runMpiport(ctx, args, "MPIPORT_HOME="+b.path("home"), "MPIPORT_SCRATCH=", "MPIPORT_SITE="+b.path("site"),
+		"MPIPORT_SOURCES=mirror", "MPIPORT_MIRROR="+b.path("mirror"))
+}
+
+// mpiportAtHome runs it in the user's.
+func (b *bench) mpiportAtHome(ctx context.Context, args ...string) (run, error) {
+	return b.runMpiport(ctx, args)
+}
+
+func (b *bench) runMpiport(ctx context.Context, args []string, env ...string) (r run, err error) {
+	var output bytes.Buffer
+	cmd := exec.CommandContext(ctx, b.Command, append(args, "--json")...)
+	cmd.Env, cmd.Stdout = append(os.Environ(), env...), &output
+	if r.took, err = b.time(cmd); err != nil {
+		return r, errors.Join(err, os.WriteFile(b.path("failed.json"), output.Bytes(), 0o666))
+	}
+	r.megabytes = float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
+	return r, json.Unmarshal(output.Bytes(), &r.Cells)
+}
+
+// time runs a command, with its output in the log.
+func (b *bench) time(cmd *exec.Cmd) (time.Duration, error) {
+	log, err := os.OpenFile(b.path("bench.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return 0, err
+	}
+	defer log.Close()
+	if cmd.Stderr = log; cmd.Stdout == nil {
+		cmd.Stdout = log
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	syscall.Sync() // or this command would pay for the writes of the last
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		return 0, fmt.Errorf("%s: %w", strings.Join(cmd.Args, " "), err)
+	}
+	return time.Since(start), nil
+}
+
+// byHand is a step of the baseline.
+type byHand struct {
+	name string
+	args []string
+}
+
+func (b *bench) makeSteps() []byHand {
+	return []byHand{{"make", []string{"make", "-j" + strconv.Itoa(b.jobs)}}, {"install", []string{"make", "install"}}}
+}
+
+// buildByHand is the baseline: unpack, configure, make -j and make install.
+func (b *bench) buildByHand(ctx context.Context, s *stack) ([]build.Step, error) {
+	if err := os.MkdirAll(b.path(s.name, "tree"), 0o777); err != nil {
+		return nil, err
+	}
+	return b.runByHand(ctx, s, append([]byHand{
+		{"unpack", []string{"tar", "xf", s.tarball, "--strip-components=1"}},
+		{"configure", append([]string{"./configure", "--prefix=" + b.path(s.name, "install")}, s.configure...)},
+	}, b.makeSteps()...))
+}
+
+// remakeByHand edits the baseline's tree, and times make and make install there.
+func (b *bench) remakeByHand(ctx context.Context, s *stack, edit appended) (time.Duration, error) {
+	path := b.path(s.name, "tree", edit.file)
+	original, err := os.ReadFile(path)
+	if err != nil {
+		return 0, err
+	}
+	if err := os.WriteFile(path, append(original, edit.text+"\n"...), 0o666); err != nil {
+		return 0, err
+	}
+	steps, err := b.runByHand(ctx, s, b.makeSteps())
+	// The patches take their context from this tree.
+	return total(steps), errors.Join(err, os.WriteFile(path, original, 0o666))
+}
+
+func (b *bench) runByHand(ctx context.Context, s *stack, commands []byHand) ([]build.Step, error) {
+	var steps []build.Step
+	for _, command := range commands {
+		cmd := exec.CommandContext(ctx, command.args[0], command.args[1:]...)
+		cmd.Dir = b.path(s.name, "tree")
+		cmd.Env = b.env
+		took, err := b.time(cmd)
+		if err != nil {
+			return nil, err
+		}
+		steps = append(steps, build.Step{Name: command.name, Seconds: took.Seconds()})
+	}
+	return steps, nil
+}

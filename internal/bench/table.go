@@ -1,0 +1,80 @@
+package bench
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/mpiport/mpiport/internal/build"
+	"github.com/mpiport/mpiport/internal/report"
+)
+
+// row is one measurement. Without a goal it is a baseline.
+type row struct {
+	stack, work   string
+	took, against time.Duration
+	goal          float64
+	note          string
+}
+
+type table struct {
+	progress io.Writer
+	rows     [][]string
+	// differs holds the failed comparisons, which do not stop the timing.
+	differs []string
+}
+
+func (t *table) add(r row) {
+	cells := []string{r.stack, r.work, fmt.Sprintf("%.2f", r.took.Seconds()), "", "", "", r.note}
+	if r.goal > 0 {
+		ratio := r.took.Seconds() / r.against.Seconds()
+		cells[3], cells[4], cells[5] = fmt.Sprintf("%.3g", ratio), fmt.Sprint(r.goal), "met"
+		if ratio > r.goal {
+			cells[5] = "MISSED"
+		}
+	}
+	t.addCells(cells)
+}
+
+// check records a comparison of two installs.
+func (t *table) check(stack, claim string, differences []string) {
+	verdict := "yes"
+	if len(differences) > 0 {
+		verdict = "NO"
+		t.differs = append(t.differs, fmt.Sprintf("%s: %s: not so for %s", stack, claim, strings.Join(differences, " ")))
+	}
+	t.addCells([]string{stack, claim, "", "", "", verdict, strings.Join(differences[:min(len(differences), 3)], " ")})
+}
+
+func (t *table) addCells(cells []string) {
+	t.rows = append(t.rows, cells)
+	fmt.Fprintln(t.progress, strings.Join(cells, "  "))
+}
+
+// write prints the table, and returns an error if a comparison failed.
+func (t *table) write(w io.Writer) error {
+	err := report.Table(w, append([][]string{{"STACK", "WORK", "SECONDS", "RATIO", "GOAL", "RESULT", "WHERE THE TIME WENT"}}, t.rows...))
+	if len(t.differs) > 0 {
+		return fmt.Errorf("%s", strings.Join(t.differs, "\n"))
+	}
+	return err
+}
+
+func total(steps []build.Step) (sum time.Duration) {
+	for _, step := range steps {
+		sum += time.Duration(step.Seconds * float64(time.Second))
+	}
+	return sum
+}
+
+// profile lists the steps that took a twentieth of the time or more, with their shares.
+func profile(steps []build.Step) string {
+	var parts []string
+	for _, step := range steps {
+		if share := step.Seconds / total(steps).Seconds(); share >= 0.05 {
+			parts = append(parts, fmt.Sprintf("%s %.1f s (%.0f%%)", step.Name, step.Seconds, 100*share))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,100 @@
+// Package develop holds the mage targets for working on mpiport itself.
+package develop
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/mpiport/mpiport/internal/bench"
+	"github.com/mpiport/mpiport/internal/doctor"
+	"github.com/mpiport/mpiport/internal/driver"
+	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/tomlfile"
+)
+
+//go:embed needs.toml
+var testNeeds []byte
+
+const linter = "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2"
+
+// Test installs what the tests need, where it may, and runs them.
+func Test() error {
+	if err := installTestNeeds(context.Background()); err != nil {
+		if os.Getenv("CI") != "" {
+			return err
+		}
+		fmt.Fprintf(os.Stderr, "%v\nTests that need what is missing are skipped; go test -v shows them.\n", err)
+	}
+	return run("go", "test", "-timeout", "30m", "./...")
+}
+
+func installTestNeeds(ctx context.Context) error {
+	doc, err := tomlfile.Parse("internal/develop/needs.toml", bytes.NewReader(testNeeds))
+	if err != nil {
+		return err
+	}
+	var file struct {
+		Needs []doctor.Need `toml:"need"`
+	}
+	if err := doc.Decode(&file); err != nil {
+		return err
+	}
+	d, err := driver.New(nil, os.Stderr)
+	if err != nil {
+		return err
+	}
+	platforms, err := d.Doctor(ctx, nil, plan.Selection{}, false)
+	if err != nil {
+		return err
+	}
+	platforms.Merge(doctor.Check(ctx, file.Needs, "gcc"))
+	return doctor.Install(ctx, platforms.Report, os.Stderr)
+}
+
+// Lint runs go vet, and golangci-lint 2: the one on PATH, or else one built from its module.
+func Lint() error {
+	lint := []string{"golangci-lint", "run"}
+	if _, err := exec.LookPath(lint[0]); err != nil {
+		lint = []string{"go", "run", linter, "run"}
+	}
+	for _, tool := range [][]string{{"go", "vet"}, lint} {
+		// The magefile is a package of its own in the root package's folder.
+		for _, files := range []string{"./...", "magefile.go"} {
+			if err := run(append(tool, files)...); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Bench builds the mpiport command, and times it.
+func Bench(platform string, stacks []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	command, err := filepath.Abs(filepath.Join("bin", "mpiport"))
+	if err != nil {
+		return err
+	}
+	if err := run("go", "build", "-o", command, "./cmd/mpiport"); err != nil {
+		return err
+	}
+	return bench.Run(ctx, bench.Options{Command: command, Platform: platform, Stacks: stacks, Out: os.Stdout, Progress: os.Stderr})
+}
+
+func run(args ...string) error {
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("%s: %w", strings.Join(args, " "), err)
+	}
+	return nil
+}

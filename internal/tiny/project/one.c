@@ -1,0 +1,4 @@
+#include <shared.h>
+/* begin */
+int one(void) { return 1 + SHARED; }
+/* end */

@@ -1,0 +1,3 @@
+/* begin */
+#define SHARED 0
+/* end */

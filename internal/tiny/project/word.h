@@ -1,0 +1,3 @@
+/* begin */
+#define WORD 8
+/* end */

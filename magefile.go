@@ -1,0 +1,66 @@
+//go:build mage
+
+// mpiport's targets. Each runs the same code as the mpiport command.
+package main
+
+import (
+	"os"
+	"syscall"
+
+	"github.com/magefile/mage/mg"
+	"golang.org/x/sys/unix"
+
+	"github.com/mpiport/mpiport/internal/cli"
+	"github.com/mpiport/mpiport/internal/develop"
+)
+
+// Setup installs what this machine lacks, as root or through sudo.
+func Setup() error { return run("doctor", "--install") }
+
+// Build builds and smoke-tests a platform's stacks.
+type Build mg.Namespace
+
+// Aarch64 builds and tests the stacks for the Juno board, and so for any ARMv8.
+func (Build) Aarch64() error { return run("build", "aarch64") }
+
+// X86_64 builds and tests the stacks for 64-bit x86.
+func (Build) X86_64() error { return run("build", "x86_64") } //nolint:revive // the target's name
+
+// I686 builds and tests the stacks for 32-bit x86.
+func (Build) I686() error { return run("build", "i686") }
+
+// Probe measures this machine, or with -on=NODE and -platform=NAME another.
+func Probe(on, platform *string) error {
+	return run(append([]string{"probe", "--on=" + or(on, "")}, given(platform)...)...)
+}
+
+// Test installs what the tests need, and runs them.
+func Test() error { return develop.Test() }
+
+// Lint runs go vet and golangci-lint.
+func Lint() error { return develop.Lint() }
+
+// Bench times mpiport against a build by hand, for -platform=NAME (aarch64) and -stack=NAME (all).
+func Bench(platform, stack *string) error {
+	return develop.Bench(or(platform, "aarch64"), given(stack))
+}
+
+func run(args ...string) error {
+	// An error would make mage print a second message, and lose status 130.
+	if status := cli.Main(args); status != 0 {
+		os.Exit(status)
+	}
+	return nil
+}
+
+func or(flag *string, otherwise string) string { return append(given(flag), otherwise)[0] }
+
+func given(flag *string) []string {
+	if flag == nil {
+		return nil
+	}
+	return []string{*flag}
+}
+
+// mage does not pass SIGTERM on to this program, its child.
+func init() { _ = unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(syscall.SIGTERM), 0, 0, 0) }
