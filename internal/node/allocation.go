@@ -20,7 +20,8 @@ const (
 	hold = `echo; echo "` + grantPrefix + `$SLURM_JOB_ID $SLURM_JOB_NODELIST"; read -r line || sleep 2`
 	// guard runs salloc, which gives up its job on any signal, waiting or granted.
 	// SIGINT is passed on at once. SIGTERM says that the driver died, and is held back as long as hold is.
-	guard = `trap 'kill $!' INT; trap 'sleep 2; kill $!' TERM; exec 3<&0; salloc "$@" <&3 &
+	guard = `trap 'kill $!' INT; trap 'sleep 2; while kill $! 2>/dev/null; do sleep 1; done' TERM
+		exec 3<&0; salloc "$@" <&3 &
 		while kill -0 $! 2>/dev/null; do wait $!; done`
 	// releasePatience allows for a busy controller.
 	releasePatience = time.Minute

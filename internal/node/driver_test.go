@@ -7,26 +7,25 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/agent"
 	"github.com/mpiport/mpiport/internal/node"
 )
 
 const driverArgument = "--test-driver"
 
-// cacheDir keeps the probes that the tests compile.
-var cacheDir string
+// cacheDir keeps the probes that the tests compile. It is made with the first
+// of them, so that a copy of this program that gets killed leaves nothing.
+var cacheDir = filepath.Join(os.TempDir(), "test-"+agent.NewName())
 
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == driverArgument {
 		os.Exit(drive(os.Args[2], os.Args[3], os.Args[4:]))
-	}
-	var err error
-	if cacheDir, err = os.MkdirTemp("", "node-test-"); err != nil {
-		panic(err)
 	}
 	defer os.RemoveAll(cacheDir)
 	m.Run()
