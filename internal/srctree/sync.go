@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/mpiport/mpiport/internal/folder"
@@ -72,19 +73,27 @@ func (t *Tree) Sync(edits Edits) (touched []string, err error) {
 	if err := t.save(); err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(t.journal.Saved)) {
-		want, edited := edits[name]
-		if !edited {
-			if want, err = t.original(name); err != nil {
+	wanted := maps.Clone(edits)
+	for name := range t.journal.Saved {
+		if _, edited := edits[name]; !edited {
+			if wanted[name], err = t.original(name); err != nil {
 				return nil, err
 			}
 		}
-		wrote, err := t.write(name, want)
-		if err != nil {
-			return nil, err
-		}
-		if wrote {
-			touched = append(touched, name)
+	}
+	// Deletions go first, as a file may take the place of a folder.
+	for _, deleted := range []bool{true, false} {
+		for _, name := range slices.Sorted(maps.Keys(wanted)) {
+			if wanted[name].Deleted != deleted {
+				continue
+			}
+			wrote, err := t.write(name, wanted[name])
+			if err != nil {
+				return nil, err
+			}
+			if wrote {
+				touched = append(touched, name)
+			}
 		}
 	}
 	return touched, nil
@@ -118,8 +127,14 @@ func (t *Tree) write(name string, want patch.Change) (wrote bool, err error) {
 	switch {
 	case err != nil:
 		return false, err
+	case want.Deleted && have.Deleted:
+		return false, nil
 	case want.Deleted:
-		return !have.Deleted, os.RemoveAll(file)
+		err := os.Remove(file)
+		for dir := path.Dir(name); dir != "." && os.Remove(filepath.Join(t.Dir, dir)) == nil; {
+			dir = path.Dir(dir) // it was left empty
+		}
+		return true, err
 	case !have.Deleted && bytes.Equal(have.Content, want.Content) && have.Mode&0o100 == want.Mode&0o100:
 		return false, nil
 	}
@@ -135,7 +150,7 @@ func (t *Tree) write(name string, want patch.Change) (wrote bool, err error) {
 
 func readChange(file string) (patch.Change, error) {
 	info, err := os.Stat(file)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || (err == nil && info.IsDir()) {
 		return patch.Change{Deleted: true}, nil
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"reflect"
+	"strings"
 
 	"github.com/BurntSushi/toml"
 	"golang.org/x/text/encoding/unicode"
@@ -40,7 +41,7 @@ func Parse(file string, r io.Reader) (*Document, error) {
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 		return nil, usage.Errorf("%s: %w; save it as UTF-8", file, err)
 	}
-	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
 
 	if line := tooDeep(data); line > 0 {
 		return nil, Pos{File: file, Line: line}.Errorf("tables or lists nest deeper than the limit of %d; flatten them", maxDepth)
@@ -85,6 +86,9 @@ func syntaxError(file string, data []byte, err error) error {
 	}
 	at := Pos{File: file, Line: max(parseErr.Position.Line, 1)}
 	if lines := bytes.Split(data, []byte("\n")); at.Line <= len(lines) {
+		if bytes.ContainsAny(lines[at.Line-1], "\u00a0“”‘’") {
+			return at.Errorf("%s; the line has a no-break space or a curly quote, as pasted text may: type plain ones", parseErr.Message)
+		}
 		if bare := bareValue.FindSubmatch(lines[at.Line-1]); bare != nil {
 			return at.Errorf("%s; put text and versions in quotes: %s = %q", parseErr.Message, bare[1], bare[2])
 		}

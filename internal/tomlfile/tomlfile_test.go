@@ -45,6 +45,7 @@ func TestErrorsNameTheLineAndTheMend(t *testing.T) {
 		"name = 2.10":                                `f.toml:1: name must be text in quotes, not 2.10; write "2.10"`,
 		"\n\nname = 4.1.4":                           `put text and versions in quotes: name = "4.1.4"`,
 		"name = juno\n":                              `put text and versions in quotes: name = "juno"`,
+		"name =\u00a0'a'":                            `f.toml:1: expected value but found '\u00a0' instead; the line has a no-break space`,
 		"count = '3'":                                `count must be a whole number, not the text "3"`,
 		"wait = 30":                                  `wait must be text in quotes`,
 		"wait = '30'":                                `write one with its unit`,
@@ -96,7 +97,7 @@ func TestSavingChangesNeitherValuesNorLines(t *testing.T) {
 			text += fmt.Sprintf("[[item]]\nwhy = '''%s'''\n", why)
 		}
 		text = rapid.SampledFrom([]string{"", "\ufeff"}).Draw(t, "mark") +
-			strings.ReplaceAll(text, "\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "end"))
+			strings.ReplaceAll(text, "\n", rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "end"))
 		var s sample
 		if err := decode(&s, text); err != nil || len(s.Items) != len(whys) {
 			t.Fatalf("got %+v, %v", s, err)

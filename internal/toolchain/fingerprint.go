@@ -12,6 +12,8 @@ import (
 	"github.com/mpiport/mpiport/internal/inputs"
 )
 
+const anyDepth = -1
+
 // fingerprint gathers the names, sizes and times of files. What cannot be read, a compiler cannot read either.
 type fingerprint struct {
 	lines bytes.Buffer
@@ -49,7 +51,10 @@ func (f *fingerprint) enter(dir string) (string, bool) {
 	return dir, true
 }
 
-func (f *fingerprint) tree(dir string, wanted func(name string) bool) {
+func (f *fingerprint) tree(dir string, depth int, wanted func(name string) bool) {
+	if depth == 0 {
+		return
+	}
 	dir, ok := f.enter(dir)
 	if !ok {
 		return
@@ -58,7 +63,7 @@ func (f *fingerprint) tree(dir string, wanted func(name string) bool) {
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		if entry.IsDir() || entry.Type() == fs.ModeSymlink && isDir(path) {
-			f.tree(path, wanted)
+			f.tree(path, depth-1, wanted)
 		} else if wanted(entry.Name()) {
 			f.file(path)
 		}
@@ -86,10 +91,15 @@ func (f *fingerprint) named(path string, libraries *fingerprint) {
 	for _, dir := range []string{"", "lib", "lib64"} {
 		libraries.libraries(filepath.Join(path, dir))
 	}
+	// The path may be any folder, such as /var, so one that is not known to hold headers is not searched deeply.
+	depth := 3
 	if include := filepath.Join(path, "include"); isDir(include) {
 		path = include
 	}
-	f.tree(path, func(name string) bool { return slices.Contains([]string{".h", ".hpp"}, filepath.Ext(name)) })
+	if filepath.Base(path) == "include" {
+		depth = anyDepth
+	}
+	f.tree(path, depth, func(name string) bool { return slices.Contains([]string{".h", ".hpp"}, filepath.Ext(name)) })
 }
 
 func isDir(path string) bool {

@@ -60,7 +60,7 @@ func Identify(ctx context.Context, t plan.Toolchain, args, env []string) (Identi
 		tools.program(name)
 	}
 	for _, dir := range includeDirs(verbose) {
-		headers.tree(dir, func(string) bool { return true })
+		headers.tree(dir, anyDepth, func(string) bool { return true })
 	}
 	for _, dir := range libraryDirs(searchDirs) {
 		libraries.libraries(dir)
