@@ -48,7 +48,7 @@ func vmConfig(ctx context.Context, args string, o Options) (vm.Config, error) {
 	}
 	t := o.Target
 	if t.VM.Machine == "" || t.VM.Console == "" || t.Emulator.Arch == "" {
-		return vm.Config{}, errors.New("the platform has no virtual machine: that takes [vm] machine and console, and [emulator] arch")
+		return vm.Config{}, errors.New("the platform has no virtual machine: its file needs qemu, and machine and console under [vm]")
 	}
 	if o.CacheDir == "" {
 		return vm.Config{}, errors.New("a virtual machine needs a cache folder")
