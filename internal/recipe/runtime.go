@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"regexp"
+	"slices"
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/tomlfile"
@@ -22,6 +23,15 @@ type Runtime struct {
 	Run        []Setting   `toml:"run"`
 	Transports []Transport `toml:"transport"`
 	Symptoms   []Symptom   `toml:"symptom"`
+}
+
+// Settings lists every setting, those of the transports too.
+func (r Runtime) Settings() []Setting {
+	settings := slices.Concat(r.Relocate, r.Launch, r.Run)
+	for _, transport := range r.Transports {
+		settings = append(settings, transport.Setting)
+	}
+	return settings
 }
 
 // Identify tells the stack from others without running anything, so that it works for any architecture.

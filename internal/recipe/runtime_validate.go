@@ -50,11 +50,8 @@ func (r Runtime) validate() error {
 // CheckRuntimeOptions refuses a run-time table whose condition names an option that the recipe lacks.
 func (r *Recipe) CheckRuntimeOptions() error {
 	var errs []error
-	for _, setting := range slices.Concat(r.Relocate, r.Launch, r.Run) {
+	for _, setting := range r.Settings() {
 		errs = append(errs, setting.When.CheckOptions(r.OptionNames()))
-	}
-	for _, transport := range r.Transports {
-		errs = append(errs, transport.When.CheckOptions(r.OptionNames()))
 	}
 	for _, symptom := range r.Symptoms {
 		errs = append(errs, symptom.When.CheckOptions(r.OptionNames()))

@@ -7,9 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/recipe"
@@ -174,13 +172,4 @@ func inspect(files ...string) (architecture, []string) {
 func (a architecture) differsFrom(file string) bool {
 	other, _ := inspect(file)
 	return a != other && a != architecture{} && other != architecture{}
-}
-
-// builtFor reports whether the install is a build that the setting is meant for.
-func (p parts) builtFor(prefix string, s recipe.Setting) bool {
-	linked := slices.ContainsFunc(p.links, func(name string) bool {
-		matches, _ := path.Match(s.Links, name)
-		return matches
-	})
-	return (s.Links == "" || linked) && (s.HasFile == "" || findFile(prefix, s.HasFile) != "")
 }

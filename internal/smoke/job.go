@@ -32,67 +32,53 @@ func (s *session) perNodeOr(onOneHost int) int {
 	return cmp.Or(s.PerNode, 1)
 }
 
-// conditions leaves out the facts of hosts that the job does not use.
-func (s *session) conditions() tune.Job {
+// describe gathers what the recipe's settings depend on. It leaves out the hosts that the job does not use.
+func (s *session) describe() tune.Job {
 	unused := map[string]bool{}
 	for _, host := range s.Node.Hosts()[len(s.hosts):] {
 		unused[host] = true
 	}
-	return tune.Job{
+	job := tune.Job{
 		Install: condition.Context{Version: s.Version, Cross: s.Cross, Options: s.Install.Options},
+		Links:   s.parts.links,
+		Span:    recipe.OneHost,
 		Hosts:   slices.DeleteFunc(slices.Clone(s.Facts), func(host facts.Node) bool { return unused[host.Name] }),
 	}
-}
-
-// suits tests all that a setting asks for besides its when.
-func (s *session) suits(setting recipe.Setting) bool {
-	span := recipe.OneHost
 	if len(s.hosts) > 1 {
-		span = recipe.ManyHosts
+		job.Span = recipe.ManyHosts
 	}
-	return cmp.Or(setting.Hosts, span) == span && s.parts.builtFor(s.Prefix, setting)
-}
-
-func (s *session) choose(settings []recipe.Setting) []tune.Choice {
-	return slices.DeleteFunc(s.conditions().Choose(settings), func(c tune.Choice) bool { return !s.suits(c.Setting) })
+	for _, setting := range s.Recipe.Settings() {
+		if findFile(s.Prefix, setting.HasFile) != "" {
+			job.Files = append(job.Files, setting.HasFile)
+		}
+	}
+	return job
 }
 
 func (s *session) tuning() []tune.Choice {
 	if s.NoTune {
 		return nil
 	}
-	return s.choose(s.Recipe.Run)
+	return s.conditions.Choose(s.Recipe.Run)
 }
 
 func (s *session) relocation() []tune.Choice {
 	if s.parts.system {
 		return nil
 	}
-	return s.choose(s.Recipe.Relocate)
+	return s.conditions.Choose(s.Recipe.Relocate)
 }
 
-// transports lists those that every host can use.
 func (s *session) transports() []recipe.Transport {
-	var usable []recipe.Transport
-	for _, transport := range s.Recipe.Transports {
-		if !s.suits(transport.Setting) || !s.conditions().OnEveryHost(transport.When) {
-			continue
-		}
-		if i := slices.IndexFunc(usable, func(t recipe.Transport) bool { return t.Name == transport.Name }); i >= 0 {
-			usable[i] = transport
-		} else {
-			usable = append(usable, transport)
-		}
+	if usable := s.conditions.Transports(s.Recipe.Transports); len(usable) > 0 {
+		return usable
 	}
-	if len(usable) == 0 {
-		return []recipe.Transport{defaultTransport}
-	}
-	return usable
+	return []recipe.Transport{defaultTransport}
 }
 
 // device names the first working verbs device of the job's first host.
 func (s *session) device() string {
-	for _, host := range s.conditions().Hosts {
+	for _, host := range s.conditions.Hosts {
 		if host.Facts.Verbs == nil {
 			continue
 		}
@@ -134,7 +120,7 @@ func (s *session) suiteCommand(transport recipe.Transport, perNode int, steps []
 // job puts the launcher in front of a command. Later settings override earlier ones.
 func (s *session) job(transport recipe.Transport, perNode int, command []string) node.Job {
 	var settings []recipe.Setting
-	for _, choice := range slices.Concat(s.relocation(), s.choose(s.Recipe.Launch)) {
+	for _, choice := range slices.Concat(s.relocation(), s.conditions.Choose(s.Recipe.Launch)) {
 		settings = append(settings, choice.Setting)
 	}
 	settings = append(settings, transport.Setting)

@@ -78,7 +78,7 @@ func (s *session) launch(ctx context.Context, name string, job node.Job, l liste
 	defer watchdog.Stop()
 
 	symptoms := slices.DeleteFunc(slices.Clone(s.Recipe.Symptoms), func(symptom recipe.Symptom) bool {
-		return !s.conditions().OnAnyHost(symptom.When)
+		return !s.conditions.OnAnyHost(symptom.When)
 	})
 	output := &lineWriter{log: log, each: func(number int, line string) {
 		// What a job says while it is being killed does not change how it failed.

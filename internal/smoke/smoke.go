@@ -17,6 +17,7 @@ import (
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/recipe"
+	"github.com/mpiport/mpiport/internal/tune"
 	"github.com/mpiport/mpiport/internal/usage"
 )
 
@@ -41,8 +42,9 @@ type Request struct {
 // session is one call of Run.
 type session struct {
 	Request
-	parts parts
-	hosts []string
+	parts      parts
+	hosts      []string
+	conditions tune.Job
 	// nodePrefix and nodePrograms are where the hosts see the install and the programs.
 	nodePrefix, nodePrograms string
 	launches                 int
@@ -122,6 +124,7 @@ func newSession(request Request) (*session, error) {
 	if _, known := s.Recipe.Launcher.Bind[s.Bind]; !known && s.Bind != "" {
 		return nil, usage.Errorf("--bind %s: recipe %s has no arguments for it; add them under [launcher.bind]", s.Bind, s.Recipe.Name)
 	}
+	s.conditions = s.describe()
 	return s, os.MkdirAll(s.WorkDir, 0o755)
 }
 

@@ -4,6 +4,7 @@ package tune
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -17,7 +18,12 @@ import (
 type Job struct {
 	// Install has no facts of its own.
 	Install condition.Context
-	Hosts   []facts.Node
+	// Links lists the libraries that the MPI library depends on.
+	Links []string
+	// Files lists those of the recipe's has_file globs that match in the install.
+	Files []string
+	Span  recipe.Span
+	Hosts []facts.Node
 }
 
 // Choice is a setting that applies.
@@ -33,7 +39,7 @@ func (j Job) Choose(settings []recipe.Setting) []Choice {
 	var choices []Choice
 	for _, setting := range settings {
 		hosts := j.meeting(setting.When)
-		if len(hosts) == 0 {
+		if len(hosts) == 0 || !j.suits(setting) {
 			continue
 		}
 		choice := Choice{Setting: setting, Because: setting.When.Because(j.on(hosts[0]))}
@@ -48,9 +54,29 @@ func (j Job) Choose(settings []recipe.Setting) []Choice {
 // OnAnyHost reports whether some host meets the condition.
 func (j Job) OnAnyHost(when condition.When) bool { return len(j.meeting(when)) > 0 }
 
-// OnEveryHost reports whether all hosts meet the condition.
-func (j Job) OnEveryHost(when condition.When) bool {
-	return len(j.meeting(when)) == max(len(j.Hosts), 1)
+// Transports lists those that every host can use. Of several with one name, the last counts.
+func (j Job) Transports(transports []recipe.Transport) []recipe.Transport {
+	var usable []recipe.Transport
+	for _, transport := range transports {
+		if !j.suits(transport.Setting) || len(j.meeting(transport.When)) < max(len(j.Hosts), 1) {
+			continue
+		}
+		if i := slices.IndexFunc(usable, func(t recipe.Transport) bool { return t.Name == transport.Name }); i >= 0 {
+			usable[i] = transport
+		} else {
+			usable = append(usable, transport)
+		}
+	}
+	return usable
+}
+
+// suits tests all that a setting asks for besides its when.
+func (j Job) suits(s recipe.Setting) bool {
+	linked := slices.ContainsFunc(j.Links, func(name string) bool {
+		matches, _ := path.Match(s.Links, name) // recipes are checked for bad globs
+		return matches
+	})
+	return (s.Hosts == "" || s.Hosts == j.Span) && (s.Links == "" || linked) && (s.HasFile == "" || slices.Contains(j.Files, s.HasFile))
 }
 
 // meeting treats a job that was not probed as one host of which nothing is known.

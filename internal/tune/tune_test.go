@@ -8,6 +8,7 @@ import (
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/catalog"
 	"github.com/mpiport/mpiport/internal/condition"
+	"github.com/mpiport/mpiport/internal/recipe"
 	"github.com/mpiport/mpiport/internal/tune"
 	"github.com/mpiport/mpiport/internal/version"
 )
@@ -62,5 +63,16 @@ func TestFindingNamesTheFactTheHostsAndTheSetting(t *testing.T) {
 	f := choose(t, "5.0.7", facts.Open, facts.Denied, facts.Absent)[0].Finding()
 	if !strings.Contains(f.Evidence, "cma.access = denied on n2 and 1 more") || !strings.Contains(f.Remedy, "OMPI_MCA_smsc=^cma") || f.Cause == "" {
 		t.Errorf("%+v", f)
+	}
+}
+
+func TestSettingForOneKindOfJobOrBuild(t *testing.T) {
+	settings := []recipe.Setting{{Hosts: recipe.ManyHosts}, {Links: "libucp.so*"}, {HasFile: "bin/x"}}
+	if got := (tune.Job{Span: recipe.OneHost, Links: []string{"libc.so.6"}}).Choose(settings); len(got) != 0 {
+		t.Errorf("got %+v, want none", got)
+	}
+	job := tune.Job{Span: recipe.ManyHosts, Links: []string{"libucp.so.0"}, Files: []string{"bin/x"}}
+	if got := job.Choose(settings); len(got) != len(settings) {
+		t.Errorf("got %+v, want all", got)
 	}
 }
