@@ -81,7 +81,7 @@ func (b *Builder) Build(ctx context.Context, p *plan.Plan, slot install.Slot, re
 	var keyed []string
 	c.env, keyed = Environment(p.Toolchain)
 	var err error
-	if c.compiler, err = toolchain.Identify(ctx, p.Toolchain, slices.Concat(p.ConfigureArgs(), p.Values(plan.Make), keyed), c.env); err != nil {
+	if c.compiler, err = toolchain.Identify(ctx, p.Toolchain, slices.Concat(p.ConfigureArgs(), p.Values(plan.Make), keyed), slices.Concat(c.env, noCcache)); err != nil {
 		return Result{}, err
 	}
 	c.compiler.Inputs["environment"] = keyed
@@ -109,7 +109,6 @@ func (c *cell) build(ctx context.Context) (steps []Step, err error) {
 	if err := c.openTree(); err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, c.source.Seal()) }()
 
 	// The core is held throughout. Given up between steps, it would go to another cell's make.
 	release, err := c.Jobs.Take(ctx)
@@ -151,7 +150,7 @@ func (c *cell) openTree() error {
 		return err
 	}
 	c.source, c.state = srctree.Open(c.root), c.readState()
-	return c.source.Unseal()
+	return c.source.CheckUnedited()
 }
 
 // stepFailed names the step of an error of our own, and keeps it in that step's log.
@@ -178,6 +177,9 @@ func (c *cell) note(step string, lines ...string) {
 
 // finish turns the staged files into the slot's candidate.
 func (c *cell) finish(context.Context) error {
+	if err := c.source.CheckUnedited(); err != nil {
+		return err
+	}
 	return c.slot.MakeCandidate(install.Staged{
 		Dir:       filepath.Join(c.stage, c.slot.Prefix),
 		BuildTree: []string{c.root, home.Physical(c.root)},

@@ -52,11 +52,7 @@ func (c *cell) configure(ctx context.Context) error {
 }
 
 func (c *cell) configureAndKeep(ctx context.Context, cache snapshots, key string) error {
-	start, err := c.source.Now()
-	if err != nil {
-		return err
-	}
-	err = c.runConfigure(ctx, c.fastShell())
+	err := c.runConfigure(ctx, c.fastShell())
 	if ctx.Err() == nil && c.fastShell() != "" && slices.ContainsFunc(readLines(c.logPath("configure")), bashism.MatchString) {
 		c.report.Say("configure needs bash, so it is run again")
 		err = c.runConfigure(ctx, "")
@@ -68,7 +64,7 @@ func (c *cell) configureAndKeep(ctx context.Context, cache snapshots, key string
 		return err
 	}
 	// What configure wrote into the source would be missing beside a restored snapshot.
-	if wrote, err := c.source.ChangedSince(start); wrote != "" || err != nil {
+	if wrote, err := c.source.Written(); wrote || err != nil {
 		return err
 	}
 	return cache.keep(key, c.objects, c.logPath("configure"))
@@ -82,9 +78,9 @@ func (c *cell) runConfigure(ctx context.Context, shell string) error {
 		return err
 	}
 	// A relative path keeps the build tree out of __FILE__.
-	cmd := command{step: "configure", dir: c.objects, args: append([]string{"../src/configure"}, c.configureArgs()...)}
+	cmd := command{step: "configure", dir: c.objects, env: noCcache, args: append([]string{"../src/configure"}, c.configureArgs()...)}
 	if shell != "" {
-		cmd.env = []string{"CONFIG_SHELL=" + shell}
+		cmd.env = append([]string{"CONFIG_SHELL=" + shell}, noCcache...)
 	}
 	return c.run(ctx, cmd)
 }

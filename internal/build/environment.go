@@ -55,12 +55,15 @@ func IgnoredVariables() []string {
 	return slices.DeleteFunc(slices.Clone(overridden), func(name string) bool { return os.Getenv(name) == "" })
 }
 
+// noCcache is for distributions that put ccache's links on every PATH.
+var noCcache = []string{"CCACHE_DISABLE=1"}
+
 // ccacheEnvironment leads make's compilers through ccache, where it is installed.
 // Configure's do not: its tests would cost more than they save.
 func (c *cell) ccacheEnvironment(identity inputs.Set) ([]string, error) {
 	ccache, err := exec.LookPath("ccache")
 	if err != nil || c.Clean {
-		return []string{"CCACHE_DISABLE=1"}, nil //nolint:nilerr // ccache is optional
+		return noCcache, nil //nolint:nilerr // ccache is optional
 	}
 	links := filepath.Join(c.root, "ccache")
 	if err := os.RemoveAll(links); err != nil {

@@ -70,6 +70,29 @@ func TestAnInstallThatLacksAnExpectedFileIsNotFinished(t *testing.T) {
 	}
 }
 
+func TestAnIncludedSourceIsRebuiltWithoutDependencyFiles(t *testing.T) {
+	t.Parallel()
+	files := project("", "all: out\nout: ../src/a.c\n\tgcc -E $< | tee $@")
+	files["a.c"] = &fstest.MapFile{Data: []byte("#include \"b.c\"\n")}
+	files["b.c"] = &fstest.MapFile{Data: []byte("int before;\n")}
+	f := newFixture(t, files, 1)
+	f.build()
+	f.write("site/patches/p", "Why: A test.\n\n--- a/b.c\n+++ b/b.c\n@@ -1 +1 @@\n-int before;\n+int after;\n")
+	f.setPlatform("[[stack.tiny.patch]]\nfile = 'p'")
+	f.build()
+	if log := f.log("make"); !strings.Contains(log, "int after") {
+		t.Errorf("make did not see the patch:\n%s", log)
+	}
+}
+
+func TestAnEditDuringTheBuildIsNotInstalled(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, project("", "all:\n\tsleep 0.1; touch ../src/generated.c; echo >>../src/rules"), 1)
+	if err := f.try(t.Context(), f.builder, f.slot); err == nil || !strings.Contains(err.Error(), "src/rules was edited") || f.slot.Latest() != "" {
+		t.Errorf("got %v, and an install at %q", err, f.slot.Latest())
+	}
+}
+
 const smallDiskVariable = "MPIPORT_TEST_SMALL_DISK"
 
 // The test runs itself again in a mount namespace, where it can have a disk of its own.

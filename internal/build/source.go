@@ -49,7 +49,7 @@ func (c *cell) prepare(ctx context.Context) error {
 		if _, err := os.Stat(filepath.Join(c.source.Dir, rule.Creates)); err == nil {
 			continue
 		}
-		if err := c.run(ctx, command{step: "unpack", dir: c.source.Dir, args: rule.Run}); err != nil {
+		if err := c.run(ctx, command{step: "unpack", dir: c.source.Dir, env: noCcache, args: rule.Run}); err != nil {
 			return err
 		}
 	}
@@ -71,11 +71,12 @@ func (c *cell) patch(context.Context) (err error) {
 	return c.change(func() error {
 		touched, err := c.source.Sync(c.edits)
 		c.note("patch", slices.Concat([]string{"patches:"}, c.plan.Values(plan.Patch), []string{"files rewritten:"}, touched)...)
-		if slices.ContainsFunc(touched, func(name string) bool { return !srctree.IsSource(name) }) {
+		onlySources := !slices.ContainsFunc(touched, func(name string) bool { return !srctree.IsSource(name) })
+		if !onlySources {
 			c.state.Origins = nil
-			if !tracksHeaders(c.objects) {
-				c.state = state{}
-			}
+		}
+		if len(touched) > 0 && c.state.Configured != "" && !tracksHeaders(c.objects) && (!onlySources || c.source.Included(touched)) {
+			c.state = state{} // make would not know what to rebuild
 		}
 		return err
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/mpiport/mpiport/internal/folder"
 	"github.com/mpiport/mpiport/internal/home"
 	"github.com/mpiport/mpiport/internal/install"
+	"github.com/mpiport/mpiport/internal/srctree"
 )
 
 // Kind is what a folder holds.
@@ -61,13 +62,13 @@ func (o Options) removes(kind Kind) bool {
 
 // Run lists every folder of ours, and removes those that the options name.
 func Run(h home.Home, o Options) ([]Item, error) {
-	items, open := find(h), openPaths()
+	items := find(h)
 	var errs []error
 	for i := range items {
 		item := &items[i]
 		item.Bytes, item.Action = diskUse(item.Path), Kept
 		if o.removes(item.Kind) {
-			errs = append(errs, item.remove(h, open, o.DryRun))
+			errs = append(errs, item.remove(h, o.DryRun))
 		}
 	}
 	return items, errors.Join(errs...)
@@ -77,7 +78,7 @@ func find(h home.Home) []Item {
 	items := []Item{}
 	add := func(kind Kind, dirs ...string) {
 		for _, dir := range slices.DeleteFunc(dirs, func(dir string) bool { return !folder.Owned(dir) }) {
-			if kind == Install && dir == install.SlotOf(dir).Previous() {
+			if kind == Install && install.IsReplaced(dir) {
 				items = append(items, Item{Kind: Replaced, Path: dir})
 			} else {
 				items = append(items, Item{Kind: kind, Path: dir})
@@ -107,7 +108,7 @@ func subfolders(dir string) []string {
 	return dirs
 }
 
-func (item *Item) remove(h home.Home, open []string, dryRun bool) error {
+func (item *Item) remove(h home.Home, dryRun bool) error {
 	lock := h.CacheLock()
 	switch item.Kind {
 	case BuildTree:
@@ -120,23 +121,40 @@ func (item *Item) remove(h home.Home, open []string, dryRun bool) error {
 		return err
 	}
 	defer lock.Release()
-	switch foreign := install.ForeignFile(item.Path); {
-	case !held:
+	if !held {
 		item.Reason = "another mpiport run is using it"
-	case holdsAny(item.Path, open):
-		item.Reason = "a running process is using it"
-	case foreign != "":
-		item.Reason = foreign + " was not put there by mpiport"
-	case dryRun:
-		item.Action = WouldRemove
-	default:
-		if err := install.Remove(item.Path); err != nil {
-			item.Reason = err.Error()
-			return err
-		}
-		item.Action = Removed
+		return nil
 	}
+	if item.Reason = item.whyKept(); item.Reason != "" {
+		return nil
+	}
+	if dryRun {
+		item.Action = WouldRemove
+		return nil
+	}
+	if err := install.Remove(item.Path); err != nil {
+		item.Reason = err.Error()
+		return err
+	}
+	item.Action = Removed
 	return nil
+}
+
+// whyKept says what would be lost with the folder, or "".
+func (item *Item) whyKept() string {
+	if folder.InUse(item.Path) {
+		return "a running process is using it"
+	}
+	if foreign := install.ForeignFile(item.Path); foreign != "" {
+		return foreign + " was not put there by mpiport"
+	}
+	if edited := install.EditedSettings(item.Path); item.Kind == Install && len(edited) > 0 {
+		return edited[0] + " was edited"
+	}
+	if err := srctree.Open(item.Path).CheckUnedited(); err != nil {
+		return err.Error()
+	}
+	return ""
 }
 
 func diskUse(dir string) (bytes int64) {

@@ -17,7 +17,6 @@ import (
 	"github.com/mpiport/mpiport/internal/jobserver"
 	"github.com/mpiport/mpiport/internal/progress"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/smoke"
 	"github.com/mpiport/mpiport/internal/source"
 	"github.com/mpiport/mpiport/internal/usage"
 )
@@ -51,7 +50,7 @@ func (d *Driver) Build(ctx context.Context, req Build) (report.Cells, error) {
 	if builder.Fetcher, err = source.NewFetcher(d.Home.Downloads(), d.Progress); err != nil {
 		return report.Cells{}, err
 	}
-	if err := d.checkBuildable(ctx, jobs, req.Prefix != ""); err != nil {
+	if err := d.checkBuildable(jobs, req.Prefix != ""); err != nil {
 		return report.Cells{}, err
 	}
 	release, err := d.lock(ctx, jobs)
@@ -70,13 +69,13 @@ func (d *Driver) Build(ctx context.Context, req Build) (report.Cells, error) {
 		}
 	}
 	for _, j := range jobs {
-		d.publish(j)
+		j.publish()
 	}
 	return reportOf(all), nil
 }
 
 // checkBuildable refuses at the start what would otherwise fail after minutes.
-func (d *Driver) checkBuildable(ctx context.Context, jobs []job, ownPrefix bool) error {
+func (d *Driver) checkBuildable(jobs []job, ownPrefix bool) error {
 	if err := home.CheckPath(d.Home.Root, "MPIPORT_HOME"); err != nil {
 		return err
 	}
@@ -89,10 +88,7 @@ func (d *Driver) checkBuildable(ctx context.Context, jobs []job, ownPrefix bool)
 				return err
 			}
 		}
-		if err := j.slot.CheckFree(); err != nil {
-			return err
-		}
-		if err := d.checkNeeds(ctx, j.plan); err != nil {
+		if err := errors.Join(j.slot.CheckFree(), j.slot.CheckRenamable()); err != nil {
 			return err
 		}
 	}
@@ -148,6 +144,11 @@ func (d *Driver) buildAll(ctx context.Context, builder *build.Builder, jobs []jo
 
 // buildOne returns only errors of the call. A build that fails is its cell's verdict.
 func (d *Driver) buildOne(ctx context.Context, builder *build.Builder, j job) error {
+	if err := d.checkNeeds(ctx, j.plan); err != nil {
+		j.cell.Prefix = ""
+		fail(j.cell, "missing-package", err)
+		return nil
+	}
 	start, reporter := time.Now(), progress.New(d.Progress, j.plan.Title())
 	result, err := builder.Build(ctx, j.plan, j.slot, reporter)
 	c := j.cell
@@ -179,7 +180,7 @@ func fail(c *report.Cell, id string, err error) {
 }
 
 // publish puts a candidate in place, unless it has failed its tests, now or before.
-func (d *Driver) publish(j job) {
+func (j job) publish() {
 	c := j.cell
 	if c.Verdict == report.Fail {
 		return
@@ -188,10 +189,10 @@ func (d *Driver) publish(j job) {
 	if c.Prefix == j.slot.Prefix {
 		// The plan is back to what the prefix holds, so any candidate is out of date.
 		if install.ForeignFile(j.slot.Candidate()) == "" {
-			err = install.Remove(j.slot.Candidate())
+			err = j.slot.Discard(j.slot.Candidate())
 		}
-	} else if m, _ := install.ReadManifest(c.Prefix); m.Smoke == string(smoke.Fail) {
-		d.say("%s has failed its smoke tests, so it stays at %s", j.plan.Title(), c.Prefix)
+	} else if m, _ := install.ReadManifest(c.Prefix); len(m.FailedTests()) > 0 {
+		err = fmt.Errorf("it has failed the smoke tests %s, so it is not published; build again with those tests, or with --clean", strings.Join(m.FailedTests(), ", "))
 	} else if err = j.slot.Publish(); err == nil {
 		c.Prefix = j.slot.Prefix
 	}

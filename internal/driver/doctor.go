@@ -104,12 +104,13 @@ func (d *Driver) checkNeeds(ctx context.Context, p *plan.Plan) error {
 	if found.OK() {
 		return nil
 	}
-	found.Needs = slices.DeleteFunc(found.Needs, func(need doctor.Result) bool { return need.OK })
 	var details strings.Builder
-	_ = found.WriteText(&details) // a Builder cannot fail
-	mend := fmt.Sprintf("mpiport doctor --install %s --stack %s@%s", p.Platform.Name, p.Recipe.Name, p.Release.Version)
+	for _, need := range slices.DeleteFunc(found.Needs, func(need doctor.Result) bool { return need.OK }) {
+		fmt.Fprintf(&details, "\n  %s: %s", strings.Join(need.Missing, ", "), need.Why)
+	}
+	mend := fmt.Sprintf("mpiport doctor %s --stack %s@%s", p.Platform.Name, p.Recipe.Name, p.Release.Version)
 	for _, option := range p.Values(plan.Option) {
 		mend += " --with " + option
 	}
-	return fmt.Errorf("this machine lacks what %s needs; %s installs it\n%s", p.Title(), mend, strings.TrimSpace(details.String()))
+	return fmt.Errorf("this machine lacks:%s\n  %s names the packages, and with --install installs them", details.String(), mend)
 }

@@ -34,7 +34,7 @@ func New(sites []string, progress io.Writer) (*Driver, error) {
 		return err == nil
 	}}}
 	if dir, err := os.Getwd(); err == nil {
-		d.Checkout = catalog.FindCheckout(dir)
+		d.Checkout, d.Host.WorkDir = catalog.FindCheckout(dir), dir
 	}
 	var err error
 	if d.Catalog, err = catalog.LoadFrom(d.Checkout, sites); err != nil {

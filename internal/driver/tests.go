@@ -52,11 +52,8 @@ func (d *Driver) testBuilt(ctx context.Context, jobs []job, tests Tests) error {
 		return err
 	}
 	for _, j := range jobs {
-		// A node that could not be had says nothing of the install.
-		if j.cell.Error == "" {
-			if err := install.RecordSmoke(j.cell.Prefix, string(j.cell.Verdict)); err != nil {
-				d.say("the verdict could not be noted in the manifest: %v", err)
-			}
+		if err := install.RecordTests(j.cell.Prefix, j.cell.Tests); err != nil {
+			d.say("the verdicts could not be noted in the manifest: %v", err)
 		}
 	}
 	return nil

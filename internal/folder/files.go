@@ -48,7 +48,7 @@ func Copy(from, to string) error {
 	})
 }
 
-// CopyFile copies a file's contents, and its mode if to is new. The owner may always write the copy.
+// CopyFile copies a file's contents and its mode, whatever the umask. The owner may always write the copy.
 func CopyFile(from, to string) error {
 	in, err := os.Open(from)
 	if err != nil {
@@ -59,12 +59,13 @@ func CopyFile(from, to string) error {
 	if err != nil {
 		return err
 	}
-	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode().Perm()|0o200)
+	mode := info.Mode().Perm() | 0o200
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
+	return errors.Join(err, out.Chmod(mode), out.Close())
 }
 
 // WriteFile replaces a file whole or not at all. The caller holds the folder's lock.

@@ -71,7 +71,7 @@ func (h Home) CacheLock() *folder.Lock { return folder.NewLock(h.Cache()) }
 func (h Home) Use(ctx context.Context, waiting func()) (*folder.Lock, error) {
 	lock := h.CacheLock()
 	if err := lock.Share(ctx, waiting); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; MPIPORT_HOME can name another folder", err)
 	}
 	for _, dir := range []string{h.Downloads(), h.Cache()} {
 		// Somebody else's folder of that name can be added to. It is never cleaned.

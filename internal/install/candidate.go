@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/inputs"
+	"github.com/mpiport/mpiport/internal/smoke"
 )
 
 // Staged is what make install left, and what it should be.
@@ -29,7 +31,7 @@ func (s Slot) MakeCandidate(staged Staged) error {
 	if err := errors.Join(s.CheckFree(), s.CheckReplaceable()); err != nil {
 		return err
 	}
-	if err := Remove(s.Candidate()); err != nil {
+	if err := s.Discard(s.Candidate()); err != nil {
 		return err
 	}
 	if err := s.fillCandidate(staged); err != nil {
@@ -61,7 +63,7 @@ func (s Slot) fillCandidate(staged Staged) error {
 		}
 	}
 	m := staged.Manifest
-	m.Files = map[string]int64{}
+	m.Files, m.Settings, m.Tests = map[string]int64{}, map[string]string{}, map[string]smoke.Verdict{}
 	err := folder.Walk(dir, func(rel string, entry fs.DirEntry) error {
 		info, err := entry.Info()
 		if err != nil || rel == folder.Marker {
@@ -70,6 +72,11 @@ func (s Slot) fillCandidate(staged Staged) error {
 		m.Files[rel] = info.Size()
 		if !info.Mode().IsRegular() {
 			return nil
+		}
+		if isUnder(rel, "etc") {
+			text, err := os.ReadFile(filepath.Join(dir, rel))
+			m.Settings[rel] = inputs.Digest(text)
+			return err
 		}
 		return r.binary(rel, staged.Machine)
 	})

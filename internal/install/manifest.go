@@ -16,6 +16,7 @@ import (
 	"github.com/mpiport/mpiport/internal/home"
 	"github.com/mpiport/mpiport/internal/inputs"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/smoke"
 	"github.com/mpiport/mpiport/internal/usage"
 	"github.com/mpiport/mpiport/internal/version"
 )
@@ -35,16 +36,18 @@ type Manifest struct {
 	// Prefix is the one that configure was given.
 	Prefix string    `json:"prefix"`
 	Built  time.Time `json:"built"`
-	// Smoke is "pass" or "fail" once the smoke tests have run.
-	Smoke     string        `json:"smoke,omitempty"`
-	Source    Source        `json:"source"`
-	Patches   []Patch       `json:"patches"`
-	Configure []string      `json:"configure"`
-	Compiler  Compiler      `json:"compiler"`
-	Choices   []plan.Choice `json:"choices"`
-	Inputs    inputs.Set    `json:"inputs"`
+	// Tests has the latest verdict of each smoke test that has run.
+	Tests     map[string]smoke.Verdict `json:"tests"`
+	Source    Source                   `json:"source"`
+	Patches   []Patch                  `json:"patches"`
+	Configure []string                 `json:"configure"`
+	Compiler  Compiler                 `json:"compiler"`
+	Choices   []plan.Choice            `json:"choices"`
+	Inputs    inputs.Set               `json:"inputs"`
 	// Files has the size of each file and link.
 	Files map[string]int64 `json:"files"`
+	// Settings has the sum of each file under etc as it was installed. Sites edit those.
+	Settings map[string]string `json:"settings"`
 }
 
 // Source is the tarball that was built.
@@ -85,21 +88,45 @@ func (m Manifest) write(dir string) error {
 	return folder.WriteJSON(filepath.Join(dir, ManifestName), m)
 }
 
-// RecordSmoke notes a verdict in the manifest of the install in dir.
-func RecordSmoke(dir, verdict string) error {
+// RecordTests notes verdicts in the manifest of the install in dir.
+func RecordTests(dir string, tests []smoke.Test) error {
 	m, err := ReadManifest(dir)
-	if err != nil || m.Smoke == verdict {
+	if err != nil {
 		return err
 	}
-	m.Smoke = verdict
+	verdicts := map[string]smoke.Verdict{}
+	maps.Copy(verdicts, m.Tests)
+	for _, test := range tests {
+		// The user's own program says as much about itself as about the install.
+		if test.Verdict != smoke.Skip && slices.Contains(smoke.TestNames(), test.Name) {
+			verdicts[test.Name] = test.Verdict
+		}
+	}
+	if maps.Equal(verdicts, m.Tests) {
+		return nil
+	}
+	m.Tests = verdicts
 	return m.write(dir)
+}
+
+// FailedTests lists the tests that have failed, and not passed since.
+func (m Manifest) FailedTests() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.Tests)), func(name string) bool { return m.Tests[name] != smoke.Fail })
+}
+
+// EditedSettings lists the files under etc that are no longer as they were installed in dir.
+func EditedSettings(dir string) []string {
+	m, _ := ReadManifest(dir) // an unfinished install has no settings
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.Settings)), func(rel string) bool {
+		text, err := os.ReadFile(filepath.Join(dir, rel))
+		return err != nil || inputs.Digest(text) == m.Settings[rel]
+	})
 }
 
 // Damaged returns a file that is missing from dir or has another size, or "".
 func (m Manifest) Damaged(dir string) string {
 	for _, rel := range slices.Sorted(maps.Keys(m.Files)) {
-		// Sites do edit the settings under etc.
-		if info, err := os.Lstat(filepath.Join(dir, rel)); err != nil || (info.Size() != m.Files[rel] && !strings.HasPrefix(rel, "etc/")) {
+		if info, err := os.Lstat(filepath.Join(dir, rel)); err != nil || (info.Size() != m.Files[rel] && m.Settings[rel] == "") {
 			return rel
 		}
 	}
@@ -127,7 +154,7 @@ func Newest(h home.Home, p *plan.Plan) (slot Slot, newest Manifest, found bool) 
 	dir := filepath.Join(h.Installs(), p.Platform.Name)
 	entries, _ := os.ReadDir(dir) // no folder, no installs
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), p.Series()) || strings.HasSuffix(entry.Name(), previousSuffix) {
+		if !strings.HasPrefix(entry.Name(), p.Series()) || IsReplaced(entry.Name()) {
 			continue
 		}
 		m, err := ReadManifest(filepath.Join(dir, entry.Name()))

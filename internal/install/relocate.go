@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -72,7 +73,9 @@ func (r relocation) wrapper(rel string) error {
 	default:
 		return nil
 	}
-	body = bytes.ReplaceAll(body, []byte(r.prefix), []byte("${mpiport_prefix}"))
+	// Only the whole path: /opt/mpi is not the start of /opt/mpi-tools.
+	whole := regexp.MustCompile(regexp.QuoteMeta(r.prefix) + `([^\w.+\-\x{80}-\x{10FFFF}]|$)`)
+	body = whole.ReplaceAll(body, []byte("$${mpiport_prefix}${1}"))
 	return os.WriteFile(path, fmt.Appendf(nil, "%s\n%s\n%s", shebang, locate, body), 0)
 }
 
@@ -110,27 +113,24 @@ func (r relocation) binary(rel string, want Machine) error {
 
 // runPath returns the bytes to write over a run path, which cannot grow.
 func (r relocation) runPath(rel, old string) ([]byte, error) {
-	var absolute, relative []string
+	var dirs []string
 	for _, dir := range filepath.SplitList(old) {
 		if slices.ContainsFunc(r.buildTree, func(tree string) bool { return isUnder(dir, tree) }) {
 			dir = filepath.Join(r.prefix, "lib")
 		}
-		if slices.Contains(absolute, dir) {
-			continue
-		}
-		absolute = append(absolute, dir)
 		if way, inside := r.fromFile(rel, dir); inside {
 			dir = strings.TrimSuffix("$ORIGIN/"+way, "/.")
 		}
-		relative = append(relative, dir)
-	}
-	for _, dirs := range [][]string{relative, absolute} {
-		if path := strings.Join(dirs, ":"); len(path) <= len(old) {
-			// The linker may share the old path's last word with a symbol's name, so that stays.
-			replacement := make([]byte, max(len(path)+1, strings.LastIndex(old, "/")+1))
-			copy(replacement, path)
-			return replacement, nil
+		if !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
 		}
 	}
-	return nil, fmt.Errorf("the run path of %s has no room for %s; use a longer MPIPORT_SCRATCH or a shorter prefix", rel, strings.Join(relative, ":"))
+	path := strings.Join(dirs, ":")
+	if len(path) > len(old) {
+		return nil, fmt.Errorf("the run path of %s, %s, has no room for %s; use a prefix that is %d characters longer", rel, old, path, len(path)-len(old))
+	}
+	// The linker may share the old path's last word with a symbol's name, so that stays.
+	replacement := make([]byte, max(len(path)+1, strings.LastIndex(old, "/")+1))
+	copy(replacement, path)
+	return replacement, nil
 }

@@ -2,10 +2,13 @@ package install
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -22,9 +25,15 @@ const (
 // for its smoke tests or has failed them, and the install that was last replaced.
 type Slot struct{ Prefix string }
 
-// SlotOf is the slot that one of those three folders belongs to.
+// A replaced install that was still in use at the next replacement has a number too.
+var replacedEnd = regexp.MustCompile(regexp.QuoteMeta(previousSuffix) + `(\.\d+)?$`)
+
+// IsReplaced reports whether dir is named as a replaced install is.
+func IsReplaced(dir string) bool { return replacedEnd.MatchString(dir) }
+
+// SlotOf is the slot that one of those folders belongs to.
 func SlotOf(dir string) Slot {
-	return Slot{strings.TrimSuffix(strings.TrimSuffix(dir, candidateSuffix), previousSuffix)}
+	return Slot{replacedEnd.ReplaceAllString(strings.TrimSuffix(dir, candidateSuffix), "")}
 }
 
 // Candidate is where a new build is put.
@@ -59,6 +68,18 @@ func (s Slot) CheckFree() error {
 	return nil
 }
 
+// CheckRenamable refuses a prefix that another folder cannot be renamed to.
+func (s Slot) CheckRenamable() error {
+	var prefix, parent unix.Stat_t
+	if unix.Stat(s.Prefix, &prefix) != nil || unix.Stat(filepath.Dir(s.Prefix), &parent) != nil {
+		return nil //nolint:nilerr // it is yet to be made
+	}
+	if prefix.Dev != parent.Dev || unix.Access(filepath.Dir(s.Prefix), unix.W_OK) != nil {
+		return usage.Errorf("an install is made beside its prefix and renamed into place, and %s is a mount point or in a folder that you may not write to; name a folder inside it", s.Prefix)
+	}
+	return nil
+}
+
 // CheckReplaceable refuses a slot where a new install would cost somebody their files.
 func (s Slot) CheckReplaceable() error {
 	for _, dir := range []string{s.Prefix, s.Candidate(), s.Previous()} {
@@ -85,10 +106,13 @@ func (s Slot) Publish() error {
 	if err := errors.Join(s.CheckFree(), s.CheckReplaceable()); err != nil {
 		return err
 	}
+	if err := s.carryOver(); err != nil {
+		return err
+	}
 	if !folder.Owned(s.Prefix) {
 		return unix.Rename(s.Candidate(), s.Prefix) // unlike os.Rename, it replaces an empty folder
 	}
-	if err := Remove(s.Previous()); err != nil {
+	if err := s.Discard(s.Previous()); err != nil {
 		return err
 	}
 	// The candidate takes the previous one's name first, so that after the exchange both are where they belong.
@@ -105,6 +129,29 @@ func (s Slot) Publish() error {
 		}
 	}
 	return nil
+}
+
+// carryOver gives the candidate what the site has made of the prefix: its group, its mode and its edited settings.
+func (s Slot) carryOver() error {
+	var prefix unix.Stat_t
+	if unix.Stat(s.Prefix, &prefix) != nil {
+		return nil //nolint:nilerr // there is none yet
+	}
+	_ = os.Chown(s.Candidate(), -1, int(prefix.Gid)) // we may not be in that group
+	errs := []error{unix.Chmod(s.Candidate(), prefix.Mode&0o7777)}
+	for _, rel := range EditedSettings(s.Prefix) {
+		to := filepath.Join(s.Candidate(), rel)
+		errs = append(errs, os.MkdirAll(filepath.Dir(to), 0o777), folder.CopyFile(filepath.Join(s.Prefix, rel), to))
+	}
+	return errors.Join(errs...)
+}
+
+// Discard removes one of the slot's folders, or moves it aside for mpiport clean if a job still runs from it.
+func (s Slot) Discard(dir string) error {
+	if folder.Owned(dir) && folder.InUse(dir) {
+		return os.Rename(dir, fmt.Sprint(s.Previous(), ".", time.Now().UnixMilli()))
+	}
+	return Remove(dir)
 }
 
 // Remove removes an install of ours. The manifest goes first, so that what a kill leaves does not look finished.

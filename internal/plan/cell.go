@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -63,6 +64,9 @@ func newCell(req Request, r *recipe.Recipe, release recipe.Release) (*cell, erro
 		}
 		if err := r.CheckOption(name, value); err != nil {
 			return nil, usage.Errorf("--with: %w", err)
+		}
+		if r.Options[name].Value == recipe.Folder && value != "" && !filepath.IsAbs(value) {
+			value = filepath.Join(req.Host.WorkDir, value) // configure runs elsewhere
 		}
 		cl.turnOn(name, value, Choice{Why: r.Options[name].Why, From: commandLine, Because: []string{}})
 	}

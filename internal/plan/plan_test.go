@@ -26,7 +26,7 @@ func resolve(t *testing.T, platform string, host Host, selection Selection) *Pla
 }
 
 func hostWith(arch string, programs ...string) Host {
-	return Host{arch, func(program string) bool { return slices.Contains(programs, program) }}
+	return Host{Arch: arch, Has: func(program string) bool { return slices.Contains(programs, program) }}
 }
 
 func TestOnePlatformBuildsAcrossOrNatively(t *testing.T) {

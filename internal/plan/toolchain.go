@@ -16,6 +16,8 @@ type Host struct {
 	Arch string
 	// Has reports whether a program is installed.
 	Has func(program string) bool
+	// WorkDir is where the command line's relative paths start.
+	WorkDir string
 }
 
 // Toolchain is the compilers for a platform on a host. CC and CXX may carry arguments.

@@ -78,6 +78,13 @@ var plainWord = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
 // Finish resolves paths and validates a platform whose files have all been decoded.
 func (p *Platform) Finish(recipes map[string]*recipe.Recipe) error {
 	resolvePath(&p.Toolchain.Sysroot, p.Toolchain.Pos.Key("sysroot"))
+	for key, command := range map[string]*string{"cc": &p.Toolchain.CC, "cxx": &p.Toolchain.CXX} {
+		// A bare name is for PATH to find.
+		if program, args, _ := strings.Cut(strings.TrimSpace(*command), " "); strings.Contains(program, "/") {
+			resolvePath(&program, p.Toolchain.Pos.Key(key))
+			*command = strings.TrimSpace(program + " " + args)
+		}
+	}
 	for _, path := range []*string{&p.VM.Kernel, &p.VM.Modules, &p.VM.Sysroot} {
 		resolvePath(path, p.Pos.Key("vm"))
 	}

@@ -38,6 +38,9 @@ type Option struct {
 	Pos   tomlfile.Pos `toml:"-"`
 }
 
+// Folder is the Option.Value of an option that takes a folder.
+const Folder = "DIR"
+
 // Install says what a finished install is like.
 type Install struct {
 	// Expect lists the files without which it is no MPI.
@@ -83,5 +86,8 @@ func (r *Recipe) Finish() error {
 	if err := r.Build.validate(r.OptionNames()); err != nil {
 		return err
 	}
-	return r.Runtime.validate()
+	if err := r.Runtime.validate(); err != nil {
+		return err
+	}
+	return r.CheckRuntimeOptions()
 }

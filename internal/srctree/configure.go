@@ -94,6 +94,24 @@ func (t *Tree) readByConfigure() (map[string]bool, error) {
 	return read, err
 }
 
+// Included reports whether any file of the tree includes one of these source files.
+func (t *Tree) Included(sources []string) (included bool) {
+	err := folder.Walk(t.Dir, func(rel string, _ fs.DirEntry) error {
+		if !isCode(rel) {
+			return nil
+		}
+		text, _ := os.ReadFile(filepath.Join(t.Dir, rel)) // a dangling link includes nothing
+		for line := range bytes.Lines(text) {
+			if isInclude(line) && slices.ContainsFunc(sources, func(name string) bool { return bytes.Contains(line, []byte(path.Base(name))) }) {
+				included = true
+				return fs.SkipAll
+			}
+		}
+		return nil
+	})
+	return included || err != nil
+}
+
 func isInclude(line []byte) bool {
 	_, after, found := bytes.Cut(line, []byte("#"))
 	return found && bytes.HasPrefix(bytes.TrimLeft(after, " \t"), []byte("include"))

@@ -70,6 +70,7 @@ func (t *Tree) Sync(edits Edits) (touched []string, err error) {
 			return nil, err
 		}
 	}
+	t.journal.Synced = time.Time{}
 	if err := t.save(); err != nil {
 		return nil, err
 	}
@@ -96,7 +97,7 @@ func (t *Tree) Sync(edits Edits) (touched []string, err error) {
 			}
 		}
 	}
-	return touched, nil
+	return touched, t.stamp()
 }
 
 // original is a file as the tarball has it.
@@ -167,10 +168,25 @@ func isAutotoolsInput(name string) bool {
 
 // checkGenerated refuses edits that would have no effect, as autotools are not run.
 func (e Edits) checkGenerated() error {
-	names := slices.Sorted(maps.Keys(e))
-	isGenerated := func(name string) bool { return path.Base(name) == "configure" || path.Base(name) == "Makefile.in" }
-	if i := slices.IndexFunc(names, isAutotoolsInput); i >= 0 && !slices.ContainsFunc(names, isGenerated) {
-		return fmt.Errorf("a patch changes %s but not the configure or Makefile.in that is made from it; mpiport does not run autotools, so patch that file too", names[i])
+	for _, name := range slices.Sorted(maps.Keys(e)) {
+		generated := "Makefile.in"
+		if path.Ext(name) == ".ac" || path.Ext(name) == ".m4" {
+			generated = "configure"
+		}
+		if isAutotoolsInput(name) && !e.hasAbove(name, generated) {
+			return fmt.Errorf("a patch changes %s but not the %s that is made from it; mpiport does not run autotools, so patch that file too", name, generated)
+		}
 	}
 	return nil
+}
+
+// hasAbove reports whether a file called base is edited in name's folder, or in one above that may include it.
+func (e Edits) hasAbove(name, base string) bool {
+	for dir := name; dir != "."; {
+		dir = path.Dir(dir)
+		if _, edited := e[path.Join(dir, base)]; edited {
+			return true
+		}
+	}
+	return false
 }

@@ -56,6 +56,11 @@ func Identify(ctx context.Context, t plan.Toolchain, args, env []string) (Identi
 		path, _ := cc.ask(ctx, "-print-prog-name="+part)
 		programs.program(strings.TrimSpace(path))
 	}
+	// -march=native means another CPU on each node that shares a home.
+	if native := nativeFlag.FindAllString(strings.Join(args, " "), -1); native != nil {
+		expanded, _ := cc.ask(ctx, append(native, "-###", "-E", "-x", "c", os.DevNull)...)
+		programs.text(expanded)
+	}
 	for _, name := range helpers {
 		tools.program(name)
 	}
@@ -112,6 +117,8 @@ func (c compiler) ask(ctx context.Context, args ...string) (string, error) {
 	}
 	return string(out), nil
 }
+
+var nativeFlag = regexp.MustCompile(`-m(?:arch|cpu|tune)=native\b`)
 
 var absolutePath = regexp.MustCompile(`(?:^|[\s=,:]|-[ILB]|-isystem)(/[^\s,:"']+)`)
 
