@@ -89,5 +89,5 @@ func (r *Recipe) Finish() error {
 	if err := r.Runtime.validate(); err != nil {
 		return err
 	}
-	return r.CheckRuntimeOptions()
+	return r.checkRuntimeOptions()
 }

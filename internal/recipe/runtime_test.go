@@ -17,7 +17,7 @@ func loadRuntime(text string) error {
 	if err := document.Decode(&r); err != nil {
 		return err
 	}
-	return firstError(r.Runtime.validate(), r.CheckRuntimeOptions())
+	return firstError(r.Runtime.validate(), r.checkRuntimeOptions())
 }
 
 func TestRecipeNeedsNoRuntime(t *testing.T) {

@@ -47,8 +47,8 @@ func (r Runtime) validate() error {
 	return firstError(errs...)
 }
 
-// CheckRuntimeOptions refuses a run-time table whose condition names an option that the recipe lacks.
-func (r *Recipe) CheckRuntimeOptions() error {
+// checkRuntimeOptions refuses a run-time table whose condition names an option that the recipe lacks.
+func (r *Recipe) checkRuntimeOptions() error {
 	var errs []error
 	for _, setting := range r.Settings() {
 		errs = append(errs, setting.When.CheckOptions(r.OptionNames()))

@@ -87,9 +87,6 @@ func newSession(request Request) (*session, error) {
 	if err := request.Check(); err != nil {
 		return nil, err
 	}
-	if err := request.Recipe.CheckRuntimeOptions(); err != nil {
-		return nil, err
-	}
 	s := &session{Request: request, hosts: request.Node.Hosts()}
 	if s.Nodes > len(s.hosts) {
 		return nil, usage.Errorf("--nodes %d: %s has only %d; name more hosts with --on", s.Nodes, s.Node.Name(), len(s.hosts))
