@@ -34,6 +34,9 @@ func Probe(on, platform *string) error {
 	return run(append([]string{"probe", "--on=" + or(on, "")}, given(platform)...)...)
 }
 
+// Binaries builds mpiport, and mpiprobe for every architecture, into bin/.
+func Binaries() error { return develop.Binaries() }
+
 // Test installs what the tests need, and runs them.
 func Test() error { return develop.Test() }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/printable"
 )
 
 // StepError is a step whose command failed.
@@ -48,15 +49,11 @@ func (e *StepError) Error() string {
 	return text.String()
 }
 
-const (
-	maxDecidingLines = 12
-	maxLineLength    = 400
-)
+const maxDecidingLines = 12
 
 var (
-	errorLine    = regexp.MustCompile(`(?i:\berror:)|undefined reference|multiple definition|cannot find -l|: (command )?not found$|No space left|Disk quota|\*\*\* (\[|No rule)`)
-	tornLine     = regexp.MustCompile(`No space left|Disk quota|File too large|Killed|Terminated|Interrupt`)
-	controlBytes = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]`)
+	errorLine = regexp.MustCompile(`(?i:\berror:)|undefined reference|multiple definition|cannot find -l|: (command )?not found$|No space left|Disk quota|\*\*\* (\[|No rule)`)
+	tornLine  = regexp.MustCompile(`No space left|Disk quota|File too large|Killed|Terminated|Interrupt`)
 )
 
 func (c *cell) explain(cmd command, exit *exec.ExitError) *StepError {
@@ -72,10 +69,10 @@ func (c *cell) explain(cmd command, exit *exec.ExitError) *StepError {
 	const configureError = "configure: error: "
 	first := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, configureError) })
 	if first < 0 {
-		e.Lines = tidy(decidingLines(lines))
+		e.Lines = printable.Lines(decidingLines(lines))
 		return e
 	}
-	e.Lines = tidy(lines[max(first-4, 0):min(first+4, len(lines))])
+	e.Lines = printable.Lines(lines[max(first-4, 0):min(first+4, len(lines))])
 	_, message, _ := strings.Cut(lines[first], configureError)
 	e.ConfigLog, e.ConfigLogLines = configLogLines(c.objects, "error: "+message)
 	return e
@@ -118,7 +115,7 @@ func configLogLines(objects, message string) (path string, picked []string) {
 		lines = slices.DeleteFunc(lines[start:end+1], func(line string) bool {
 			return strings.HasPrefix(line, "|") || strings.HasSuffix(line, "failed program was:")
 		})
-		path, picked = filepath.Join(objects, rel), tidy(lines[max(len(lines)-maxDecidingLines, 0):])
+		path, picked = filepath.Join(objects, rel), printable.Lines(lines[max(len(lines)-maxDecidingLines, 0):])
 		return fs.SkipAll
 	})
 	return path, picked
@@ -127,16 +124,4 @@ func configLogLines(objects, message string) (path string, picked []string) {
 func readLines(path string) []string {
 	data, _ := os.ReadFile(path) // a log that cannot be read explains nothing
 	return strings.Split(strings.TrimRight(string(data), "\n"), "\n")
-}
-
-// tidy keeps a log's text from acting on the terminal or flooding it.
-func tidy(lines []string) []string {
-	tidied := make([]string, len(lines))
-	for i, line := range lines {
-		if line = controlBytes.ReplaceAllString(line, ""); len(line) > maxLineLength {
-			line = line[:maxLineLength] + "..."
-		}
-		tidied[i] = strings.ToValidUTF8(line, "?")
-	}
-	return tidied
 }

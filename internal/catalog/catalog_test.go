@@ -45,7 +45,7 @@ func TestBadDataNamesItsLine(t *testing.T) {
 		{platform, extends + "[[stack.openmpi.enable]]\noption = 'verb'", `a.toml:3: unknown openmpi option "verb"; did you mean "verbs"?`},
 		{platform, extends + "[facts]\ncma.access = 'deny'", `a.toml:3: unknown value of cma.access "deny"; did you mean "denied"?`},
 		{platform, extends + "[facts]\npage_size = '4k'", `a.toml:3: facts.page_size must be a whole number`},
-		{recipe, "[[cflags]]\nwhen = {verison = '<4'}", `mpich.toml:2: unknown condition "verison"; did you mean "version"?`},
+		{recipe, "[[cflags]]\nwhen = {versin = '<4'}", `mpich.toml:2: unknown condition "versin"; did you mean "version"?`},
 		{recipe, "[[cflags]]\nwhen = {version = '=>4'}", `mpich.toml:2: cflags.when.version: "=>4" is not a version range`},
 		{recipe, "[[cflags]]\nwhen = {with = 'x'}\nflags = ['-g']\nwhy = 'w'", `mpich.toml:2: unknown option "x"`},
 		{recipe, "[[need]]\nwhen = {with = 'x'}\nprograms = ['a']", `mpich.toml:2: unknown option "x"`},

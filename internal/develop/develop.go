@@ -17,6 +17,7 @@ import (
 	"github.com/mpiport/mpiport/internal/doctor"
 	"github.com/mpiport/mpiport/internal/driver"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/probebin"
 	"github.com/mpiport/mpiport/internal/tomlfile"
 )
 
@@ -76,15 +77,40 @@ func Lint() error {
 	return nil
 }
 
+// Binaries builds the command and the probes into bin/, where the one finds the others.
+func Binaries() error {
+	command, err := buildCommand()
+	if err != nil {
+		return err
+	}
+	fmt.Println(command)
+	for _, arch := range probebin.Architectures() {
+		probe := filepath.Join(filepath.Dir(command), "mpiprobe-"+arch)
+		if err := probebin.Build(context.Background(), arch, probe); err != nil {
+			return err
+		}
+		if !probebin.HasVerbsChild(arch) {
+			probe += " (without the verbs child, as there is no C compiler for " + arch + ")"
+		}
+		fmt.Println(probe)
+	}
+	return nil
+}
+
+func buildCommand() (string, error) {
+	command, err := filepath.Abs(filepath.Join("bin", "mpiport"))
+	if err != nil {
+		return "", err
+	}
+	return command, run("env", "CGO_ENABLED=0", "go", "build", "-o", command, "./cmd/mpiport")
+}
+
 // Bench builds the mpiport command, and times it.
 func Bench(platform string, stacks []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	command, err := filepath.Abs(filepath.Join("bin", "mpiport"))
+	command, err := buildCommand()
 	if err != nil {
-		return err
-	}
-	if err := run("go", "build", "-o", command, "./cmd/mpiport"); err != nil {
 		return err
 	}
 	return bench.Run(ctx, bench.Options{Command: command, Platform: platform, Stacks: stacks, Out: os.Stdout, Progress: os.Stderr})

@@ -88,7 +88,7 @@ func (r relocation) binary(rel string, want Machine) error {
 	defer file.Close()
 	binary, err := elf.NewFile(file)
 	if err != nil {
-		return nil //nolint:nilerr // not an ELF file
+		return nil // not an ELF file
 	}
 	if got := MachineOfFile(binary); !want.Accepts(got) {
 		return fmt.Errorf("%s was built for the wrong architecture: it is %s, and the platform is %s; check the platform's compiler", rel, got, want)

@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/printable"
 	"github.com/mpiport/mpiport/internal/usage"
 )
 
@@ -193,11 +194,7 @@ func compilerLines(text string) []string {
 	const most = 12
 	lines := strings.Split(strings.TrimSpace(text), "\n")
 	start := max(firstError(lines)-2, 0)
-	lines = lines[start:min(start+most, len(lines))]
-	for i, line := range lines {
-		lines[i] = printable(line)
-	}
-	return lines
+	return printable.Lines(lines[start:min(start+most, len(lines))])
 }
 
 func (s *session) wrapperFinding(refusal *compileError, used compiler) finding.Finding {

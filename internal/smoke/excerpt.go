@@ -1,10 +1,13 @@
 package smoke
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/mpiport/mpiport/internal/printable"
 )
 
 // excerpt keeps the telling lines of a job's output: the first and the last that differ in more than numbers.
@@ -21,7 +24,7 @@ func (e *excerpt) hear(line string) (progress, decided bool) {
 
 func (e *excerpt) add(line string) {
 	const headLines, tailLines = 8, 4
-	line = strings.TrimSpace(printable(line))
+	line = strings.TrimSpace(printable.Line(line))
 	shape := withoutDigits(line)
 	alike := func(kept string) bool { return withoutDigits(kept) == shape }
 	switch {
@@ -56,37 +59,12 @@ func withoutDigits(text string) string {
 	}, text)
 }
 
-// printable shortens a line for a report, and keeps its control characters from the user's terminal.
-func printable(line string) string {
-	const most = 400
-	if len(line) > most {
-		line = line[:most] + "..."
-	}
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, line)
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
 // shellLine words a command so that a shell would read it back.
 func shellLine(env, args []string) string {
-	quote := func(word string) string {
-		if plainWord.MatchString(word) {
-			return word
-		}
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
 	var words []string
 	for _, pair := range env {
 		name, value, _ := strings.Cut(pair, "=")
-		words = append(words, name+"="+quote(value))
+		words = append(words, name+"="+shellescape.Quote(value))
 	}
-	for _, arg := range args {
-		words = append(words, quote(arg))
-	}
-	return strings.Join(words, " ")
+	return strings.Join(append(words, shellescape.QuoteCommand(args)), " ")
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/printable"
 	"github.com/mpiport/mpiport/internal/recipe"
 )
 
@@ -118,7 +119,7 @@ func (s *session) noteSymptoms(symptoms []recipe.Symptom, line, log string, numb
 		if _, found := symptom.Pattern.Find(line); found {
 			s.note(finding.Finding{
 				ID: symptom.ID, Severity: symptom.Severity,
-				Evidence: fmt.Sprintf("%s (%s)", printable(line), log), Line: number,
+				Evidence: fmt.Sprintf("%s (%s)", printable.Line(line), log), Line: number,
 				Cause: symptom.Why, Confirm: symptom.Confirm, Remedy: symptom.Remedy,
 			})
 		}

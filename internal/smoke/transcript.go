@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mpiport/mpiport/internal/printable"
 )
 
 // reportMark begins the lines of programs/report.c.
@@ -75,7 +77,7 @@ func (t *transcript) running() *Case {
 
 func (t *transcript) hearRank(text string) {
 	var rank Rank
-	if n, _ := fmt.Sscan(printable(text), &rank.Rank, &rank.CPUs, &rank.Host); n < 2 {
+	if n, _ := fmt.Sscan(printable.Line(text), &rank.Rank, &rank.CPUs, &rank.Host); n < 2 {
 		return
 	}
 	if _, taken := t.ranks[rank.Rank]; taken && t.complaint == nil {
@@ -91,7 +93,7 @@ func (t *transcript) hearComplaint(text string) {
 		return
 	}
 	if slices.Contains([]Failure{Crash, Corrupt, Launch}, c.failure) {
-		c.reason = printable(fields[3])
+		c.reason = printable.Line(fields[3])
 		t.complaint = &c
 	}
 }
@@ -103,7 +105,7 @@ func (t *transcript) hearStep(c *Case, verb, rest string) {
 			c.LastGoodBytes, t.size, t.doing = t.reached(), size, ""
 		}
 	case "doing":
-		t.doing = printable(rest)
+		t.doing = printable.Line(rest)
 	case "latency":
 		if latency := figure(rest); c.LatencyMicroseconds == 0 || (latency > 0 && latency < c.LatencyMicroseconds) {
 			c.LatencyMicroseconds = latency
@@ -113,7 +115,7 @@ func (t *transcript) hearStep(c *Case, verb, rest string) {
 	case "counter":
 		c.hearCounter(rest)
 	case "skip":
-		c.Reason = printable(rest)
+		c.Reason = printable.Line(rest)
 	case "end":
 		c.Verdict, c.LastGoodBytes, c.Seconds = Pass, t.reached(), figure(rest)
 		if c.Reason != "" {
@@ -139,7 +141,7 @@ func (c *Case) hearCounter(text string) {
 		return
 	}
 	if moment == "before" {
-		c.before = append(c.before, Counter{Name: printable(name), Before: value})
+		c.before = append(c.before, Counter{Name: printable.Line(name), Before: value})
 	} else if i := slices.IndexFunc(c.before, func(counter Counter) bool { return counter.Name == name }); i >= 0 {
 		c.Counters = append(c.Counters, Counter{Name: name, Before: c.before[i].Before, After: value})
 	}

@@ -38,7 +38,7 @@ func decode(s *sample, text string) error {
 
 func TestErrorsNameTheLineAndTheMend(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nnmae = 'a'": `f.toml:2: unknown key "nmae"; did you mean "name"?`,
+		"\nnam = 'a'": `f.toml:2: unknown key "nam"; did you mean "name"?`,
 		"[[item]]\nwyh = 'a'\n[[item]]\nwhy = 'b'":   `f.toml:2: unknown key "wyh"; did you mean "why"?`,
 		"[[item]]\n[[item]]\n[[item.part]]\nwhy = 1": `f.toml:4: item.part.why must be text in quotes, not 1; write "1"`,
 		"item = [\n{why = 'a'},\n{whi = 'b'}]":       `f.toml:3: unknown key "whi"`,

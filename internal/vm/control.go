@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 const (
@@ -56,7 +58,7 @@ func (g *Guest) ask(script string) error {
 	defer g.asking.Unlock()
 	line := "echo " + statusMark + "0\n"
 	if script != "" {
-		line = fmt.Sprintf("(set -e; eval %s) </dev/null 2>&1; printf '\\n%s%%d\\n' $?\n", quote(script), statusMark)
+		line = fmt.Sprintf("(set -e; eval %s) </dev/null 2>&1; printf '\\n%s%%d\\n' $?\n", shellescape.Quote(script), statusMark)
 	}
 	// A write that fails or blocks shows as an exit or as silence.
 	go func() { _, _ = g.control.WriteString(line) }()
@@ -97,5 +99,3 @@ func (g *Guest) watch() {
 		}
 	}
 }
-
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

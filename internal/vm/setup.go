@@ -6,6 +6,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 // step is a part of a guest's set-up. Its purpose completes "cannot ...".
@@ -64,7 +66,7 @@ func (g *Guest) Serve(ctx context.Context, args ...string) (io.ReadWriteCloser, 
 	}
 	words := make([]string, len(args))
 	for i, arg := range args {
-		words[i] = quote(arg)
+		words[i] = shellescape.Quote(arg)
 	}
 	command := "PATH=/usr/bin:/bin exec " + strings.Join(words, " ")
 	return g.agent, g.AsRoot(ctx, fmt.Sprintf(`
@@ -74,5 +76,5 @@ func (g *Guest) Serve(ctx context.Context, args ...string) (io.ReadWriteCloser, 
 			su %s -c %s <>/dev/agent >&0 || true
 			echo "mpiport: the server ended"
 			reboot -f
-		} >/dev/console 2>&1 &`, memlock, userName, quote(command)))
+		} >/dev/console 2>&1 &`, memlock, userName, shellescape.Quote(command)))
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 // shareDir is where the guest mounts the workspace's share folder.
@@ -66,9 +68,9 @@ func (g *Guest) Provide(ctx context.Context, dir string) (string, error) {
 	}
 	guestPath := dir
 	// A new folder inside one that was given has no place to be mounted on.
-	if s.isTaken(dir) || g.AsRoot(ctx, "mkdir -p "+quote(dir)) != nil {
+	if s.isTaken(dir) || g.AsRoot(ctx, "mkdir -p "+shellescape.Quote(dir)) != nil {
 		guestPath = guestCopy
-	} else if err := g.AsRoot(ctx, "mount -o bind "+guestCopy+" "+quote(dir)); err != nil {
+	} else if err := g.AsRoot(ctx, "mount -o bind "+guestCopy+" "+shellescape.Quote(dir)); err != nil {
 		return "", err
 	}
 	maps.DeleteFunc(s.given, func(_ string, hidden share) bool {
