@@ -5,12 +5,19 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/mpiport/mpiport/internal/plan"
 )
 
 func (c *cell) make(ctx context.Context) error {
-	return c.change(func() error { return c.runMake(ctx, "make") })
+	return c.change(func() error {
+		start := time.Now().Add(-time.Second) // file times are coarser than the clock
+		if err := c.runMake(ctx, "make"); err != nil {
+			return err
+		}
+		return c.pruneDependencies(start)
+	})
 }
 
 func (c *cell) install(ctx context.Context) error {

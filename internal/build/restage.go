@@ -28,7 +28,7 @@ func (c *cell) traceOrigins() (map[string][]origin, error) {
 	bySize := map[int64][]origin{}
 	for _, dir := range []string{c.objects, c.source.Dir} {
 		err := folder.Walk(dir, func(rel string, entry fs.DirEntry) error {
-			if !entry.Type().IsRegular() || (dir == c.source.Dir && !srctree.IsSource(rel)) || slices.Contains([]string{".lo", ".Plo", ".Po"}, filepath.Ext(rel)) {
+			if !entry.Type().IsRegular() || (dir == c.source.Dir && !srctree.IsSource(rel)) || isDependencyFile(rel) || filepath.Ext(rel) == ".lo" {
 				return nil
 			}
 			info, err := entry.Info()

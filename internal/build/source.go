@@ -2,13 +2,11 @@ package build
 
 import (
 	"context"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/mpiport/mpiport/internal/archive"
-	"github.com/mpiport/mpiport/internal/folder"
 	"github.com/mpiport/mpiport/internal/inputs"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/srctree"
@@ -80,20 +78,4 @@ func (c *cell) patch(context.Context) (err error) {
 		}
 		return err
 	})
-}
-
-// tracksHeaders reports whether the compiler has told make which headers its objects use.
-func tracksHeaders(objects string) (tracks bool) {
-	_ = folder.Walk(objects, func(rel string, entry fs.DirEntry) error {
-		if !slices.Contains([]string{".Plo", ".Po", ".d"}, filepath.Ext(rel)) {
-			return nil
-		}
-		// Until its object is compiled, automake's file holds only this comment.
-		if info, err := entry.Info(); err == nil && info.Size() > int64(len("# dummy\n")) {
-			tracks = true
-			return fs.SkipAll
-		}
-		return nil
-	})
-	return tracks
 }

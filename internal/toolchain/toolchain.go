@@ -25,7 +25,9 @@ const (
 type Identity struct {
 	// Version is the first line of the C compiler's --version.
 	Version string
-	Inputs  inputs.Set
+	// IncludeDirs are the system's, all of whose files are among Inputs.
+	IncludeDirs []string
+	Inputs      inputs.Set
 }
 
 // helpers are programs that configure scripts look for and act on.
@@ -76,7 +78,7 @@ func Identify(ctx context.Context, t plan.Toolchain, args, env []string) (Identi
 		}
 	}
 	version, _, _ := strings.Cut(banner, "\n")
-	return Identity{version, inputs.Set{
+	return Identity{version, includeDirs(verbose), inputs.Set{
 		CompilerLabel:      {version, programs.digest()},
 		HeadersLabel:       {headers.digest()},
 		"system libraries": {libraries.digest()},
@@ -128,7 +130,7 @@ func includeDirs(verbose string) []string {
 	var dirs []string
 	for line := range strings.Lines(list) {
 		if strings.HasPrefix(line, " /") {
-			dirs = append(dirs, strings.TrimSpace(line))
+			dirs = append(dirs, filepath.Clean(strings.TrimSpace(line)))
 		}
 	}
 	return dirs

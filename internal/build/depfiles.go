@@ -1,0 +1,69 @@
+package build
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/mpiport/mpiport/internal/folder"
+)
+
+// isDependencyFile reports whether the compiler tells make in this file which headers an object uses.
+func isDependencyFile(name string) bool {
+	return slices.Contains([]string{".Plo", ".Po", ".d"}, filepath.Ext(name))
+}
+
+// tracksHeaders reports whether there are any such files.
+func tracksHeaders(objects string) (tracks bool) {
+	_ = folder.Walk(objects, func(rel string, entry fs.DirEntry) error {
+		if !isDependencyFile(rel) {
+			return nil
+		}
+		// Until its object is compiled, automake's file holds only this comment.
+		if info, err := entry.Info(); err == nil && info.Size() > int64(len("# dummy\n")) {
+			tracks = true
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return tracks
+}
+
+// pruneDependencies takes the system headers out of automake's dependency files
+// written since a time. The build's key covers those, and they are most of the
+// 38 MB that MPICH's make reads three times over.
+func (c *cell) pruneDependencies(since time.Time) error {
+	return folder.Walk(c.objects, func(rel string, entry fs.DirEntry) error {
+		if filepath.Ext(rel) != ".Plo" {
+			return nil
+		}
+		info, err := entry.Info()
+		if err != nil || info.ModTime().Before(since) {
+			return err
+		}
+		path := filepath.Join(c.objects, rel)
+		rules, err := os.ReadFile(path)
+		if err != nil || bytes.Contains(rules, []byte(`\ `)) { // a name with a space is not worth parsing
+			return err
+		}
+		return os.WriteFile(path, withoutHeadersIn(rules, c.compiler.IncludeDirs), 0o666)
+	})
+}
+
+func withoutHeadersIn(rules []byte, dirs []string) []byte {
+	var kept []byte
+	for line := range bytes.Lines(bytes.ReplaceAll(rules, []byte("\\\n"), nil)) {
+		words := slices.DeleteFunc(bytes.Fields(line), func(word []byte) bool {
+			return word[0] == '/' && slices.ContainsFunc(dirs, func(dir string) bool {
+				return len(word) > len(dir) && string(word[:len(dir)]) == dir && word[len(dir)] == '/'
+			})
+		})
+		if len(words) > 0 {
+			kept = append(append(kept, bytes.Join(words, []byte(" "))...), '\n')
+		}
+	}
+	return kept
+}
