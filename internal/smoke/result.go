@@ -152,7 +152,7 @@ type Link struct {
 	Slow  bool `json:"slow"`
 }
 
-// Figure is a row of a benchmark's table.
+// Figure is what a sweep or a benchmark measured at one size.
 type Figure struct {
 	Bytes               int      `json:"bytes"`
 	LatencyMicroseconds *float64 `json:"latency_us,omitempty"`

@@ -15,7 +15,7 @@ func WriteText(w io.Writer, r Result) {
 		if test.Verdict == Fail {
 			verdict = "FAIL"
 		}
-		fmt.Fprintf(w, "  %-12s %s  %s\n", test.Name, verdict, headline(test))
+		fmt.Fprintf(w, "  %-12s %s  %s\n", test.Name, verdict, test.Headline())
 		// One bad launch fails many tests, and is told of once.
 		if test.Failure == Launch && slices.Contains(shown, test.Log) {
 			continue
@@ -45,7 +45,8 @@ func WriteText(w io.Writer, r Result) {
 	}
 }
 
-func headline(test Test) string {
+// Headline says in a few words how far a test got, or why it was skipped.
+func (test Test) Headline() string {
 	var parts []string
 	switch test.Verdict {
 	case Skip:
@@ -64,7 +65,7 @@ func headline(test Test) string {
 		parts = append(parts, placementText(test.Ranks))
 	}
 	if test.LastGoodBytes != nil {
-		parts = append(parts, "up to "+sizeText(*test.LastGoodBytes))
+		parts = append(parts, "up to "+SizeText(*test.LastGoodBytes))
 	}
 	switch test.Name {
 	case upstreamTest:
@@ -117,7 +118,7 @@ func details(test Test) []string {
 		if labels[text] == nil {
 			texts = append(texts, text)
 		}
-		labels[text] = append(labels[text], c.label())
+		labels[text] = append(labels[text], c.Label())
 	}
 	for i, text := range texts {
 		texts[i] = strings.Join(labels[text], ", ") + ": " + text
@@ -133,7 +134,8 @@ func (c Case) way() string {
 	return strings.TrimSpace(way + " " + c.Name)
 }
 
-func (c Case) label() string {
+// Label tells a case from the others of its test.
+func (c Case) Label() string {
 	if c.Name != "" && c.Transport == defaultTransport.Name {
 		return c.Name
 	}
@@ -161,7 +163,8 @@ func caseText(test Test, c Case) string {
 	return ""
 }
 
-func sizeText(bytes int) string {
+// SizeText words a message's size, in a larger unit only where that is exact.
+func SizeText(bytes int) string {
 	switch {
 	case bytes > 0 && bytes%(1<<20) == 0:
 		return fmt.Sprintf("%d MiB", bytes>>20)

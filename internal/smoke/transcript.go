@@ -116,11 +116,9 @@ func (t *transcript) hearStep(c *Case, verb, rest string) {
 	case "doing":
 		t.doing = printable.Line(rest)
 	case "latency":
-		if latency := figure(rest); c.LatencyMicroseconds == 0 || (latency > 0 && latency < c.LatencyMicroseconds) {
-			c.LatencyMicroseconds = latency
-		}
+		c.hearLatency(t.size, figure(rest))
 	case "rate":
-		c.MegabytesPerSecond = max(c.MegabytesPerSecond, figure(rest))
+		c.hearRate(t.size, figure(rest))
 	case "counter":
 		c.hearCounter(rest)
 	case "traffic":
@@ -149,6 +147,23 @@ func figure(text string) float64 {
 		return 0
 	}
 	return max(value, 0)
+}
+
+func (c *Case) hearLatency(size int, latency float64) {
+	if latency == 0 || size == none {
+		return
+	}
+	c.Figures = append(c.Figures, Figure{Bytes: size, LatencyMicroseconds: &latency})
+	// Several sizes count, as the scheduler may take a while to part the pair.
+	if size <= smallMessage && (c.LatencyMicroseconds == 0 || latency < c.LatencyMicroseconds) {
+		c.LatencyMicroseconds = latency
+	}
+}
+
+func (c *Case) hearRate(size int, rate float64) {
+	if rate > 0 && size != none {
+		c.Figures, c.MegabytesPerSecond = append(c.Figures, Figure{Bytes: size, MegabytesPerSecond: &rate}), max(c.MegabytesPerSecond, rate)
+	}
 }
 
 func (c *Case) hearCounter(text string) {
@@ -219,4 +234,6 @@ func (t *transcript) conclude(end ending) []Case {
 func (t *transcript) blame(c *Case, failure Failure, reason string) {
 	c.fail(failure, reason)
 	c.output, c.Hosts = t.output.lines(), t.blamed
+	// Rank 0 may have timed a message that its partner then found wrong.
+	c.Figures = slices.DeleteFunc(c.Figures, func(f Figure) bool { return c.FirstBadBytes != nil && f.Bytes == *c.FirstBadBytes })
 }

@@ -93,6 +93,13 @@ func TestEmulatedFiguresAreMarked(t *testing.T) {
 	checkContains(t, text(Result{Tests: sum.tests([]string{"pingpong"})}), "shm (1.50 µs, emulated)")
 }
 
+func TestSweepsKeepAFigureForEachGoodSize(t *testing.T) {
+	c := replay(said("begin|end|begin|try 64|latency 2|try 128|latency 1|try 256|latency 7|fail 1 256 corrupt rank 1: bad"), ending{})[1]
+	if len(c.Figures) != 2 || c.Figures[1].Bytes != 128 || *c.Figures[1].LatencyMicroseconds != 1 || c.LatencyMicroseconds != 2 {
+		t.Errorf("%+v", c)
+	}
+}
+
 func TestExcerptKeepsBothEndsAndDropsRepeats(t *testing.T) {
 	var e excerpt
 	for _, line := range []string{"-----", "", "Read 1", "Read 22", "\x1b[2Jred"} {

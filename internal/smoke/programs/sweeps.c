@@ -55,8 +55,7 @@ void test_pingpong(void)
         struct buffers b = get_buffers(size + GUARD);
         double seconds = best_round_trip(b, size);
         put_buffers(b);
-        /* Several sizes count, as the scheduler may take a while to part the pair. */
-        if (job.rank == 0 && size <= 64)
+        if (job.rank == 0)
             say("latency %.3f", seconds / 2 * 1e6);
     }
 }
