@@ -1,9 +1,8 @@
-// Package pack makes a tarball of an install that works wherever it is unpacked.
+// Package pack makes tarballs: of given files, and of an install that works wherever it is unpacked.
 package pack
 
 import (
 	"archive/tar"
-	"compress/gzip"
 	"errors"
 	"io"
 	"io/fs"
@@ -24,21 +23,10 @@ const EnvScript = "mpiport-env"
 
 // Write packs the install of the settings into file, under the folder top. The file appears whole or not at all.
 func Write(file, top string, settings userenv.Settings) error {
-	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
-		return err
-	}
-	partial, err := os.CreateTemp(filepath.Dir(file), ".packing-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(partial.Name())
-	zipped := gzip.NewWriter(partial)
-	archive := tar.NewWriter(zipped)
-	err = errors.Join(addFolder(archive, settings.Prefix, top), addScript(archive, path.Join(top, EnvScript), envScript(settings)))
-	if err := errors.Join(err, archive.Close(), zipped.Close(), partial.Chmod(0o644), partial.Close()); err != nil {
-		return err
-	}
-	return os.Rename(partial.Name(), file)
+	script := File{EnvScript, []byte(envScript(settings)), 0o755}
+	return writeTarball(file, func(archive *tar.Writer) error {
+		return errors.Join(addFolder(archive, settings.Prefix, top), script.add(archive, top, time.Now()))
+	})
 }
 
 func addFolder(archive *tar.Writer, dir, top string) error {
@@ -68,14 +56,6 @@ func addFolder(archive *tar.Writer, dir, top string) error {
 		_, err = io.Copy(archive, file)
 		return err
 	})
-}
-
-func addScript(archive *tar.Writer, name, text string) error {
-	if err := archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(text)), Mode: 0o755, ModTime: time.Now()}); err != nil {
-		return err
-	}
-	_, err := io.WriteString(archive, text)
-	return err
 }
 
 // envScript prints settings rather than making them, as a file that sh sources cannot find itself.
