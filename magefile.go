@@ -5,6 +5,7 @@ package main
 
 import (
 	"os"
+	"slices"
 	"syscall"
 
 	"github.com/magefile/mage/mg"
@@ -34,8 +35,17 @@ func (Build) Platform(name string) error { return run("build", name) }
 
 // Probe measures this machine, or with -on=NODE and -platform=NAME another.
 func Probe(on, platform *string) error {
-	return run(append([]string{"probe", "--on=" + or(on, "")}, given(platform)...)...)
+	return run(slices.Concat([]string{"probe"}, flag("on", on), given(platform))...)
 }
+
+// Matrix builds and tests every cell, or those of -platform=NAME, -stack=NAME, -shard=I/N and -changedSince=REF, with -on=NODE.
+func Matrix(platform, stack, shard, changedSince, on *string) error {
+	return run(slices.Concat([]string{"matrix", "run"},
+		flag("platform", platform), flag("stack", stack), flag("shard", shard), flag("changed-since", changedSince), flag("on", on))...)
+}
+
+// Dist makes the release archives and their checksums, in dist/.
+func Dist() error { return develop.Dist() }
 
 // Binaries builds mpiport, and mpiprobe for every architecture, into bin/.
 func Binaries() error { return develop.Binaries() }
@@ -59,13 +69,20 @@ func run(args ...string) error {
 	return nil
 }
 
-func or(flag *string, otherwise string) string { return append(given(flag), otherwise)[0] }
+func or(value *string, otherwise string) string { return append(given(value), otherwise)[0] }
 
-func given(flag *string) []string {
-	if flag == nil {
+func flag(name string, value *string) []string {
+	if value == nil {
 		return nil
 	}
-	return []string{*flag}
+	return []string{"--" + name + "=" + *value}
+}
+
+func given(value *string) []string {
+	if value == nil {
+		return nil
+	}
+	return []string{*value}
 }
 
 // mage does not pass SIGTERM on to this program, its child.

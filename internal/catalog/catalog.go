@@ -11,6 +11,7 @@ import (
 	"github.com/mpiport/mpiport/internal/platform"
 	"github.com/mpiport/mpiport/internal/recipe"
 	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/version"
 )
 
 // Catalog is all the data, validated.
@@ -31,6 +32,32 @@ func LoadFrom(checkout string, sites []string) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
+	return load(layers)
+}
+
+// Folders lists the checkout and the site folders that the data comes from.
+func (c *Catalog) Folders() []string {
+	var dirs []string
+	for _, l := range c.layers {
+		if l.dir != "" {
+			dirs = append(dirs, l.dir)
+		}
+	}
+	return dirs
+}
+
+// With loads the data again, with other contents for some of its Folders.
+func (c *Catalog) With(contents map[string]fs.FS) (*Catalog, error) {
+	layers := slices.Clone(c.layers)
+	for i, l := range layers {
+		if files, replaced := contents[l.dir]; replaced {
+			layers[i].files = files
+		}
+	}
+	return load(layers)
+}
+
+func load(layers []layer) (*Catalog, error) {
 	c := &Catalog{layers: layers}
 	if err := c.loadRecipes(); err != nil {
 		return nil, err
@@ -89,4 +116,20 @@ func (c *Catalog) Recipe(name string) (*recipe.Recipe, error) {
 		}
 	}
 	return nil, usage.Errorf("%s", usage.Unknown("stack", name, slices.Collect(maps.Keys(c.recipes))))
+}
+
+// Stack finds the NAME or NAME@VERSION of --stack.
+func (c *Catalog) Stack(stack string) (r *recipe.Recipe, release recipe.Release, hasVersion bool, err error) {
+	name, wanted, hasVersion := strings.Cut(strings.TrimSpace(stack), "@")
+	if r, err = c.Recipe(name); err != nil || !hasVersion {
+		return r, release, false, err
+	}
+	v, err := version.Parse(wanted)
+	if err == nil {
+		release, err = r.Release(v)
+	}
+	if err != nil {
+		return nil, release, true, usage.Errorf("--stack %s: %w", stack, err)
+	}
+	return r, release, true, nil
 }

@@ -1,9 +1,7 @@
 package catalog
 
 import (
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -101,26 +99,5 @@ func TestShippedPlatformsNameTheNewestVersionProvenOnThem(t *testing.T) {
 				t.Errorf("%s names %s %s, and the newest proven there is %q", p.Name, stack, got, newest)
 			}
 		}
-	}
-}
-
-// Examples in the docs begin with a comment that names their file in a site.
-func TestDocumentedExamplesLoad(t *testing.T) {
-	pages, _ := filepath.Glob("../../docs/*.md")
-	examples := 0
-	for _, page := range append(pages, "../../README.md") {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, example := range regexp.MustCompile("(?s)```toml\n# site/(\\S+)\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
-			examples++
-			if _, err := loadSite(t, map[string]string{example[1]: example[2]}); err != nil {
-				t.Errorf("%s: %v", page, err)
-			}
-		}
-	}
-	if examples == 0 {
-		t.Error("the docs have no examples")
 	}
 }

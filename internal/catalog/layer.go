@@ -22,7 +22,8 @@ type layer struct {
 	dir string
 }
 
-var subfolders = []string{"recipes", "platforms", "patches", "rules"}
+// Subfolders are all that is read of a checkout or a site folder.
+var Subfolders = []string{"recipes", "platforms", "patches", "rules"}
 
 func openLayers(checkout string, sites []string) ([]layer, error) {
 	layers := []layer{{files: mpiport.Data}}
@@ -34,7 +35,7 @@ func openLayers(checkout string, sites []string) ([]layer, error) {
 			return nil, usage.Errorf("cannot read the site folder: %w; check --site and MPIPORT_SITE", err)
 		}
 		exists := func(name string) bool { _, err := os.Stat(filepath.Join(site, name)); return err == nil }
-		if stray, _ := fs.Glob(os.DirFS(site), "*.toml"); len(stray) > 0 && !slices.ContainsFunc(subfolders, exists) {
+		if stray, _ := fs.Glob(os.DirFS(site), "*.toml"); len(stray) > 0 && !slices.ContainsFunc(Subfolders, exists) {
 			return nil, usage.Errorf("%s would not be read; move it into platforms/ or recipes/ (or rules/) under the site folder", filepath.Join(site, stray[0]))
 		}
 		layers = append(layers, layer{os.DirFS(site), site})

@@ -64,6 +64,18 @@ func (c *Catalog) PatchPath(name string) string {
 	return ""
 }
 
+// RecipePath is the file in Top that adds to a recipe. It may not be there yet.
+func (c *Catalog) RecipePath(name string) string {
+	file := name + ".toml"
+	entries, _ := fs.ReadDir(c.layers[len(c.layers)-1].files, "recipes")
+	for _, entry := range entries {
+		if strings.EqualFold(entry.Name(), file) {
+			file = entry.Name()
+		}
+	}
+	return filepath.Join(c.Top(), "recipes", file)
+}
+
 // Top is where new data goes: the last site folder, or else the checkout. It is empty if there is neither.
 func (c *Catalog) Top() string { return c.layers[len(c.layers)-1].absolute() }
 

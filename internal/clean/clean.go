@@ -27,6 +27,7 @@ const (
 	Install   Kind = "install"
 	Downloads Kind = "downloads"
 	Results   Kind = "results"
+	Runs      Kind = "runs"
 	WorkTree  Kind = "work-tree"
 )
 
@@ -53,7 +54,7 @@ type Item struct {
 // Options say what goes. Build trees and replaced installs always do.
 type Options struct {
 	KeepCache bool
-	// All adds the installs, the downloads, the results and the work trees without edits.
+	// All adds the installs, the downloads, the results, the stored runs and the work trees without edits.
 	All    bool
 	DryRun bool
 }
@@ -95,6 +96,7 @@ func find(h home.Home) []Item {
 	}
 	add(Downloads, h.Downloads())
 	add(Results, subfolders(h.Results())...)
+	add(Runs, h.Runs())
 	add(WorkTree, subfolders(worktree.Folder(h))...)
 	return items
 }

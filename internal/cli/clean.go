@@ -35,7 +35,7 @@ func (a *app) clean() *cobra.Command {
 	}
 	cmd.Flags().BoolVarP(&options.DryRun, "dry-run", "n", false, "only show")
 	cmd.Flags().BoolVar(&options.KeepCache, "keep-cache", false, "keep the caches, which make the next build short")
-	cmd.Flags().BoolVar(&options.All, "all", false, "remove the installs, downloads, results and unedited work trees under MPIPORT_HOME too")
+	cmd.Flags().BoolVar(&options.All, "all", false, "remove the installs, downloads, results, stored runs and unedited work trees under MPIPORT_HOME too")
 	return cmd
 }
 

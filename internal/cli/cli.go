@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mpiport/mpiport/internal/driver"
+	"github.com/mpiport/mpiport/internal/github"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/usage"
 )
@@ -34,6 +35,8 @@ var errReported = errors.New("failed")
 
 // app is what every command shares.
 type app struct {
+	args  []string
+	token github.Token
 	sites []string
 	json  bool
 	// started is set once the command line has been parsed, so that earlier errors count as usage.
@@ -44,7 +47,7 @@ type app struct {
 func Main(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	a := &app{}
+	a := &app{args: args, token: github.TakeToken()}
 	root := a.root()
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra reads os.Args
 	cmd, err := root.ExecuteContextC(ctx)
@@ -76,7 +79,7 @@ func (a *app) root() *cobra.Command {
 Exit status: 0 all is well; 1 a build, test or check failed; 2 the call or an
 input file is wrong; 130 interrupted.
 
-Environment: MPIPORT_HOME, MPIPORT_SCRATCH, MPIPORT_SITE, MPIPORT_SOURCES, MPIPORT_MIRROR.`,
+Environment: MPIPORT_HOME, MPIPORT_SCRATCH, MPIPORT_SITE, MPIPORT_SOURCES, MPIPORT_MIRROR, MPIPORT_RUNS.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -84,8 +87,9 @@ Environment: MPIPORT_HOME, MPIPORT_SCRATCH, MPIPORT_SITE, MPIPORT_SOURCES, MPIPO
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the report as one JSON object")
 	root.SetFlagErrorFunc(suggestFlag)
 	root.AddCommand(a.doctor(), a.list(), a.plan(), a.fetch(), a.build(), a.smoke(), a.probe(), a.platform(), a.clean(), a.version(),
-		a.scale(), a.compare(), a.bisect(), a.audit(), a.diagnose(), a.patch(), a.env())
+		a.scale(), a.compare(), a.bisect(), a.audit(), a.diagnose(), a.patch(), a.env(), a.matrix(), a.report(), a.upstream())
 	passProgramArguments(root.Commands()...)
+	a.complete(root)
 	return root
 }
 

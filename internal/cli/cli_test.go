@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
-	for _, program := range []string{"gcc", "make", "ccache", "mpicc.mpich", "aarch64-linux-gnu-gcc", "aarch64-linux-gnu-gfortran", "s390x-linux-gnu-gcc", "modulecmd", "tcsh"} {
+	for _, program := range []string{"gcc", "make", "ccache", "mpicc.mpich", "aarch64-linux-gnu-gcc", "aarch64-linux-gnu-gfortran", "s390x-linux-gnu-gcc", "modulecmd", "tcsh", "git"} {
 		testenv.Need(t, program)
 	}
 	userCache, err := os.UserCacheDir()
@@ -48,6 +48,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("PLATFORM", native.Name)
 			// So that compiling a probe does not begin with the standard library.
 			env.Setenv("GOCACHE", filepath.Join(userCache, "go-build"))
+			serveGitHub(t, env)
 			return tiny.Write(env.WorkDir)
 		},
 		Condition: func(name string) (bool, error) {
@@ -57,6 +58,7 @@ func TestScripts(t *testing.T) {
 			"await":   await,
 			"capture": capture,
 			"windows": saveAsOnWindows,
+			"posted":  posted,
 		},
 	})
 }

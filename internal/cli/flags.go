@@ -2,7 +2,9 @@ package cli
 
 import (
 	"errors"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -11,6 +13,7 @@ import (
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/platform"
+	"github.com/mpiport/mpiport/internal/usage"
 )
 
 func stackFlag(flags *pflag.FlagSet, stacks *[]string) {
@@ -83,5 +86,38 @@ func (s *span) Set(text string) error {
 		return errors.New("give a time above zero with its unit, such as 90s or 30m")
 	}
 	*s = span(d)
+	return nil
+}
+
+// word is a flag whose empty value means "not given", and so cannot be given.
+type word string
+
+func (w *word) Type() string   { return "string" }
+func (w *word) String() string { return string(*w) }
+
+func (w *word) Set(text string) error {
+	if text == "" {
+		return errors.New("give a name, or leave the flag out")
+	}
+	*w = word(text)
+	return nil
+}
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value string
+	valid []string
+}
+
+// oneOf makes the first word the default.
+func oneOf(words ...string) *choice { return &choice{words[0], words} }
+
+func (c *choice) Type() string   { return "string" }
+func (c *choice) String() string { return c.value }
+
+func (c *choice) Set(text string) error {
+	if c.value = strings.ToLower(text); !slices.Contains(c.valid, c.value) {
+		return errors.New(usage.Unknown("value", text, c.valid))
+	}
 	return nil
 }

@@ -36,6 +36,7 @@ func (a arguments) Set(word string) error {
 // passProgramArguments makes each command that takes --program give it the words after --.
 func passProgramArguments(commands ...*cobra.Command) {
 	for _, cmd := range commands {
+		passProgramArguments(cmd.Commands()...)
 		flag := cmd.Flags().Lookup(argumentFlag)
 		if flag == nil {
 			continue
@@ -69,7 +70,7 @@ func callOf(cmd *cobra.Command, args []string) smoke.Call {
 	if self, err := os.Executable(); err == nil && strings.HasPrefix(filepath.Base(self), "mpiport") {
 		call.Words[0] = self
 	}
-	if len(args) == 1 && strings.Contains(cmd.Use, "PLATFORM") {
+	if len(args) == 1 && strings.Contains(cmd.Use, "PLATFORM") && !strings.Contains(cmd.Use, "PLATFORM...") {
 		call.Words = append(call.Words, args[0])
 	}
 	shared := pflag.NewFlagSet("", pflag.ContinueOnError)

@@ -13,6 +13,7 @@ import (
 	"github.com/mpiport/mpiport/internal/catalog"
 	"github.com/mpiport/mpiport/internal/driver"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/runs"
 	"github.com/mpiport/mpiport/probes"
 )
 
@@ -23,12 +24,13 @@ func (a *app) probe() *cobra.Command {
 		Short:   "Measure whether MPI will work on a node, or on every host of a cluster",
 		Example: "  mpiport probe\n  mpiport probe aarch64 --on vm:yama=2\n  mpiport probe --on 'ssh:n[001-254]' --require verbs,cma",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: a.run(func(ctx context.Context, d *driver.Driver, args []string) error {
+		RunE: a.recorded(func(ctx context.Context, d *driver.Driver, args []string, record *runs.Run) error {
 			req.Platform = optional(args)
 			r, err := d.Probe(ctx, req)
 			if err != nil {
 				return err
 			}
+			record.Nodes = r.Nodes
 			return show(a, r, func(w io.Writer) error { return probes.WriteText(w, r) }, probes.Failed(r))
 		}),
 	}

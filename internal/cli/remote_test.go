@@ -1,14 +1,18 @@
 package cli_test
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/runs"
 	"github.com/mpiport/mpiport/internal/testcluster"
 	"github.com/mpiport/mpiport/internal/tiny"
 )
@@ -74,4 +78,78 @@ func TestBuildOnAndNeeds(t *testing.T) {
 			t.Errorf("got %+v", c)
 		}
 	})
+}
+
+func TestMatrixOnSlurm(t *testing.T) {
+	testcluster.WithSlurm(t)
+	dir := useTiny(t)
+	// Slurm passes the home's name on. Each host has its own /var/tmp, and n2 runs nothing in /tmp.
+	home, err := os.MkdirTemp("/var/tmp", "mpiport-test-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(home) })
+	t.Setenv("MPIPORT_HOME", home)
+	native := "extends = '" + tiny.Native(t).Name + "'\nstacks = ['tiny']\n"
+	for name, text := range map[string]string{
+		"s-any":     native,
+		"s-second":  native + "slurm.partition = 'second'",
+		"s-broken":  native + "cflags = [{flags = ['-fno-such-flag'], why = 'To fail.'}]",
+		"s-nowhere": native + "slurm.partition = 'nowhere'",
+		"s-foreign": "extends = 's390x'\nstacks = ['tiny']",
+		"waiting":   native + "slurm.partition = 'closed'",
+	} {
+		if err := folder.WriteFile(filepath.Join(dir, "site/platforms", name+".toml"), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	t.Run("each cell is a job, and the results are gathered", func(t *testing.T) {
+		cmd := exec.Command("mpiport", "matrix", "run", "s-*", "--on=slurm", "--test=startup", "--with=greeting=hi", "--time-limit=20m", "--timeout=3m")
+		output, _ := cmd.CombinedOutput()
+		stored := runs.Store{Dir: filepath.Join(home, "runs")}.All(func(err error) { t.Error(err) })
+		if len(stored) != 1 || len(stored[0].Cells) != 5 || cmd.ProcessState.ExitCode() != 1 {
+			t.Fatalf("%v, and %d runs\n%s", cmd.ProcessState, len(stored), output)
+		}
+		anywhere, broken, foreign, nowhere, second := stored[0].Cells[0], stored[0].Cells[1], stored[0].Cells[2], stored[0].Cells[3], stored[0].Cells[4]
+		for name, holds := range map[string]bool{
+			"the default partition":    anywhere.Outcome == runs.Pass && anywhere.Node == "slurm:main" && anywhere.Options["greeting"] == "hi",
+			"the platform's partition": second.Outcome == runs.Pass && second.BuiltOn == "n2" && second.Nodes[0].Name == "n2" && folder.Exists(second.Prefix),
+			"a failure's logs":         broken.Outcome == runs.Fail && slices.ContainsFunc(broken.Files, func(file string) bool { return filepath.Base(file) == "config.log" }),
+			"no node that suits":       foreign.Outcome == runs.NotRun && strings.Contains(foreign.Error, "only s390x nodes"),
+			"a partition that is not":  nowhere.Outcome == runs.Fail && strings.Contains(strings.ToLower(nowhere.Error), "invalid partition"),
+		} {
+			if !holds {
+				t.Errorf("%s:\n%s", name, output)
+			}
+		}
+		if jobs := queue(t, "--states=all"); len(jobs) != 3 || !slices.Contains(jobs, "mpiport-s-second-tiny-1.0,second,20:00") {
+			t.Errorf("Slurm saw %q", jobs)
+		}
+	})
+
+	t.Run("an interruption leaves no job", func(t *testing.T) {
+		cmd := exec.CommandContext(t.Context(), "mpiport", "matrix", "run", "waiting", "--on=slurm")
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		for deadline := time.Now().Add(2 * time.Minute); len(queue(t, "--states=pending")) == 0; time.Sleep(50 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatal("no job was submitted")
+			}
+		}
+		_ = errors.Join(cmd.Process.Signal(os.Interrupt), cmd.Wait())
+		if left := queue(t, "--states=pending"); cmd.ProcessState.ExitCode() != 130 || len(left) > 0 {
+			t.Errorf("%v, with %q in the queue", cmd.ProcessState, left)
+		}
+	})
+}
+
+func queue(t *testing.T, states string) []string {
+	t.Helper()
+	jobs, err := exec.Command("squeue", "--noheader", states, "--format=%j,%P,%l").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Fields(string(jobs))
 }

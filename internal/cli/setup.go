@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mpiport/mpiport/internal/driver"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/runs"
 )
 
 func (a *app) doctor() *cobra.Command {
@@ -79,10 +79,7 @@ func (a *app) version() *cobra.Command {
 			r := struct {
 				Schema  int    `json:"schema"`
 				Version string `json:"version"`
-			}{report.Schema, "(devel)"}
-			if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-				r.Version = info.Main.Version
-			}
+			}{report.Schema, runs.Version()}
 			return show(a, r, func(w io.Writer) error {
 				_, err := fmt.Fprintln(w, "mpiport", r.Version)
 				return err

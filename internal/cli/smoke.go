@@ -3,12 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mpiport/mpiport/internal/catalog"
 	"github.com/mpiport/mpiport/internal/driver"
+	"github.com/mpiport/mpiport/internal/runs"
 	"github.com/mpiport/mpiport/internal/usage"
 )
 
@@ -24,7 +24,7 @@ func (a *app) smoke() *cobra.Command {
 		Example: "  mpiport smoke aarch64 --stack mpich --on qemu-user\n  mpiport smoke --prefix /opt/mpi --on 'ssh:n[01-02]' --program ring.c\n" +
 			"  mpiport smoke x86_64 --stack openmpi@4.1.4 --with heterogeneous --against i686",
 		Args: cobra.MaximumNArgs(1),
-		RunE: a.run(func(ctx context.Context, d *driver.Driver, args []string) error {
+		RunE: a.recorded(func(ctx context.Context, d *driver.Driver, args []string, record *runs.Run) error {
 			if cells.Platform = optional(args); cells.Prefix == "" {
 				if cells.Platform == "" && len(cells.Stacks) == 0 {
 					return usage.Errorf("say what to test: a platform, --stack NAME or --prefix DIR")
@@ -36,13 +36,17 @@ func (a *app) smoke() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				for _, c := range r.Cells {
+					stored := runs.NewCell(c.Cell)
+					stored.Mixing, record.Cells = &c.Mixing, append(record.Cells, stored)
+				}
 				return show(a, r, r.WriteResults, r.Failed())
 			}
 			r, err := d.Smoke(ctx, cells, tests)
 			if err != nil {
 				return err
 			}
-			return show(a, r, r.WriteResults, r.Failed())
+			return a.showCells(r, record)
 		}),
 	}
 	cellFlags(cmd.Flags(), &cells)
@@ -55,18 +59,4 @@ func (a *app) smoke() *cobra.Command {
 		cmd.MarkFlagsMutuallyExclusive("prefix", picksABuild)
 	}
 	return cmd
-}
-
-// word is a flag whose empty value means "not given", and so cannot be given.
-type word string
-
-func (w *word) Type() string   { return "string" }
-func (w *word) String() string { return string(*w) }
-
-func (w *word) Set(text string) error {
-	if text == "" {
-		return errors.New("give a name, or leave the flag out")
-	}
-	*w = word(text)
-	return nil
 }

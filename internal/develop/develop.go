@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/mpiport/mpiport/internal/bench"
+	"github.com/mpiport/mpiport/internal/dist"
 	"github.com/mpiport/mpiport/internal/doctor"
 	"github.com/mpiport/mpiport/internal/driver"
 	"github.com/mpiport/mpiport/internal/plan"
@@ -95,6 +96,17 @@ func Binaries() error {
 		fmt.Println(probe)
 	}
 	return nil
+}
+
+// Dist makes the release archives in dist/.
+func Dist() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	files, err := dist.Whole(".", "dist", os.Stderr).Make(ctx)
+	for _, file := range files {
+		fmt.Println(file)
+	}
+	return err
 }
 
 func buildCommand() (string, error) {

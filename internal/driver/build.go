@@ -31,13 +31,17 @@ type Build struct {
 	PackageDir string
 }
 
+func (req Build) check() error {
+	if req.Jobs < 1 || req.Jobs > jobserver.MaxJobs {
+		return usage.Errorf("--jobs must be from 1 to %d, not %d", jobserver.MaxJobs, req.Jobs)
+	}
+	return req.Check()
+}
+
 // Build builds the cells side by side, and then tests them one by one, as ranks
 // that spin need the cores to themselves. A cell that fails does not stop the others.
 func (d *Driver) Build(ctx context.Context, req Build) (report.Cells, error) {
-	if req.Jobs < 1 || req.Jobs > jobserver.MaxJobs {
-		return report.Cells{}, usage.Errorf("--jobs must be from 1 to %d, not %d", jobserver.MaxJobs, req.Jobs)
-	}
-	if err := req.Check(); err != nil {
+	if err := req.check(); err != nil {
 		return report.Cells{}, err
 	}
 	all, err := d.resolve(ctx, req.Cells, req.on())

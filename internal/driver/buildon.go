@@ -2,6 +2,7 @@ package driver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,13 +10,18 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/archive"
+	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/home"
 	"github.com/mpiport/mpiport/internal/install"
+	"github.com/mpiport/mpiport/internal/matrix"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/runs"
 	"github.com/mpiport/mpiport/internal/survey"
 	"github.com/mpiport/mpiport/internal/usage"
 )
@@ -91,6 +97,10 @@ func (d *Driver) BuildOn(ctx context.Context, req Build, there Elsewhere) (r rep
 			if err := d.bringBack(ctx, n, c, req.Prefix != ""); err != nil {
 				fail(c, "copy-failed", err)
 			}
+		} else if !shared && c.Verdict == report.Fail {
+			if err := d.bringLogs(ctx, n, c); err != nil {
+				d.say("the logs of %s stay on %s: %v", c.Stack, c.BuiltOn, err)
+			}
 		}
 	}
 	return r, d.packIfAsked(ctx, req, r)
@@ -103,7 +113,7 @@ func (d *Driver) planFor(cells Cells, arch string) ([]*plan.Plan, error) {
 		return nil, err
 	}
 	cells.WithoutPatches = nil
-	return plan.Resolve(d.Catalog, plan.Request{Selection: cells.Selection, Platform: p, Host: plan.Host{Arch: arch, Has: func(string) bool { return true }}})
+	return plan.Resolve(d.Catalog, plan.Request{Selection: cells.Selection, Platform: p, Host: matrix.AnyHost(arch)})
 }
 
 func archOf(ctx context.Context, n node.Node) (string, error) {
@@ -171,6 +181,30 @@ func (d *Driver) bringBack(ctx context.Context, n node.Node, c *report.Cell, own
 	d.say("%s is at %s on %s, and a copy is here", c.Stack, c.Prefix, c.BuiltOn)
 	c.Prefix = slot.Prefix
 	return slot.Publish()
+}
+
+// bringLogs copies the logs of what failed from a host that does not share the home, and has the cell name the copies.
+func (d *Driver) bringLogs(ctx context.Context, n node.Node, c *report.Cell) error {
+	dir := filepath.Join(d.Home.Results(), home.WorkName(c.Platform+"."+c.Stack+"-"+c.Version, c.BuiltOn+":"+c.Logs))
+	if err := folder.Renew(dir); err != nil {
+		return err
+	}
+	for _, log := range c.FailureLogs() {
+		here := filepath.Join(dir, filepath.Base(*log))
+		if !folder.Exists(here) {
+			var text bytes.Buffer
+			exit, err := n.Run(ctx, node.Job{Args: []string{"tail", "-c", strconv.Itoa(runs.MaxLogBytes), *log}, Output: &text})
+			if err != nil || exit != (node.Exit{}) {
+				return cmp.Or(err, errors.New(strings.TrimSpace(text.String())))
+			}
+			if err := os.WriteFile(here, text.Bytes(), 0o666); err != nil {
+				return err
+			}
+		}
+		*log = here
+	}
+	c.Logs = dir
+	return nil
 }
 
 // sharesInstall tells a prefix that the host shares from another install at the same path.

@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mpiport/mpiport/internal/catalog"
 	"github.com/mpiport/mpiport/internal/folder"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/probebin"
+	"github.com/mpiport/mpiport/internal/runs"
 	"github.com/mpiport/mpiport/internal/source"
 	"github.com/mpiport/mpiport/internal/usage"
 )
@@ -45,7 +47,7 @@ func (d *Driver) packLuggage(ctx context.Context, n node.Node, dir, arch string,
 		}
 		job.Args = append(job.Args, "--site="+site)
 	}
-	job.Env = []string{"MPIPORT_SOURCES=mirror", "MPIPORT_MIRROR=" + filepath.Join(arrived, "mirror"), "MPIPORT_SITE="}
+	job.Env = []string{"MPIPORT_SOURCES=mirror", "MPIPORT_MIRROR=" + filepath.Join(arrived, "mirror"), "MPIPORT_SITE=", runs.Variable + "=" + runs.None}
 	if shared = arrived == dir; shared {
 		job.Env = append(job.Env, "MPIPORT_HOME="+d.Home.Root, "MPIPORT_SCRATCH="+d.Home.Scratch)
 	}
@@ -79,7 +81,7 @@ func (d *Driver) packCheckout(dir string) error {
 		return nil
 	}
 	errs := []error{folder.CopyFile(filepath.Join(d.Checkout, "go.mod"), filepath.Join(dir, "go.mod"))}
-	for _, data := range []string{"recipes", "platforms", "patches", "rules"} {
+	for _, data := range catalog.Subfolders {
 		errs = append(errs, os.CopyFS(filepath.Join(dir, data), os.DirFS(filepath.Join(d.Checkout, data))))
 	}
 	return errors.Join(errs...)

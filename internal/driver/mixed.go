@@ -50,8 +50,8 @@ func (d *Driver) SmokeMixed(ctx context.Context, cells Cells, against Against, t
 	for _, pair := range pairs {
 		start := time.Now()
 		c := &report.MixedCell{
-			Cell: pair[0].cell, Against: pair[1].Platform, AgainstPatches: []string{},
-			Directions: []smoke.Direction{}, UnsupportedTypes: []smoke.TypeSizes{},
+			Cell:   pair[0].cell,
+			Mixing: report.Mixing{Against: pair[1].Platform, AgainstPatches: []string{}, Directions: []smoke.Direction{}, UnsupportedTypes: []smoke.TypeSizes{}},
 		}
 		if err := d.mix(ctx, c, pair, tests); err != nil {
 			return r, err
@@ -162,6 +162,7 @@ func (d *Driver) testMixed(ctx context.Context, n node.Node, c *report.MixedCell
 	if err != nil {
 		return err
 	}
+	c.Nodes = measured.Nodes
 	if err := folder.Claim(c.Logs); err != nil {
 		return err
 	}

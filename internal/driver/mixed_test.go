@@ -38,7 +38,7 @@ func TestLayoutsOfAMixedJobThatPassed(t *testing.T) {
 		"worked around":    {52, []finding.Finding{named}, true, report.Pass, finding.Harmless},
 		"an unknown fault": {52, nil, false, report.Fail, finding.Fatal},
 	} {
-		cell := report.MixedCell{Cell: &report.Cell{Verdict: report.Pass, Prefix: installWithHeaderOf(t, 56)}, AgainstPrefix: installWithHeaderOf(t, c.bytes)}
+		cell := report.MixedCell{Cell: &report.Cell{Verdict: report.Pass, Prefix: installWithHeaderOf(t, 56)}, Mixing: report.Mixing{AgainstPrefix: installWithHeaderOf(t, c.bytes)}}
 		cell.Findings = c.findings
 		new(Driver).judgeLayouts(&cell, c.workedAround)
 		if len(cell.Checks) != 1 || cell.Verdict != c.verdict || len(cell.Findings) != 1 || cell.Findings[0].Severity != c.severity {

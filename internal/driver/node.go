@@ -29,9 +29,11 @@ func (on On) namesRealNode() bool {
 	return on.isRemote() || strings.EqualFold(on.Spec, "local")
 }
 
-func (on On) isRemote() bool {
+func (on On) isRemote() bool { return on.kind() == "ssh" || on.kind() == "slurm" }
+
+func (on On) kind() string {
 	kind, _, _ := strings.Cut(strings.ToLower(on.Spec), ":")
-	return kind == "ssh" || kind == "slurm"
+	return kind
 }
 
 // target describes a platform's programs to a node. No platform means this machine's.

@@ -6,7 +6,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,19 +15,21 @@ import (
 	"github.com/mpiport/mpiport/internal/recipe"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/source"
-	"github.com/mpiport/mpiport/internal/usage"
-	"github.com/mpiport/mpiport/internal/version"
 )
 
 // CheckPatches tries the stacks' patches on each of their versions. No stack means all, and so does no platform.
 func (d *Driver) CheckPatches(ctx context.Context, platformName string, stacks []string) (patchcheck.Report, error) {
+	fetcher, err := source.NewFetcher(d.Home.Downloads(), d.Progress)
+	if err != nil {
+		return patchcheck.Report{}, err
+	}
+	return d.checkPatches(ctx, fetcher, platformName, stacks)
+}
+
+func (d *Driver) checkPatches(ctx context.Context, fetcher *source.Fetcher, platformName string, stacks []string) (patchcheck.Report, error) {
 	r := patchcheck.Report{Schema: report.Schema, Results: []patchcheck.Result{}}
 	versions, err := d.versionsToCheck(platformName, stacks)
 	if err != nil || len(versions) == 0 {
-		return r, err
-	}
-	fetcher, err := source.NewFetcher(d.Home.Downloads(), d.Progress)
-	if err != nil {
 		return r, err
 	}
 	shared, err := d.useHome(ctx)
@@ -65,17 +66,12 @@ func (d *Driver) versionsToCheck(platformName string, stacks []string) (versions
 		}
 	}
 	for _, stack := range slices.Compact(slices.Sorted(slices.Values(stacks))) {
-		name, wanted, hasVersion := strings.Cut(stack, "@")
-		r, err := d.Catalog.Recipe(name)
+		r, release, hasVersion, err := d.Catalog.Stack(stack)
 		if err != nil {
 			return nil, err
 		}
 		releases := r.Releases
 		if hasVersion {
-			release, err := releaseNamed(r, wanted)
-			if err != nil {
-				return nil, usage.Errorf("--stack %s: %w", stack, err)
-			}
 			releases = []recipe.Release{release}
 		}
 		more, err := scope.Versions(r, releases)
@@ -85,14 +81,6 @@ func (d *Driver) versionsToCheck(platformName string, stacks []string) (versions
 		versions = append(versions, more...)
 	}
 	return versions, nil
-}
-
-func releaseNamed(r *recipe.Recipe, name string) (recipe.Release, error) {
-	v, err := version.Parse(name)
-	if err != nil {
-		return recipe.Release{}, err
-	}
-	return r.Release(v)
 }
 
 // checkVersion unpacks only the files that the patches name, unless one of those may be a prepare rule's.

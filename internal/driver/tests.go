@@ -76,7 +76,7 @@ func (d *Driver) test(ctx context.Context, p *platform.Platform, subjects []subj
 	}
 	for _, s := range subjects {
 		c := s.cell
-		c.Node, c.Emulated = n.Name(), n.Emulated()
+		c.Node, c.Emulated, c.Nodes = n.Name(), n.Emulated(), measured.Nodes
 		err := d.testOne(ctx, n, measured.Nodes, s, tests)
 		took := time.Since(start).Round(time.Millisecond).Seconds()
 		c.Steps, c.Seconds, start = append(c.Steps, build.Step{Name: "smoke", Seconds: took}), c.Seconds+took, time.Now()

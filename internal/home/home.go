@@ -53,6 +53,9 @@ func (h Home) Installs() string { return filepath.Join(h.Root, "installs") }
 // Results holds a folder of logs for each cell.
 func (h Home) Results() string { return filepath.Join(h.Root, "results") }
 
+// Runs holds a folder for each stored run.
+func (h Home) Runs() string { return filepath.Join(h.Root, "runs") }
+
 // WorkName names the build tree and the results of what is installed at prefix.
 func WorkName(label, prefix string) string {
 	sum := sha256.Sum256([]byte(prefix))

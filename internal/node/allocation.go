@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -47,7 +48,7 @@ func allocate(ctx context.Context, partition string, o Options) (allocation, err
 	if err != nil {
 		return allocation{}, err
 	}
-	go progress.remind()
+	go progress.remind(o.Slurm.jobName())
 	grant, err := salloc.await(ctx, grantPrefix)
 	if err != nil {
 		return allocation{}, fmt.Errorf("no Slurm allocation: %w", err)
@@ -56,9 +57,11 @@ func allocate(ctx context.Context, partition string, o Options) (allocation, err
 	return allocation{id: id, hosts: hosts, salloc: salloc}, nil
 }
 
+func (s Slurm) jobName() string { return cmp.Or(s.OwnJob, "mpiport") }
+
 func sallocFlags(partition string, o Options) []string {
 	// With --no-kill, a node that fails does not take the allocation with it.
-	flags := []string{"--job-name=mpiport", "--no-bell", "--no-kill", fmt.Sprintf("--nodes=%d", max(o.Nodes, 1))}
+	flags := []string{"--job-name=" + o.Slurm.jobName(), "--no-bell", "--no-kill", fmt.Sprintf("--nodes=%d", max(o.Nodes, 1))}
 	if o.PerNode > 0 {
 		flags = append(flags, fmt.Sprintf("--ntasks-per-node=%d", o.PerNode))
 	}
@@ -107,10 +110,10 @@ func (q *queueProgress) say(text string) (heard bool) {
 	return q.to != nil
 }
 
-func (q *queueProgress) remind() {
+func (q *queueProgress) remind(job string) {
 	for waited := queueReminder; ; waited += queueReminder {
 		time.Sleep(queueReminder)
-		if !q.say(fmt.Sprintf("Waiting in Slurm's queue for %v; squeue --name=mpiport says why\n", waited)) {
+		if !q.say(fmt.Sprintf("Waiting in Slurm's queue for %v; squeue --name=%s says why\n", waited, job)) {
 			return
 		}
 	}

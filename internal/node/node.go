@@ -136,4 +136,6 @@ type Options struct {
 type Slurm struct {
 	Account, QOS, Reservation string
 	TimeLimit                 time.Duration
+	// OwnJob, if set, names a new job, which is asked for even from inside another.
+	OwnJob string
 }

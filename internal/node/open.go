@@ -21,8 +21,16 @@ func kinds() []kind {
 		{"qemu-user", checkNoArgs, openQEMUUser},
 		{"vm", checkVM, openVM},
 		{"ssh", checkSSH, openSSH},
-		{"slurm", checkSlurm, openSlurm},
+		{"slurm", CheckPartition, openSlurm},
 	}
+}
+
+// Kinds lists the words that a value of --on may begin with.
+func Kinds() (names []string) {
+	for _, k := range kinds() {
+		names = append(names, k.name)
+	}
+	return names
 }
 
 // Check validates a value of --on without opening it. The empty one is the default.
@@ -49,10 +57,8 @@ func Open(ctx context.Context, spec string, o Options) (Node, error) {
 
 func parse(spec string) (kind, string, error) {
 	name, args, _ := strings.Cut(spec, ":")
-	var names []string
 	for _, k := range kinds() {
 		if !strings.EqualFold(k.name, name) {
-			names = append(names, k.name)
 			continue
 		}
 		if err := k.check(args); err != nil {
@@ -60,7 +66,7 @@ func parse(spec string) (kind, string, error) {
 		}
 		return k, args, nil
 	}
-	return kind{}, "", usage.Errorf("--on: %s", usage.Unknown("node", name, names))
+	return kind{}, "", usage.Errorf("--on: %s", usage.Unknown("node", name, Kinds()))
 }
 
 func checkNoArgs(args string) error {

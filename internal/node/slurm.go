@@ -21,7 +21,8 @@ var endedStates = []string{"COMPLETING", "COMPLETED", "CANCELLED", "TIMEOUT", "P
 // findingSlurm lists the variables that say where Slurm is. Its others describe a job or a step.
 var findingSlurm = []string{"SLURM_CLUSTERS", "SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT", "SLURM_WORKING_CLUSTER"}
 
-func checkSlurm(partition string) error {
+// CheckPartition refuses what cannot name a partition, or a list of them.
+func CheckPartition(partition string) error {
 	if !partitionNames.MatchString(partition) {
 		return fmt.Errorf("%q is not a partition's name; sinfo -s lists them", partition)
 	}
@@ -33,7 +34,7 @@ func openSlurm(ctx context.Context, partition string, o Options) (Node, error) {
 		return nil, errors.New("--on slurm needs srun; run mpiport on a login node of the cluster")
 	}
 	a, inside := currentAllocation(partition)
-	if !inside {
+	if !inside || o.Slurm.OwnJob != "" {
 		var err error
 		if a, err = allocate(ctx, partition, o); err != nil {
 			return nil, err

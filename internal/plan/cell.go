@@ -64,6 +64,7 @@ func resolveCell(c *catalog.Catalog, req Request, r *recipe.Recipe, release reci
 			cl.add(Measure, rule.Rule, rule.Program)
 		}
 	}
+	cl.KnownFailures = slices.DeleteFunc(slices.Concat(r.KnownFailures, cl.picks.KnownFailures), func(known recipe.KnownFailure) bool { return !known.When.Holds(cl.context) })
 	cl.Checks = r.PortChecks.For(cl.context)
 	cl.Needs = cl.Toolchain.needs(slices.Concat(req.Platform.Needs, r.Needs), cl.context)
 	return &cl.Plan, cl.addPatches(c)

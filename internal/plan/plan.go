@@ -35,6 +35,8 @@ type Plan struct {
 	// Unused is what this build does not compile.
 	Unused   []recipe.Skip
 	Measures []recipe.Measure
+	// KnownFailures count only in the matrix.
+	KnownFailures []recipe.KnownFailure
 	// Notices are what a user should hear before the build.
 	Notices []string
 

@@ -95,6 +95,16 @@ func splitOption(option string) (name, value string) {
 	return strings.ToLower(name), value
 }
 
+// KnownTo leaves out the options that none of the recipes has.
+func (s Selection) KnownTo(recipes ...*recipe.Recipe) Selection {
+	unknown := func(option string) bool {
+		name, _ := splitOption(option)
+		return !slices.ContainsFunc(recipes, func(r *recipe.Recipe) bool { return r.Options[r.OptionNamed(name)].Why != "" })
+	}
+	s.With, s.Without = slices.DeleteFunc(slices.Clone(s.With), unknown), slices.DeleteFunc(slices.Clone(s.Without), unknown)
+	return s
+}
+
 // checkOptions lets an option belong to only some of the stacks, but not to none.
 func (s Selection) checkOptions(plans []*Plan) error {
 	var known []string

@@ -38,6 +38,8 @@ type Platform struct {
 	VM        node.VM         `toml:"vm"`
 	Facts     condition.Facts `toml:"facts"`
 	Fences    recipe.Fences   `toml:"fences"`
+	CI        CI              `toml:"ci"`
+	Slurm     Slurm           `toml:"slurm"`
 	// Require lists what a node must have for its probe to pass.
 	Require []string       `toml:"require"`
 	CFlags  []recipe.Flags `toml:"cflags"`
@@ -57,6 +59,18 @@ type Identity struct {
 	Generic bool `toml:"generic"`
 	// Abstract marks a platform that is only there to be extended.
 	Abstract bool `toml:"abstract"`
+}
+
+// CI says where GitHub Actions runs a platform's cells.
+type CI struct {
+	// Runner is the value for runs-on, and Arch the architecture of that machine.
+	Runner string `toml:"runner"`
+	Arch   string `toml:"arch"`
+}
+
+// Slurm says where matrix run --on slurm builds a platform's cells.
+type Slurm struct {
+	Partition string `toml:"partition"`
 }
 
 // Stack is what a platform picks for one recipe.
@@ -80,6 +94,9 @@ func (p *Platform) Finish(recipes map[string]*recipe.Recipe) error {
 		if err := p.validateMachine(); err != nil {
 			return err
 		}
+	}
+	if err := node.CheckPartition(p.Slurm.Partition); err != nil {
+		return p.Pos.Key("slurm").Errorf("%w", err)
 	}
 	for _, name := range p.Require {
 		if !slices.Contains(probes.Requirements(), name) {

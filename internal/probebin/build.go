@@ -34,25 +34,30 @@ func goMod() string {
 // Build compiles the static mpiprobe for arch from the embedded source, with the
 // verbs child inside it if there is a C compiler for arch. outFile appears whole or not at all.
 func Build(ctx context.Context, arch, outFile string) error {
+	return BuildAs(ctx, ownRelease(), arch, outFile)
+}
+
+// BuildAs is Build for the release of that name.
+func BuildAs(ctx context.Context, release, arch, outFile string) error {
 	arch, t, err := lookUp(arch)
 	if err != nil {
 		return err
 	}
-	return build(ctx, arch, findCompiler(t), outFile)
+	return build(ctx, release, arch, findCompiler(t), outFile)
 }
 
 // build leaves the verbs child out where compiler is "".
-func build(ctx context.Context, arch, compiler, outFile string) error {
+func build(ctx context.Context, release, arch, compiler, outFile string) error {
 	if _, err := exec.LookPath("go"); err != nil {
 		return fmt.Errorf("there is no mpiprobe-%s beside this program, and no Go to compile one; unpack the whole release archive, or install Go", arch)
 	}
-	if err := compile(ctx, targets[arch], compiler, outFile); err != nil {
+	if err := compile(ctx, targets[arch], release, compiler, outFile); err != nil {
 		return fmt.Errorf("building mpiprobe for %s: %w", arch, err)
 	}
 	return nil
 }
 
-func compile(ctx context.Context, t target, compiler, outFile string) error {
+func compile(ctx context.Context, t target, release, compiler, outFile string) error {
 	tree, err := os.MkdirTemp("", "mpiprobe-source-")
 	if err != nil {
 		return err
@@ -77,7 +82,7 @@ func compile(ctx context.Context, t target, compiler, outFile string) error {
 		env = append(env, "GOCACHE="+filepath.Join(tree, ".cache"), "GOPATH="+filepath.Join(tree, ".go"))
 	}
 	err = run(ctx, tree, env, "go", "build", "-trimpath", "-buildvcs=false",
-		"-ldflags=-s -w -X main.version="+version(), "-o", "mpiprobe", "./cmd/mpiprobe")
+		"-ldflags=-s -w -X main.version="+release+"/"+sourceHash(), "-o", "mpiprobe", "./cmd/mpiprobe")
 	if err != nil {
 		return err
 	}
@@ -125,12 +130,12 @@ func run(ctx context.Context, dir string, env []string, program string, args ...
 	return nil
 }
 
-// version is the driver's own where it has one, and always names the source.
-func version() string {
+// ownRelease is the running program's, where it has one.
+func ownRelease() string {
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
-		return info.Main.Version + "/" + sourceHash()
+		return info.Main.Version
 	}
-	return "devel/" + sourceHash()
+	return "devel"
 }
 
 // sourceHash covers what goes into the program, and so not the tests.

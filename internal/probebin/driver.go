@@ -7,7 +7,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // LocateDriver returns an mpiport for arch: mpiport-ARCH beside the running program,
@@ -32,6 +34,19 @@ func LocateDriver(ctx context.Context, arch, checkout, cacheDir string) (string,
 		return "", fmt.Errorf("there is no mpiport for %s; put one beside this program as mpiport-%[1]s, or run this in a checkout, with Go", arch)
 	}
 	built := filepath.Join(cacheDir, "mpiport-"+arch)
+	// The jobs of a matrix would otherwise write the file while others copy it.
+	once, _ := compiled.LoadOrStore(built, sync.OnceValue(func() error { return BuildDriver(ctx, arch, checkout, built, "-buildvcs=false") }))
+	return built, once.(func() error)()
+}
+
+var compiled sync.Map
+
+// BuildDriver compiles a checkout's mpiport for arch, as a static program.
+func BuildDriver(ctx context.Context, arch, checkout, outFile string, flags ...string) error {
+	_, t, err := lookUp(arch)
+	if err != nil {
+		return err
+	}
 	env := []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + t.goarch, t.baseline}
-	return built, run(ctx, checkout, env, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", built, "./cmd/mpiport")
+	return run(ctx, checkout, env, "go", slices.Concat([]string{"build", "-trimpath", "-ldflags=-s -w", "-o", outFile}, flags, []string{"./cmd/mpiport"})...)
 }

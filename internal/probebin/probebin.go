@@ -78,10 +78,10 @@ func Locate(ctx context.Context, arch, cacheDir string) (string, error) {
 	if isProgram(path) {
 		return path, nil
 	}
-	err = build(ctx, arch, compiler, path)
+	err = build(ctx, ownRelease(), arch, compiler, path)
 	if errors.Is(err, errChild) && ctx.Err() == nil {
 		// An odd C compiler must not cost every other probe. The facts will say that the child is missing.
-		err = build(ctx, arch, "", path)
+		err = build(ctx, ownRelease(), arch, "", path)
 	}
 	if err != nil {
 		return "", err

@@ -19,7 +19,17 @@ type Choices struct {
 	Enables     []Enable `toml:"enable"`
 	Unsupported []Rule   `toml:"unsupported"`
 	// Conflicts are options that cannot go together. To ask for them is a mistake in the call.
-	Conflicts []Rule `toml:"conflict"`
+	Conflicts     []Rule         `toml:"conflict"`
+	KnownFailures []KnownFailure `toml:"known_failure"`
+}
+
+// KnownFailure is a failure that the matrix expects.
+type KnownFailure struct {
+	Rule
+	// Fails names the build steps, checks and tests that may fail. Empty means any.
+	Fails []string `toml:"fails"`
+	// Intermittent makes a pass no surprise.
+	Intermittent bool `toml:"intermittent"`
 }
 
 // Rule is what every choice has: when it applies, and why.
@@ -79,7 +89,11 @@ func (c Choices) Validate(r *Recipe) error {
 			return err
 		}
 	}
-	for _, rule := range slices.Concat(c.Unsupported, c.Conflicts) {
+	plain := slices.Concat(c.Unsupported, c.Conflicts)
+	for _, known := range c.KnownFailures {
+		plain = append(plain, known.Rule)
+	}
+	for _, rule := range plain {
 		if err := rule.validate(options); err != nil {
 			return err
 		}

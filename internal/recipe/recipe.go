@@ -26,6 +26,7 @@ type Recipe struct {
 	Options  map[string]Option `toml:"option"`
 	Install  Install           `toml:"install"`
 	Git      Git               `toml:"git"`
+	Upstream Upstream          `toml:"upstream"`
 	Choices
 	Build
 	Runtime
@@ -141,5 +142,5 @@ func (r *Recipe) Finish() error {
 	if err := r.Runtime.validate(); err != nil {
 		return err
 	}
-	return firstError(r.checkRuntimeOptions(), r.finishScaling(), r.finishChecks(), r.finishMixing(), r.finishSuites(), r.finishGit())
+	return firstError(r.checkRuntimeOptions(), r.finishScaling(), r.finishChecks(), r.finishMixing(), r.finishSuites(), r.finishGit(), r.Upstream.validate())
 }

@@ -95,7 +95,7 @@ func (rel *Release) finish(recipeURL string) error {
 		if rel.URL == "" {
 			return rel.Pos.Errorf(`release %s has no source; add url = "..." here or at the top of the recipe`, rel.Version)
 		}
-		rel.URL = strings.NewReplacer("{version}", rel.Version.String(), "{series}", rel.Version.Series()).Replace(rel.URL)
+		rel.URL = FillURL(rel.URL, rel.Version)
 		if err := finishSum(&rel.SHA256, rel.Pos); err != nil {
 			return err
 		}
@@ -104,6 +104,11 @@ func (rel *Release) finish(recipeURL string) error {
 		return finishSum(&rel.Distro.SHA256, rel.Distro.Pos)
 	}
 	return nil
+}
+
+// FillURL gives the address of a version's tarball.
+func FillURL(template string, v version.Version) string {
+	return strings.NewReplacer("{version}", v.String(), "{series}", v.Series()).Replace(template)
 }
 
 var sha256Syntax = regexp.MustCompile(`^[0-9a-f]{64}$`)

@@ -4,7 +4,9 @@ package report
 import (
 	"encoding/json"
 	"io"
+	"slices"
 
+	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/build"
 	"github.com/mpiport/mpiport/internal/feature"
@@ -69,6 +71,8 @@ type Cell struct {
 
 	Node     string `json:"node"`
 	Emulated bool   `json:"emulated"`
+	// Nodes holds the facts of the hosts that the tests ran on.
+	Nodes []facts.Node `json:"nodes"`
 	smoke.Result
 }
 
@@ -85,7 +89,7 @@ func NewCell(platform, stack, version, prefix string) *Cell {
 	return &Cell{
 		Platform: platform, Stack: stack, Version: version, Prefix: prefix, Options: map[string]string{},
 		Configure: []string{}, Patches: []string{}, Choices: []plan.Choice{}, Sources: []Source{}, Proven: []recipe.Proof{},
-		BuiltBecause: []string{}, Steps: []build.Step{}, Features: []feature.Result{}, Checks: []portcheck.Result{},
+		BuiltBecause: []string{}, Steps: []build.Step{}, Features: []feature.Result{}, Checks: []portcheck.Result{}, Nodes: []facts.Node{},
 		Result: smoke.Result{Tests: []smoke.Test{}, Findings: []finding.Finding{}, Env: map[string]string{}},
 	}
 }
@@ -114,6 +118,31 @@ func FromPlan(p *plan.Plan, prefix string) *Cell {
 		}
 	}
 	return c
+}
+
+// FailureLogs points to each place where a cell names the log of something that failed.
+func (c *Cell) FailureLogs() []*string {
+	var logs []*string
+	if c.FailedStep != nil {
+		logs = append(logs, &c.FailedStep.Log, &c.FailedStep.ConfigLog)
+	}
+	for i := range c.Checks {
+		if check := &c.Checks[i]; check.Verdict == portcheck.Fail {
+			logs = append(logs, &check.Log)
+		}
+	}
+	for i := range c.Tests {
+		test := &c.Tests[i]
+		if test.Verdict == smoke.Fail {
+			logs = append(logs, &test.Log)
+		}
+		for j := range test.Cases {
+			if test.Cases[j].Verdict == smoke.Fail {
+				logs = append(logs, &test.Cases[j].Log)
+			}
+		}
+	}
+	return slices.DeleteFunc(logs, func(log *string) bool { return *log == "" })
 }
 
 // Failed reports whether a cell failed or could not be built at all.

@@ -22,6 +22,11 @@ type MixedCells struct {
 // MixedCell is one stack in one job across two platforms. The Cell describes the first.
 type MixedCell struct {
 	*Cell
+	Mixing
+}
+
+// Mixing is what a mixed job adds to a cell.
+type Mixing struct {
 	Against        string            `json:"against"`
 	AgainstPrefix  string            `json:"against_prefix"`
 	AgainstPatches []string          `json:"against_patches"`
@@ -40,7 +45,7 @@ func (r MixedCells) WriteResults(w io.Writer) error {
 	rows := [][]string{{"STACK", "VERSION", "PLATFORM", "AGAINST", "VERDICT", "RAN ON", "TIME"}}
 	for _, c := range r.Cells {
 		took := progress.Clock(time.Duration(c.Seconds * float64(time.Second)))
-		rows = append(rows, []string{c.Stack, c.Version, c.Platform, c.Against, string(c.Verdict), where(c.Node, c.Emulated), took})
+		rows = append(rows, []string{c.Stack, c.Version, c.Platform, c.Against, string(c.Verdict), Where(c.Node, c.Emulated), took})
 		titled := *c.Cell
 		titled.Platform += " against " + c.Against
 		switch {

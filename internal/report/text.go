@@ -1,9 +1,11 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -21,12 +23,17 @@ import (
 
 // Table prints rows in aligned columns.
 func Table(w io.Writer, rows [][]string) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	var text bytes.Buffer
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		fmt.Fprintln(table, strings.TrimRight(strings.Join(row, "\t"), "\t"))
+		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
-	return table.Flush()
+	_ = table.Flush() // a buffer takes all
+	_, err := w.Write(trailingBlanks.ReplaceAll(text.Bytes(), nil))
+	return err
 }
+
+var trailingBlanks = regexp.MustCompile(`(?m) +$`)
 
 func (c *Cell) title() string {
 	title := strings.TrimSpace(c.Stack + " " + c.Version)
@@ -79,12 +86,13 @@ func proofs(proven []recipe.Proof) string {
 	}
 	var places []string
 	for _, proof := range proven {
-		places = append(places, proof.Platform+" on "+where(proof.Node, proof.Emulated))
+		places = append(places, proof.Platform+" on "+Where(proof.Node, proof.Emulated))
 	}
 	return strings.Join(places, ", ")
 }
 
-func where(node string, emulated bool) string {
+// Where names a node, and says whether it was emulated.
+func Where(node string, emulated bool) string {
 	if emulated {
 		return node + " (emulated)"
 	}
@@ -96,7 +104,7 @@ func (r Cells) WriteResults(w io.Writer) error {
 	rows := [][]string{{"STACK", "VERSION", "VERDICT", "RAN ON", "TIME", "PREFIX"}}
 	for _, c := range r.Cells {
 		took := progress.Clock(time.Duration(c.Seconds * float64(time.Second)))
-		rows = append(rows, []string{c.Stack, cmp.Or(c.Version, "-"), string(c.Verdict), where(c.Node, c.Emulated), took, cmp.Or(c.Prefix, "-")})
+		rows = append(rows, []string{c.Stack, cmp.Or(c.Version, "-"), string(c.Verdict), Where(c.Node, c.Emulated), took, cmp.Or(c.Prefix, "-")})
 		switch {
 		case c.Unsupported != nil:
 			c.writeUnsupported(w)

@@ -45,7 +45,7 @@ func (e cacheError) Unwrap() error { return e.error }
 
 func (f *Fetcher) limit() *limits { return cmp.Or(f.limits, &defaultLimits) }
 
-// download leaves the offered tarball, verified, in part.
+// download leaves the offered tarball in part, verified unless it has no sum yet.
 func (f *Fetcher) download(ctx context.Context, name string, o offer, part string) error {
 	for attempt := 1; ; attempt++ {
 		err := f.attempt(ctx, name, o, part)
@@ -110,13 +110,15 @@ func (f *Fetcher) attempt(ctx context.Context, name string, o offer, part string
 	if copied > f.limit().bytes {
 		return tooLarge
 	}
-	if got := hex.EncodeToString(sum.Sum(nil)); got != o.tarball.SHA256 {
+	if got := hex.EncodeToString(sum.Sum(nil)); o.tarball.SHA256 != "" && got != o.tarball.SHA256 {
 		return &sumError{show(o.url), got, o.tarball.SHA256}
 	}
 	if err := file.Close(); err != nil {
 		return cacheError{err}
 	}
-	f.say("%s: %s, sha256 verified", name, mebibytes(copied))
+	if o.tarball.SHA256 != "" {
+		f.say("%s: %s, sha256 verified", name, mebibytes(copied))
+	}
 	return nil
 }
 

@@ -89,6 +89,7 @@ if [ "$with_slurm" = true ]; then
     {
         slurmd -C | sed -n "1{s/^NodeName=[^ ]*/NodeName=n[1-$count]/; s/ RealMemory=.*//; p}"
         echo "PartitionName=main Nodes=n[1-$count] Default=YES"
+        echo "PartitionName=second Nodes=n2"
         echo "PartitionName=closed Nodes=n[1-$count] State=DOWN"
     } >>slurm.conf
     mungekey --create --keyfile=munge.key

@@ -9,7 +9,7 @@
 //	dead         an address where nobody is
 //	slow         a connection that never answers
 //
-// Slurm has the partitions main and closed; jobs in the latter wait for ever.
+// Slurm has the partitions main; second, with n2 alone; and closed, where jobs wait for ever.
 package testcluster
 
 import (

@@ -54,6 +54,9 @@ func (v Version) String() string { return v.text }
 // IsZero reports whether v is no version.
 func (v Version) IsZero() bool { return v.text == "" }
 
+// IsPrerelease reports whether v is an alpha, a beta or a release candidate.
+func (v Version) IsPrerelease() bool { return v.stage < 0 }
+
 // Series is the first two numbers, such as 4.1 for 4.1.4.
 func (v Version) Series() string {
 	padded := append(slices.Clone(v.numbers), 0, 0)

@@ -1,0 +1,94 @@
+package bundle
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/internal/home"
+	"github.com/mpiport/mpiport/internal/hostlist"
+	"github.com/mpiport/mpiport/internal/redact"
+	"github.com/mpiport/mpiport/internal/runs"
+	"github.com/mpiport/mpiport/internal/summary"
+)
+
+// namesIn gathers the names that the runs have recorded, and this machine's.
+func namesIn(s *summary.Summary, more []string) *redact.Redactor {
+	names := redact.New()
+	for _, name := range more {
+		names.Add(redact.Other, name)
+	}
+	for _, origin := range append(slices.Clone(s.Runs), runs.Here(nil)) {
+		names.Add(redact.User, origin.User)
+		names.Add(redact.Host, origin.Host)
+		if path.IsAbs(origin.Home) {
+			names.AddHome(origin.Home)
+			names.AddHome(home.Physical(origin.Home))
+		}
+		addCommand(names, origin.Command)
+	}
+	addNodes(names, s.Nodes)
+	for _, e := range s.Cells {
+		addHost(names, e.BuiltOn)
+		addSpec(names, e.Node)
+		addNodes(names, e.Nodes)
+		for _, test := range e.Tests {
+			for _, rank := range test.Ranks {
+				addHost(names, rank.Host)
+			}
+			for _, host := range test.Hosts {
+				addHost(names, host)
+			}
+		}
+	}
+	return names
+}
+
+// addCommand takes the hosts from the flags, as one that never answered is nowhere else. An account often names a person.
+func addCommand(names *redact.Redactor, command []string) {
+	for i, word := range command {
+		flag, value, joined := strings.Cut(word, "=")
+		if !joined && i+1 < len(command) {
+			value = command[i+1]
+		}
+		switch flag {
+		case "--on", "--build-on":
+			addSpec(names, value)
+		case "--account", "--reservation":
+			names.Add(redact.User, value)
+		}
+	}
+}
+
+func addSpec(names *redact.Redactor, spec string) {
+	// A host file is not read: a run may come from anybody.
+	if kind, list, _ := strings.Cut(spec, ":"); strings.EqualFold(kind, "ssh") && !strings.HasPrefix(strings.TrimSpace(list), "@") {
+		hosts, _ := hostlist.Parse(list)
+		for _, host := range hosts {
+			addHost(names, host)
+		}
+	}
+}
+
+func addNodes(names *redact.Redactor, nodes []facts.Node) {
+	for _, n := range nodes {
+		// A summary may add a node's kind to its name.
+		if name, _, _ := strings.Cut(n.Name, " "); !n.Emulated {
+			addHost(names, name)
+		}
+		if own := n.Facts.Hostname; own != nil {
+			for _, name := range append([]string{own.Name}, own.Addresses...) {
+				names.Add(redact.Host, name)
+			}
+		}
+	}
+}
+
+func addHost(names *redact.Redactor, host string) {
+	if user, rest, hasUser := strings.Cut(host, "@"); hasUser {
+		names.Add(redact.User, user)
+		host = rest
+	}
+	names.Add(redact.Host, host)
+}

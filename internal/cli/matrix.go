@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/mpiport/mpiport/internal/driver"
+	"github.com/mpiport/mpiport/internal/runs"
+	"github.com/mpiport/mpiport/internal/summary"
+)
+
+func matrixFlags(flags *pflag.FlagSet, m *driver.Matrix) {
+	flags.StringSliceVar(&m.Platforms, "platform", nil, "only the platforms that match `NAME`, which may be a glob; the same as an argument")
+	optionFlags(flags, &m.Selection)
+	flags.Lookup("stack").Usage = "only the cells of `NAME[@VERSION]`; one that has none is tried on every platform; may repeat"
+	flags.Var(&m.Shard, "shard", "only part I of N")
+	flags.Var((*word)(&m.ChangedSince), "changed-since", "only the cells whose plan has changed since git's `REF`")
+}
+
+func (a *app) matrix() *cobra.Command {
+	var req driver.Matrix
+	format := oneOf("text", "github")
+	cmd := &cobra.Command{
+		Use:     "matrix [PLATFORM...]",
+		Short:   "List the platform × stack cells, or run them",
+		Example: "  mpiport matrix\n  mpiport matrix --changed-since origin/main --format github\n  mpiport matrix run --shard 1/4",
+		Args:    cobra.ArbitraryArgs,
+		RunE: a.run(func(ctx context.Context, d *driver.Driver, args []string) error {
+			if req.Platforms = append(req.Platforms, args...); format.value == "github" {
+				jobs, err := d.GitHubMatrix(ctx, req)
+				if err != nil {
+					return err
+				}
+				// On one line, as a step's output must be.
+				return json.NewEncoder(os.Stdout).Encode(jobs)
+			}
+			r, err := d.ListMatrix(ctx, req)
+			if err != nil {
+				return err
+			}
+			return show(a, r, r.WriteText, false)
+		}),
+	}
+	matrixFlags(cmd.Flags(), &req)
+	cmd.Flags().Var(format, "format", "print as `FORMAT`: text, or github for a workflow's strategy.matrix")
+	cmd.AddCommand(a.matrixRun())
+	return cmd
+}
+
+func (a *app) matrixRun() *cobra.Command {
+	req := driver.MatrixRun{MaxJobs: 16}
+	perCell := pflag.NewFlagSet("", pflag.ContinueOnError)
+	cmd := &cobra.Command{
+		Use:     "run [PLATFORM...]",
+		Short:   "Build and test the cells, and go on past a failure",
+		Example: "  mpiport matrix run 'aarch64-*' --stack mpich\n  mpiport matrix run --on slurm -j 16 --time-limit 1h",
+		Args:    cobra.ArbitraryArgs,
+		RunE: a.recorded(func(ctx context.Context, d *driver.Driver, args []string, record *runs.Run) error {
+			req.Platforms, req.Slurm = append(req.Platforms, args...), a.elsewhere(perCell, "")
+			req.Slurm.Flags = slices.DeleteFunc(req.Slurm.Flags, func(flag string) bool { return flag == "--on="+req.Build.Spec })
+			if err := d.RunMatrix(ctx, req, record); err != nil && ctx.Err() == nil {
+				return err
+			}
+			s := summary.Merge([]*runs.Run{record})
+			s.MissingShards = nil
+			return show(a, record, s.WriteDetails, record.Failed())
+		}),
+	}
+	matrixFlags(cmd.Flags(), &req.Matrix)
+	buildFlags(perCell, &req.Build)
+	cmd.Flags().AddFlagSet(perCell)
+	cmd.Flags().Lookup("on").Usage = "test on this `NODE`, as build does; with slurm[:PARTITION], build and test each cell in a job of its own"
+	cmd.Flags().Var((*count)(&req.MaxJobs), "max-jobs", "have at most `N` Slurm jobs at a time")
+	return cmd
+}

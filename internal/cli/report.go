@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mpiport/mpiport/internal/bundle"
+	"github.com/mpiport/mpiport/internal/driver"
+	"github.com/mpiport/mpiport/internal/redact"
+	"github.com/mpiport/mpiport/internal/runs"
+	"github.com/mpiport/mpiport/internal/summary"
+	"github.com/mpiport/mpiport/internal/usage"
+)
+
+// reporting is the command line of report.
+type reporting struct {
+	format                      *choice
+	out                         string
+	list, check, post, doBundle bool
+	redact                      []string
+	statuses                    driver.Statuses
+}
+
+func (a *app) report() *cobra.Command {
+	r := &reporting{format: oneOf("text")}
+	for _, form := range summary.Forms() {
+		r.format.valid = append(r.format.valid, form.Name)
+	}
+	cmd := &cobra.Command{
+		Use:   "report [RUN...]",
+		Short: "Merge runs into a page, a job summary, JUnit XML, commit statuses or a bug report",
+		Long: "Merge runs, and show the latest result of each cell.\n\n" +
+			"A RUN is last, an id from --list, a folder with runs under it, or a file that --json wrote.\nThe default is every stored run.",
+		Example: "  mpiport report --format html > report.html\n  mpiport report shards/ --out report --check\n  mpiport report last --bundle",
+		Args:    cobra.ArbitraryArgs,
+		RunE:    a.run(func(ctx context.Context, d *driver.Driver, args []string) error { return r.run(ctx, a, d, args) }),
+	}
+	flags := cmd.Flags()
+	flags.Var(r.format, "format", "print as `FORMAT`: text, html, markdown or junit")
+	flags.VarP((*word)(&r.out), "out", "o", "also write report.html, summary.md and junit.xml into `DIR`; with --bundle, write that there")
+	flags.BoolVar(&r.check, "check", false, "exit with 1 if a cell failed, passed unexpectedly or was not run")
+	flags.BoolVar(&r.list, "list", false, "list the runs")
+	flags.BoolVar(&r.doBundle, "bundle", false, "pack a bug report, with user names, host names and home paths replaced")
+	flags.StringSliceVar(&r.redact, "redact", nil, "replace `WORD` in the bundle too; may repeat")
+	flags.BoolVar(&r.post, "github-status", false, "post a commit status for each cell, with the token in GITHUB_TOKEN")
+	flags.StringVar(&r.statuses.Repository, "repo", "", "post to `OWNER/NAME` (default $GITHUB_REPOSITORY)")
+	flags.StringVar(&r.statuses.SHA, "commit", "", "post on the commit `HASH` (default $GITHUB_SHA, else HEAD)")
+	flags.StringVar(&r.statuses.Link, "link", "", "have the statuses lead to `URL` (default: the workflow's run)")
+	githubFlags(flags, &r.statuses.GitHub)
+	for _, alone := range []string{"list", "bundle"} {
+		for _, other := range []string{"format", "check", "github-status"} {
+			cmd.MarkFlagsMutuallyExclusive(alone, other)
+		}
+	}
+	cmd.MarkFlagsMutuallyExclusive("list", "bundle")
+	cmd.MarkFlagsMutuallyExclusive("list", "out")
+	return cmd
+}
+
+func (r *reporting) run(ctx context.Context, a *app, d *driver.Driver, names []string) error {
+	switch extension := filepath.Ext(r.out); {
+	case a.json && r.format.value != "text":
+		return usage.Errorf("--json and --format %s both want standard output; give one, or write the files with --out DIR", r.format.value)
+	case len(r.redact) > 0 && !r.doBundle:
+		return usage.Errorf("--redact counts only in a bundle; add --bundle")
+	case extension == ".html" || extension == ".xml" || extension == ".md" || extension == ".gz":
+		return usage.Errorf("--out takes a folder, and %s looks like a file; for one file, use --format and redirect the output", r.out)
+	}
+	all, err := d.Runs(names)
+	if err == nil && r.post && len(names) == 0 {
+		all, err = d.OfThisCommit(ctx, all)
+	}
+	switch {
+	case err != nil:
+		return err
+	case r.list:
+		listing := summary.List(all)
+		return show(a, listing, listing.WriteText, false)
+	case len(all) == 0:
+		return runs.ErrNone
+	}
+	s := summary.Merge(all)
+	redact.EachString(s, a.token.Hide)
+	if r.doBundle {
+		file := filepath.Join(cmp.Or(r.out, "."), time.Now().UTC().Format("mpiport-bundle-20060102-150405.tar.gz"))
+		b, err := bundle.Write(file, s, bundle.Options{Names: r.redact, Hide: a.token.Hide})
+		if err != nil {
+			return err
+		}
+		return show(a, b, b.WriteText, false)
+	}
+	if err := r.write(a, s); err != nil {
+		return err
+	}
+	if r.statuses.GitHub.Token = a.token; r.post {
+		if err := d.PostStatuses(ctx, s, r.statuses); err != nil {
+			return err
+		}
+	}
+	if r.check && s.Failed() {
+		return errReported
+	}
+	return nil
+}
+
+func (r *reporting) write(a *app, s *summary.Summary) error {
+	if r.out != "" {
+		files, err := s.WriteForms(r.out)
+		if err != nil {
+			return err
+		}
+		for _, file := range files {
+			fmt.Fprintln(os.Stderr, "wrote", file)
+		}
+	}
+	for _, form := range summary.Forms() {
+		if form.Name == r.format.value {
+			return form.Write(s, os.Stdout)
+		}
+	}
+	return show(a, s, s.WriteText, false)
+}

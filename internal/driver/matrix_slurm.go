@@ -1,0 +1,135 @@
+package driver
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mpiport/mpiport/internal/matrix"
+	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/platform"
+	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/usage"
+)
+
+// onSlurm gives each cell a job of its own, on a partition that builds it natively.
+func (run *matrixRun) onSlurm(ctx context.Context) error {
+	if run.req.Build.Nodes > 1 {
+		return usage.Errorf("each cell's job has one node; leave out --nodes, and test across nodes with mpiport smoke --on slurm")
+	}
+	partitions, err := node.Partitions(ctx)
+	if err != nil {
+		return err
+	}
+	var (
+		jobs   errgroup.Group
+		record sync.Mutex
+	)
+	jobs.SetLimit(run.req.MaxJobs)
+	_, named, _ := strings.Cut(run.req.Build.Spec, ":")
+	for _, i := range run.begin(func(c matrix.Cell) plan.Host { return matrix.AnyHost(c.Platform.Arch) }) {
+		c := run.cells[i]
+		partition, err := choosePartition(c.Platform, named, partitions)
+		if err != nil {
+			record.Lock()
+			run.record.Cells[i].Error = err.Error()
+			record.Unlock()
+			continue
+		}
+		jobs.Go(func() error {
+			if result := run.submit(ctx, c, partition); ctx.Err() == nil {
+				record.Lock()
+				defer record.Unlock()
+				run.end(i, result)
+			}
+			return ctx.Err()
+		})
+	}
+	return jobs.Wait()
+}
+
+func (run *matrixRun) submit(ctx context.Context, c matrix.Cell, partition string) *report.Cell {
+	req, there := run.request(c), run.req.Slurm
+	req.Spec, req.Slurm.OwnJob, there.Node = "local", "mpiport-"+c.ID(), "slurm:"+partition
+	there.Flags = append(slices.Clone(there.Flags), "--on=local", "--stack="+c.Stack())
+	for _, option := range req.With {
+		there.Flags = append(there.Flags, "--with="+option)
+	}
+	for _, option := range req.Without {
+		there.Flags = append(there.Flags, "--without="+option)
+	}
+	own, lines := *run.Driver, &labelled{to: run.Progress, label: c.Name() + ": "}
+	own.Progress = lines
+	built, err := own.BuildOn(ctx, req, there)
+	if err != nil && len(built.Cells) == 0 {
+		return refused(c, fmt.Errorf("%w (its last words: %s)", err, cmp.Or(lines.lastLine(), "none")))
+	}
+	if err != nil {
+		own.say("%v", err)
+	}
+	return built.Cells[0]
+}
+
+// choosePartition takes the one that was named, else the platform's, else one whose nodes all run the platform's programs.
+func choosePartition(p *platform.Platform, named string, partitions []node.Partition) (string, error) {
+	if chosen := cmp.Or(named, p.Slurm.Partition); chosen != "" {
+		return chosen, nil
+	}
+	mend := "set slurm.partition in the platform's file, or give --on slurm:PARTITION"
+	for _, archs := range [][]string{{p.Arch}, append([]string{p.Arch}, p.RunsOn...)} {
+		var fitting []string
+		for _, partition := range partitions {
+			if len(partition.Archs) == 0 || slices.ContainsFunc(partition.Archs, func(arch string) bool { return !slices.Contains(archs, arch) }) {
+				continue
+			}
+			if partition.Default {
+				return partition.Name, nil
+			}
+			fitting = append(fitting, partition.Name)
+		}
+		if len(fitting) == 1 {
+			return fitting[0], nil
+		}
+		// They may differ in price.
+		if len(fitting) > 1 {
+			return "", fmt.Errorf("the partitions %s all suit %s; %s", strings.Join(fitting, ", "), p.Arch, mend)
+		}
+	}
+	return "", fmt.Errorf("no partition that is up has only %s nodes; leave the platform out, or %s", p.Arch, mend)
+}
+
+// labelled writes whole lines under a label, so that jobs can share a terminal.
+type labelled struct {
+	to    io.Writer
+	label string
+
+	mu         sync.Mutex
+	rest, last []byte
+}
+
+func (l *labelled) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for l.rest = append(l.rest, p...); ; {
+		line, rest, whole := bytes.Cut(l.rest, []byte("\n"))
+		if !whole {
+			return len(p), nil
+		}
+		fmt.Fprintf(l.to, "%s%s\n", l.label, line)
+		l.last, l.rest = line, rest
+	}
+}
+
+func (l *labelled) lastLine() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return string(l.last)
+}

@@ -1,0 +1,94 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/mpiport/mpiport/internal/github"
+	"github.com/mpiport/mpiport/internal/recipe"
+	"github.com/mpiport/mpiport/internal/runs"
+	"github.com/mpiport/mpiport/internal/summary"
+	"github.com/mpiport/mpiport/internal/usage"
+)
+
+// Runs reads the named runs, or else all that are stored.
+func (d *Driver) Runs(names []string) ([]*runs.Run, error) {
+	store := runs.StoreOf(d.Home)
+	if len(names) > 0 {
+		return store.Find(names)
+	}
+	return store.All(func(err error) { d.say("left out: %v", err) }), nil
+}
+
+// OfThisCommit keeps an old result from being posted for a new commit.
+func (d *Driver) OfThisCommit(ctx context.Context, all []*runs.Run) ([]*runs.Run, error) {
+	head, count := d.commit(ctx), len(all)
+	all = slices.DeleteFunc(all, func(r *runs.Run) bool { return r.Commit != head })
+	if len(all) == 0 && count > 0 {
+		return nil, usage.Errorf("every stored run is of another commit; run the cells again, or name the runs to post, as in mpiport report last --github-status")
+	}
+	if len(all) < count {
+		d.say("left out, as they are of another commit: %d runs", count-len(all))
+	}
+	return all, nil
+}
+
+// Statuses says where commit statuses go. What is empty comes from the variables of GitHub Actions.
+type Statuses struct {
+	github.Commit
+	GitHub github.Options
+}
+
+var fullHash = regexp.MustCompile(`^[0-9a-fA-F]{40}([0-9a-fA-F]{24})?$`)
+
+func (d *Driver) commitFor(ctx context.Context, to github.Commit) (github.Commit, error) {
+	server, run := os.Getenv("GITHUB_SERVER_URL"), os.Getenv("GITHUB_RUN_ID")
+	if to.Link == "" && server != "" && run != "" {
+		to.Link = server + "/" + os.Getenv("GITHUB_REPOSITORY") + "/actions/runs/" + run
+	}
+	if to.Repository = cmp.Or(to.Repository, os.Getenv("GITHUB_REPOSITORY")); !recipe.IsRepository(to.Repository) {
+		return to, usage.Errorf("say whose commit it is with --repo OWNER/NAME, or GITHUB_REPOSITORY; %q is no such name", to.Repository)
+	}
+	if to.SHA = cmp.Or(to.SHA, os.Getenv("GITHUB_SHA"), d.commit(ctx)); !fullHash.MatchString(to.SHA) {
+		return to, usage.Errorf("name the commit by its whole hash, as git rev-parse HEAD prints it, with --commit or GITHUB_SHA; %q is none", to.SHA)
+	}
+	return to, nil
+}
+
+// PostStatuses posts one for each cell, and goes on past one that is refused.
+func (d *Driver) PostStatuses(ctx context.Context, s *summary.Summary, req Statuses) error {
+	client, err := github.New(req.GitHub, d.Progress)
+	if err != nil {
+		return err
+	}
+	if err := client.CheckToken(); err != nil {
+		return err
+	}
+	to, err := d.commitFor(ctx, req.Commit)
+	if err != nil {
+		return err
+	}
+	var (
+		posted, refused int
+		firstErr        error
+	)
+	for _, e := range s.Cells {
+		status, has := e.Status()
+		if !has {
+			d.say("%s gets no status, as GitHub has none for a skip", status.Context)
+		} else if err := client.Post(ctx, to, status); err != nil {
+			refused, firstErr = refused+1, cmp.Or(firstErr, err)
+		} else {
+			posted++
+		}
+	}
+	if firstErr != nil {
+		return fmt.Errorf("%d of %d statuses were not posted: %w", refused, posted+refused, firstErr)
+	}
+	d.say("statuses posted on %s of %s: %d", to.SHA[:12], to.Repository, posted)
+	return nil
+}

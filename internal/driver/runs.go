@@ -1,0 +1,79 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/mpiport/mpiport/internal/install"
+	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/runs"
+	"github.com/mpiport/mpiport/internal/source"
+	"github.com/mpiport/mpiport/internal/tomlfile"
+)
+
+// NewRun begins the record of a command.
+func (d *Driver) NewRun(ctx context.Context, command []string) *runs.Run {
+	r := runs.New(command)
+	r.Commit = d.commit(ctx)
+	return r
+}
+
+// commit is that of the topmost folder of the data that is in git.
+func (d *Driver) commit(ctx context.Context) string {
+	for _, dir := range slices.Backward(d.Catalog.Folders()) {
+		if id, err := source.Repository(dir).Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD"); err == nil {
+			return id
+		}
+	}
+	return ""
+}
+
+// Store saves a run with the logs of its failed cells. The results stand even if it cannot, so that is only told of.
+func (d *Driver) Store(r *runs.Run) {
+	store := runs.StoreOf(d.Home)
+	var errs []error
+	for _, c := range r.Cells {
+		if c.Verdict == report.Fail && len(c.Files) == 0 {
+			errs = append(errs, d.keepEvidence(store, r, c))
+		}
+	}
+	if err := errors.Join(append(errs, store.Save(r))...); err != nil {
+		d.say("this run could not be stored: %v; %s can name another folder, or be %s", err, runs.Variable, runs.None)
+	}
+}
+
+func (d *Driver) keepEvidence(store runs.Store, r *runs.Run, c *runs.Cell) error {
+	var errs []error
+	for _, name := range c.Patches {
+		if p, err := d.Catalog.Patch(name, tomlfile.Pos{}); err == nil {
+			errs = append(errs, store.Keep(r, c, path.Join("patches", name), []byte(p.Header+p.Diff)))
+		}
+	}
+	for _, file := range evidenceOf(&c.Cell) {
+		// A vendor's install has no manifest, and a cached one no log of its build.
+		if content, err := runs.ReadLog(file); err == nil {
+			errs = append(errs, store.Keep(r, c, filepath.Base(file), content))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func evidenceOf(c *report.Cell) (files []string) {
+	if c.Prefix != "" {
+		files = append(files, filepath.Join(c.Prefix, install.ManifestName))
+	}
+	for _, log := range c.FailureLogs() {
+		files = append(files, *log)
+	}
+	entries, _ := os.ReadDir(c.Logs)
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".log" {
+			files = append(files, filepath.Join(c.Logs, entry.Name()))
+		}
+	}
+	return files
+}

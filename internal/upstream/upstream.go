@@ -1,0 +1,124 @@
+// Package upstream finds the versions of a stack that its recipe lacks.
+package upstream
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/internal/github"
+	"github.com/mpiport/mpiport/internal/patchcheck"
+	"github.com/mpiport/mpiport/internal/recipe"
+	"github.com/mpiport/mpiport/internal/version"
+)
+
+// Status is how a recipe stands against its project.
+type Status string
+
+// The statuses.
+const (
+	Current    Status = "current"
+	Behind     Status = "behind"
+	NotWatched Status = "not-watched"
+	// NotAsked is for a stack of which a version was named.
+	NotAsked Status = "not-asked"
+	Failed   Status = "failed"
+)
+
+// Stack is what was found for one recipe.
+type Stack struct {
+	Stack      string `json:"stack"`
+	Status     Status `json:"status"`
+	Repository string `json:"repository,omitempty"`
+	// Newest is the recipe's.
+	Newest version.Version `json:"newest"`
+	// Newer come after Newest. Updates come after the recipe's last of an older series, such as 4.1.9 beside 5.0.
+	Newer   []version.Version `json:"newer"`
+	Updates []version.Version `json:"updates"`
+	Added   *Added            `json:"added,omitempty"`
+	Error   string            `json:"error,omitempty"`
+}
+
+// Added is a release that was written into a recipe.
+type Added struct {
+	Version version.Version     `json:"version"`
+	SHA256  string              `json:"sha256"`
+	File    string              `json:"file"`
+	Patches []patchcheck.Result `json:"patches"`
+}
+
+// Unasked describes a recipe before GitHub has said anything.
+func Unasked(r *recipe.Recipe) Stack {
+	s := Stack{Stack: r.Name, Status: NotAsked, Repository: r.Upstream.GitHub, Newer: []version.Version{}, Updates: []version.Version{}}
+	if s.Repository == "" {
+		s.Status = NotWatched
+	}
+	if !r.InstalledOnly() {
+		s.Newest = r.Releases[len(r.Releases)-1].Version
+	}
+	return s
+}
+
+// Check asks GitHub about a recipe. candidates lets alphas, betas and release candidates count.
+func Check(ctx context.Context, client *github.Client, r *recipe.Recipe, candidates bool) Stack {
+	s := Unasked(r)
+	if s.Status == NotWatched {
+		return s
+	}
+	published, err := versions(ctx, client, r.Upstream)
+	if err != nil {
+		s.Status, s.Error = Failed, err.Error()
+		return s
+	}
+	if len(published) == 0 {
+		s.Status, s.Error = Failed, "no release or tag of "+s.Repository+" reads as a version; check from and tag_prefix at "+r.Upstream.Pos.String()
+		return s
+	}
+	for _, p := range published {
+		switch last := lastOfSeries(r, p.Version); {
+		case p.candidate && !candidates:
+		case s.Newest.IsZero() || version.Compare(p.Version, s.Newest) > 0:
+			s.Newer = append(s.Newer, p.Version)
+		case !last.IsZero() && version.Compare(p.Version, last) > 0:
+			s.Updates = append(s.Updates, p.Version)
+		}
+	}
+	if s.Status = Current; len(s.Newer) > 0 {
+		s.Status = Behind
+	}
+	return s
+}
+
+func lastOfSeries(r *recipe.Recipe, v version.Version) (last version.Version) {
+	for _, release := range r.Releases {
+		if release.Version.Series() == v.Series() {
+			last = release.Version
+		}
+	}
+	return last
+}
+
+type published struct {
+	version.Version
+	candidate bool
+}
+
+// versions lists a project's, oldest first.
+func versions(ctx context.Context, client *github.Client, u recipe.Upstream) (found []published, err error) {
+	var tags []github.Tag
+	if u.From != recipe.FromTags {
+		tags, err = client.Releases(ctx, u.GitHub)
+	}
+	if err == nil && len(tags) == 0 && u.From != recipe.FromReleases {
+		tags, err = client.Tags(ctx, u.GitHub)
+	}
+	for _, tag := range tags {
+		name, isOurs := strings.CutPrefix(tag.Name, u.TagPrefix)
+		// A bare number is more often a date or a ticket.
+		if v, err := version.Parse(name); isOurs && err == nil && strings.Contains(name, ".") {
+			found = append(found, published{v, tag.Prerelease || v.IsPrerelease()})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b published) int { return version.Compare(a.Version, b.Version) })
+	return slices.CompactFunc(found, func(a, b published) bool { return version.Compare(a.Version, b.Version) == 0 }), err
+}
