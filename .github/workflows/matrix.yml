@@ -19,7 +19,8 @@ defaults:
     shell: bash
 
 env:
-  MPIPORT_SOURCES: mirror,distro
+  # For a version that Debian lacks, add upstream to the repository's variable.
+  MPIPORT_SOURCES: ${{ vars.MPIPORT_SOURCES || 'mirror,distro' }}
 
 jobs:
   plan:
@@ -44,7 +45,7 @@ jobs:
           echo "matrix=$matrix" >>"$GITHUB_OUTPUT"
           # With this, the report shows the unsupported cells, and any whose job left no result.
           mkdir runs
-          bin/mpiport matrix ${BASE:+"--changed-since=$BASE"} --json >runs/planned.json
+          bin/mpiport matrix ${BASE:+"--changed-since=$BASE"} --for-runners --json >runs/planned.json
       - uses: actions/upload-artifact@v7
         with:
           name: runs-planned
@@ -79,14 +80,13 @@ jobs:
           git config --global --add safe.directory "$PWD"
           go build -o bin/mpiport ./cmd/mpiport
       - run: bin/mpiport doctor "$PLATFORM" --stack "$STACK" --install
-      # mpiport checks what it finds here against its own keys, so an older entry is safe, and still saves most of a build.
+      # Configured trees and objects. The install is left out, so that each job does build it and check it.
       - uses: actions/cache@v5
         with:
           path: |
             ~/.local/share/mpiport/downloads
             ~/.local/share/mpiport/cache
-            ~/.local/share/mpiport/installs
-          key: ${{ matrix.id }}_${{ runner.arch }}_${{ matrix.digest }}_${{ hashFiles('internal/build/**') }}
+          key: ${{ matrix.id }}_${{ runner.arch }}_${{ matrix.digest }}
           restore-keys: ${{ matrix.id }}_${{ runner.arch }}_
       - run: bin/mpiport matrix run "$PLATFORM" --stack "$STACK"
       - uses: actions/upload-artifact@v7

@@ -3,15 +3,19 @@ package bundle
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/mpiport/mpiport/internal/pack"
+	"github.com/mpiport/mpiport/internal/printable"
 	"github.com/mpiport/mpiport/internal/redact"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/runs"
 	"github.com/mpiport/mpiport/internal/summary"
 )
 
@@ -54,7 +58,8 @@ func Write(file string, original *summary.Summary, o Options) (Bundle, error) {
 				continue
 			}
 			names.Learn(string(content))
-			name = path.Join("logs", fmt.Sprint(i+1), path.Base(name))
+			_, below, _ := strings.Cut(name, "/")
+			name = path.Join("logs", fmt.Sprint(i+1), path.Clean("/"+cmp.Or(below, name)))
 			e.Files, files = append(e.Files, name), append(files, pack.File{Name: name, Content: content})
 		}
 	}
@@ -88,7 +93,7 @@ func clone(original *summary.Summary) (*summary.Summary, error) {
 		return nil, err
 	}
 	for i, e := range s.Cells {
-		e.Run = original.Cells[i].Run // only its time is shown
+		e.Run = &runs.Run{Origin: runs.Origin{Started: original.Cells[i].Run.Started}}
 	}
 	return s, nil
 }
@@ -101,10 +106,10 @@ func (b Bundle) WriteText(w io.Writer) error {
 			fmt.Fprintf(w, "  and %d more, which --json lists\n", len(b.Replaced)-most)
 			break
 		}
-		fmt.Fprintln(w, " ", line)
+		fmt.Fprintln(w, " ", printable.Line(line))
 	}
 	for _, line := range b.Missing {
-		fmt.Fprintln(w, "  left out:", line)
+		fmt.Fprintln(w, "  left out:", printable.Line(line))
 	}
 	_, err := fmt.Fprintf(w, "%s has %d files. Look through it before you send it; --redact WORD replaces more.\n", b.File, len(b.Files))
 	return err

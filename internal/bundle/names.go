@@ -19,14 +19,25 @@ func namesIn(s *summary.Summary, more []string) *redact.Redactor {
 	for _, name := range more {
 		names.Add(redact.Other, name)
 	}
-	for _, origin := range append(slices.Clone(s.Runs), runs.Here(nil)) {
+	for _, e := range s.Cells {
+		names.Spare(e.Stack)
+		for _, n := range e.Nodes {
+			names.Spare(n.Facts.Arch)
+		}
+	}
+	// An install that one user built may be in another's run.
+	origins := []runs.Origin{runs.Here(nil)}
+	for _, r := range s.Merged {
+		origins = append(origins, r.Origin)
+	}
+	for _, origin := range slices.Backward(origins) {
 		names.Add(redact.User, origin.User)
 		names.Add(redact.Host, origin.Host)
 		if path.IsAbs(origin.Home) {
 			names.AddHome(origin.Home)
 			names.AddHome(home.Physical(origin.Home))
 		}
-		addCommand(names, origin.Command)
+		addCommand(names, origin)
 	}
 	addNodes(names, s.Nodes)
 	for _, e := range s.Cells {
@@ -46,18 +57,12 @@ func namesIn(s *summary.Summary, more []string) *redact.Redactor {
 }
 
 // addCommand takes the hosts from the flags, as one that never answered is nowhere else. An account often names a person.
-func addCommand(names *redact.Redactor, command []string) {
-	for i, word := range command {
-		flag, value, joined := strings.Cut(word, "=")
-		if !joined && i+1 < len(command) {
-			value = command[i+1]
-		}
-		switch flag {
-		case "--on", "--build-on":
-			addSpec(names, value)
-		case "--account", "--reservation":
-			names.Add(redact.User, value)
-		}
+func addCommand(names *redact.Redactor, o runs.Origin) {
+	for _, spec := range append(o.Flag("--on"), o.Flag("--build-on")...) {
+		addSpec(names, spec)
+	}
+	for _, account := range append(o.Flag("--account"), o.Flag("--reservation")...) {
+		names.Add(redact.User, account)
 	}
 }
 
@@ -73,9 +78,8 @@ func addSpec(names *redact.Redactor, spec string) {
 
 func addNodes(names *redact.Redactor, nodes []facts.Node) {
 	for _, n := range nodes {
-		// A summary may add a node's kind to its name.
-		if name, _, _ := strings.Cut(n.Name, " "); !n.Emulated {
-			addHost(names, name)
+		if !n.Emulated {
+			addHost(names, n.Name)
 		}
 		if own := n.Facts.Hostname; own != nil {
 			for _, name := range append([]string{own.Name}, own.Addresses...) {

@@ -23,7 +23,10 @@ func matrixFlags(flags *pflag.FlagSet, m *driver.Matrix) {
 }
 
 func (a *app) matrix() *cobra.Command {
-	var req driver.Matrix
+	var (
+		req        driver.Matrix
+		forRunners bool
+	)
 	format := oneOf("text", "github")
 	cmd := &cobra.Command{
 		Use:     "matrix [PLATFORM...]",
@@ -39,7 +42,7 @@ func (a *app) matrix() *cobra.Command {
 				// On one line, as a step's output must be.
 				return json.NewEncoder(os.Stdout).Encode(jobs)
 			}
-			r, err := d.ListMatrix(ctx, req)
+			r, err := d.ListMatrix(ctx, req, forRunners)
 			if err != nil {
 				return err
 			}
@@ -48,6 +51,7 @@ func (a *app) matrix() *cobra.Command {
 	}
 	matrixFlags(cmd.Flags(), &req)
 	cmd.Flags().Var(format, "format", "print as `FORMAT`: text, or github for a workflow's strategy.matrix")
+	cmd.Flags().BoolVar(&forRunners, "for-runners", false, "plan each cell for its platform's CI runner, as --format github does, and not for this machine")
 	cmd.AddCommand(a.matrixRun())
 	return cmd
 }
@@ -66,9 +70,7 @@ func (a *app) matrixRun() *cobra.Command {
 			if err := d.RunMatrix(ctx, req, record); err != nil && ctx.Err() == nil {
 				return err
 			}
-			s := summary.Merge([]*runs.Run{record})
-			s.MissingShards = nil
-			return show(a, record, s.WriteDetails, record.Failed())
+			return show(a, record, summary.Of(record).WriteDetails, record.Failed())
 		}),
 	}
 	matrixFlags(cmd.Flags(), &req.Matrix)

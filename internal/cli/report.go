@@ -74,7 +74,7 @@ func (r *reporting) run(ctx context.Context, a *app, d *driver.Driver, names []s
 	}
 	all, err := d.Runs(names)
 	if err == nil && r.post && len(names) == 0 {
-		all, err = d.OfThisCommit(ctx, all)
+		all, err = d.OfCommit(ctx, all, r.statuses.Commit)
 	}
 	switch {
 	case err != nil:

@@ -50,11 +50,11 @@ func (r Release) Make(ctx context.Context) (files []string, err error) {
 	if err := folder.CheckFree(r.Dir); err != nil {
 		return nil, err
 	}
-	programs, err := r.compile(ctx)
+	legal, manual, err := papers(ctx, r.Checkout)
 	if err != nil {
 		return nil, err
 	}
-	legal, manual, err := papers(ctx, r.Checkout)
+	programs, err := r.compile(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func (r *Release) compile(ctx context.Context) (programs, error) {
 		return err
 	}
 	for _, d := range r.Drivers {
-		if err := add("mpiport-"+d.Arch, func(file string) error { return probebin.BuildDriver(ctx, d.Arch, r.Checkout, file) }); err != nil {
+		if err := add("mpiport-"+d.Arch, func(file string) error { return probebin.BuildDriver(ctx, d.Arch, r.Checkout, file, "-buildvcs=auto") }); err != nil {
 			return nil, err
 		}
 	}

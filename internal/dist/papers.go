@@ -46,7 +46,7 @@ func read(checkout string, tops ...string) (files []pack.File, err error) {
 	return files, nil
 }
 
-var licenceName = regexp.MustCompile(`(?i)^(licen[sc]e|copying|notice)`)
+var licenceName = regexp.MustCompile(`(?i)^(licen[sc]e|copying|copyright|notice)(\.\w+)?$`)
 
 // libraryLicences gathers those of Go and of each module that is linked in. Most ask to go along with a binary.
 func libraryLicences(ctx context.Context, checkout string) (files []pack.File, err error) {
@@ -59,18 +59,26 @@ func libraryLicences(ctx context.Context, checkout string) (files []pack.File, e
 	}
 	for _, line := range slices.Compact(slices.Sorted(strings.Lines(string(out)))) {
 		module, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
-		entries, _ := os.ReadDir(dir)
-		entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return entry.IsDir() || !licenceName.MatchString(entry.Name()) })
-		if len(entries) == 0 {
+		licences := licencesIn(filepath.Join(dir, "*"))
+		if module == "go" && len(licences) == 0 { // distributions move it
+			licences = append(licencesIn("/usr/share/doc/golang-*-go/*"), licencesIn("/usr/share/licenses/golang*/*")...)
+			licences = licences[:min(len(licences), 1)]
+		}
+		if len(licences) == 0 {
 			return nil, fmt.Errorf("%s has no licence file in %s, so it cannot be shipped", module, dir)
 		}
-		for _, entry := range entries {
-			content, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		for _, licence := range licences {
+			content, err := os.ReadFile(licence)
 			if err != nil {
 				return nil, err
 			}
-			files = append(files, pack.File{Name: path.Join("licenses", module, entry.Name()), Content: content})
+			files = append(files, pack.File{Name: path.Join("licenses", module, filepath.Base(licence)), Content: content})
 		}
 	}
 	return files, nil
+}
+
+func licencesIn(glob string) []string {
+	files, _ := filepath.Glob(glob)
+	return slices.DeleteFunc(files, func(file string) bool { return !licenceName.MatchString(filepath.Base(file)) })
 }

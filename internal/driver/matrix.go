@@ -23,6 +23,10 @@ type Matrix struct {
 
 func (d *Driver) pick(ctx context.Context, req Matrix) (matrix.Matrix, []matrix.Cell, error) {
 	m := matrix.Matrix{Catalog: d.Catalog, Filter: req.Filter, Native: d.Host.Arch}
+	// They are in no plan, and yet no cell is built while they are wrong.
+	if _, err := d.Catalog.Rules(); err != nil {
+		return m, nil, err
+	}
 	cells, err := m.Cells()
 	if err == nil && req.ChangedSince != "" {
 		cells, err = d.changedCells(ctx, m, cells, req.ChangedSince)
@@ -30,15 +34,19 @@ func (d *Driver) pick(ctx context.Context, req Matrix) (matrix.Matrix, []matrix.
 	return m, req.Shard.Of(cells), err
 }
 
-// ListMatrix plans the cells for this machine.
-func (d *Driver) ListMatrix(ctx context.Context, req Matrix) (matrix.List, error) {
+// ListMatrix plans the cells for this machine, or each for its runner.
+func (d *Driver) ListMatrix(ctx context.Context, req Matrix, forRunners bool) (matrix.List, error) {
 	list := matrix.List{Schema: report.Schema, Cells: []*runs.Cell{}}
 	m, cells, err := d.pick(ctx, req)
 	if err != nil {
 		return list, err
 	}
 	for _, c := range cells {
-		p, err := m.Plan(c, d.Host)
+		host := d.Host
+		if forRunners {
+			_, host = matrix.RunnerOf(c)
+		}
+		p, err := m.Plan(c, host)
 		if err != nil {
 			return list, err
 		}
@@ -159,7 +167,6 @@ func (run *matrixRun) request(cells ...matrix.Cell) Build {
 
 func (run *matrixRun) end(i int, result *report.Cell) {
 	c := runs.NewCell(result)
-	c.Known = run.record.Cells[i].Known
 	matrix.Judge(c, run.req.Build.Options)
 	run.record.Cells[i] = c
 	run.say("== %s: %s", c.Name(), c.Outcome)

@@ -3,6 +3,7 @@ package driver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,14 +21,18 @@ import (
 
 // changedCells plans the cells with the data as it was at ref, too, and keeps those that differ. When in doubt, it keeps all.
 func (d *Driver) changedCells(ctx context.Context, m matrix.Matrix, cells []matrix.Cell, ref string) ([]matrix.Cell, error) {
-	bases, err := d.bases(ctx, ref)
+	bases, lacking, err := d.bases(ctx, ref)
 	if err != nil {
 		return nil, err
+	}
+	if lacking != "" {
+		d.say("the repository of %s has no commit %s, so every cell counts as changed", lacking, ref)
+		return cells, nil
 	}
 	if base, inGit := bases[d.Checkout]; inGit {
 		file, err := changedCode(ctx, base)
 		if file != "" {
-			d.say("%s has changed since %s. It is mpiport's own code, so every cell counts as changed", file, ref)
+			d.say("%s has changed since %s. It is part of mpiport itself, so every cell counts as changed", file, ref)
 		}
 		if file != "" || err != nil {
 			return cells, err
@@ -54,15 +59,19 @@ func (d *Driver) changedCells(ctx context.Context, m matrix.Matrix, cells []matr
 	return m.Affected(cells, earlier), nil
 }
 
-// bases finds, for each folder of the data that is in git, the commit at which its work left ref.
-func (d *Driver) bases(ctx context.Context, ref string) (map[string]source.Commit, error) {
-	bases := map[string]source.Commit{}
+// bases finds, for each folder of the data that is in git, the commit at which its work left ref. lacking is one without ref.
+func (d *Driver) bases(ctx context.Context, ref string) (bases map[string]source.Commit, lacking string, err error) {
+	bases = map[string]source.Commit{}
 	var errs []error
 	for _, dir := range d.Catalog.Folders() {
 		repository := source.Repository(dir)
-		id, err := repository.Output(ctx, "rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
+		if _, err := repository.Output(ctx, "rev-parse", "--git-dir"); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", dir, err))
+			continue
+		}
+		id, err := repository.Output(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 		if err != nil {
-			errs = append(errs, usage.Errorf("%s has no commit %s: %w", dir, ref, err))
+			lacking, errs = dir, append(errs, fmt.Errorf("%s has no such commit", dir))
 			continue
 		}
 		// A shallow clone may lack the fork, and then ref itself has to do.
@@ -73,19 +82,19 @@ func (d *Driver) bases(ctx context.Context, ref string) (map[string]source.Commi
 	}
 	if len(bases) == 0 {
 		why := usage.Errorf("--changed-since needs a checkout or a site folder that is in git, with %s fetched", ref)
-		return nil, errors.Join(append([]error{why}, errs...)...)
+		return nil, "", errors.Join(append([]error{why}, errs...)...)
 	}
-	for _, err := range errs {
-		d.say("taken as unchanged: %v", err)
+	if lacking == "" && len(errs) > 0 {
+		d.say("taken as unchanged: %v", errors.Join(errs...))
 	}
-	return bases, nil
+	return bases, lacking, nil
 }
 
 var notCode = regexp.MustCompile(`_test\.go$|/testdata/|\.md$|^magefile\.go$`)
 
-// changedCode names a changed file of the program itself. No earlier plan can be had then.
+// changedCode names a changed file of the program or its workflow, whose effect no plan shows.
 func changedCode(ctx context.Context, base source.Commit) (string, error) {
-	code := []string{"--", ":(glob)*.go", "go.mod", "go.sum", "cmd", "facts", "finding", "internal", "probes"}
+	code := []string{"--", ":(glob)*.go", "go.mod", "go.sum", "cmd", "facts", "finding", "internal", "probes", ".github/workflows/matrix.yml"}
 	changed, err := base.Repository.Output(ctx, append([]string{"diff", "--name-only", "--relative", "-z", base.ID}, code...)...)
 	if err != nil {
 		return "", err

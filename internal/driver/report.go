@@ -24,17 +24,17 @@ func (d *Driver) Runs(names []string) ([]*runs.Run, error) {
 	return store.All(func(err error) { d.say("left out: %v", err) }), nil
 }
 
-// OfThisCommit keeps an old result from being posted for a new commit.
-func (d *Driver) OfThisCommit(ctx context.Context, all []*runs.Run) ([]*runs.Run, error) {
-	head, count := d.commit(ctx), len(all)
-	all = slices.DeleteFunc(all, func(r *runs.Run) bool { return r.Commit != head })
-	if len(all) == 0 && count > 0 {
-		return nil, usage.Errorf("every stored run is of another commit; run the cells again, or name the runs to post, as in mpiport report last --github-status")
+// OfCommit keeps an old result from being posted for a new commit. Failing runs of that very commit, it takes
+// those of the data's HEAD, which a pull request calls by another hash, and those whose commit is not known.
+func (d *Driver) OfCommit(ctx context.Context, all []*runs.Run, to github.Commit) ([]*runs.Run, error) {
+	head := d.commit(ctx)
+	for _, commits := range [][]string{{cmp.Or(to.SHA, os.Getenv("GITHUB_SHA"), head)}, {head, ""}} {
+		kept := slices.DeleteFunc(slices.Clone(all), func(r *runs.Run) bool { return len(r.Cells) == 0 || !slices.Contains(commits, r.Commit) })
+		if len(kept) > 0 {
+			return kept, nil
+		}
 	}
-	if len(all) < count {
-		d.say("left out, as they are of another commit: %d runs", count-len(all))
-	}
-	return all, nil
+	return nil, usage.Errorf("no stored run has cells of this commit; run them again, or name the runs to post, as in mpiport report last --github-status")
 }
 
 // Statuses says where commit statuses go. What is empty comes from the variables of GitHub Actions.
@@ -76,11 +76,12 @@ func (d *Driver) PostStatuses(ctx context.Context, s *summary.Summary, req Statu
 		posted, refused int
 		firstErr        error
 	)
-	for _, e := range s.Cells {
-		status, has := e.Status()
-		if !has {
-			d.say("%s gets no status, as GitHub has none for a skip", status.Context)
-		} else if err := client.Post(ctx, to, status); err != nil {
+	statuses, skipped := s.Statuses()
+	for _, name := range skipped {
+		d.say("%s gets no status, as GitHub has none for a skip", name)
+	}
+	for _, status := range statuses {
+		if err := client.Post(ctx, to, status); err != nil {
 			refused, firstErr = refused+1, cmp.Or(firstErr, err)
 		} else {
 			posted++

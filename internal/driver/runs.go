@@ -22,14 +22,14 @@ func (d *Driver) NewRun(ctx context.Context, command []string) *runs.Run {
 	return r
 }
 
-// commit is that of the topmost folder of the data that is in git.
+// commit is that of the topmost folder of the data that is in git, or else the one that GitHub Actions is running for.
 func (d *Driver) commit(ctx context.Context) string {
 	for _, dir := range slices.Backward(d.Catalog.Folders()) {
 		if id, err := source.Repository(dir).Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD"); err == nil {
 			return id
 		}
 	}
-	return ""
+	return os.Getenv("GITHUB_SHA")
 }
 
 // Store saves a run with the logs of its failed cells. The results stand even if it cannot, so that is only told of.

@@ -56,7 +56,10 @@ func (d *Driver) Upstream(ctx context.Context, req Upstream) (upstream.Report, e
 				wanted = s.Newer[len(s.Newer)-1]
 			}
 		}
-		if !wanted.IsZero() {
+		isAdded := func(done upstream.Stack) bool {
+			return done.Stack == s.Stack && done.Added != nil && version.Compare(done.Added.Version, wanted) == 0
+		}
+		if !wanted.IsZero() && !slices.ContainsFunc(r.Stacks, isAdded) {
 			if s.Added, err = d.addRelease(ctx, w.Recipe, wanted); err != nil {
 				s.Status, s.Error = upstream.Failed, err.Error()
 			}

@@ -148,6 +148,15 @@ func TestALongLimitEndsAllRequests(t *testing.T) {
 	}
 }
 
+func TestOneRequestsFaultIsNotTheNexts(t *testing.T) {
+	r := newRig(t, "")
+	r.server.Next(slices.Repeat([]http.HandlerFunc{githubtest.Refuse(http.StatusBadGateway, "Server Error")}, attempts)...)
+	_, first := r.Tags(t.Context(), "o/r")
+	if _, second := r.Tags(t.Context(), "o/r"); first == nil || !strings.Contains(first.Error(), "502") || second != nil {
+		t.Error(first, second)
+	}
+}
+
 func TestRefusalsAreNotRepeated(t *testing.T) {
 	for _, c := range []struct {
 		token, repository string

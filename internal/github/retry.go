@@ -41,6 +41,8 @@ func (c *Client) call(ctx context.Context, request func() (*api.Response, error)
 			fmt.Fprintf(c.progress, "%s limits the rate of requests; waiting %v\n", c.root.Host, pause.Round(time.Second))
 		case response != nil && response.StatusCode < http.StatusInternalServerError && !brokeOff(err):
 			return c.explain(response, err)
+		case attempt == attempts && response != nil: // the fault may be this request's alone
+			return c.explain(response, err)
 		case attempt == attempts || cannotConnect(err):
 			c.givenUp = c.explain(response, err)
 			continue

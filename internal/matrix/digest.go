@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
 	"reflect"
 	"slices"
@@ -75,7 +76,8 @@ func (d describer) plan(p *plan.Plan) {
 		return
 	}
 	r, machine, resolved := *p.Recipe, *p.Platform, *p
-	r.Title, r.Aliases, r.Default, r.URL, r.Releases, r.Options = "", nil, version.Version{}, "", nil, nil
+	r.Title, r.Aliases, r.Default, r.URL, r.Releases, r.Options = "", nil, version.Version{}, "", nil, maps.Clone(r.Options)
+	maps.DeleteFunc(r.Options, func(name string, _ recipe.Option) bool { _, on := p.Options[name]; return !on })
 	r.Choices, r.Checks, r.Git, r.Upstream, r.Scaling, r.Mixing = recipe.Choices{}, recipe.Checks{}, recipe.Git{}, recipe.Upstream{}, recipe.Scaling{}, recipe.Mixing{}
 	r.Prepares, r.Skips, r.Needs, r.Unused, r.Measures = nil, nil, nil, nil, nil
 	machine.Identity, machine.Facts = platform.Identity{}, condition.Facts{}
@@ -84,6 +86,12 @@ func (d describer) plan(p *plan.Plan) {
 	resolved.Release.Proven, resolved.Patches, resolved.Unused, resolved.Notices = nil, nil, nil, nil
 	d.value(reflect.ValueOf(resolved))
 	fmt.Fprintln(d, install.MachineOf(p.Platform))
+	// These may hold only once a node has been measured.
+	for _, known := range slices.Concat(p.Recipe.KnownFailures, p.Platform.Stacks[r.Name].KnownFailures) {
+		if known.When.TestsFacts() {
+			d.value(reflect.ValueOf([]recipe.KnownFailure{known}))
+		}
+	}
 	for _, patch := range p.Patches {
 		fmt.Fprintf(d, "%q\n", patch.Diff)
 	}

@@ -2,7 +2,6 @@ package matrix
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/portcheck"
@@ -22,7 +21,7 @@ func checkKnownFailures(p *plan.Plan) error {
 	for _, own := range p.Recipe.OwnTests {
 		valid = append(valid, own.Name)
 	}
-	for _, known := range p.KnownFailures {
+	for _, known := range slices.Concat(p.Recipe.KnownFailures, p.Platform.Stacks[p.Recipe.Name].KnownFailures) {
 		for _, name := range known.Fails {
 			if !slices.Contains(valid, name) {
 				return known.Pos.Key("fails").Errorf("%s", usage.Unknown("step, check or test", name, valid))
@@ -32,22 +31,11 @@ func checkKnownFailures(p *plan.Plan) error {
 	return nil
 }
 
-// Declared lists a plan's known failures.
-func Declared(p *plan.Plan) []runs.Known {
-	declared := []runs.Known{}
-	for _, known := range p.KnownFailures {
-		declared = append(declared, runs.Known{
-			Fails: append([]string{}, known.Fails...), Intermittent: known.Intermittent, Why: strings.TrimSpace(known.Why), From: known.Pos.String(),
-		})
-	}
-	return declared
-}
-
 // Judge sets the outcome of a cell that has run with these options.
 func Judge(c *runs.Cell, options smoke.Options) {
 	failed, passed := parts(&c.Cell)
 	for _, name := range failed {
-		if !slices.ContainsFunc(c.Known, func(k runs.Known) bool { return len(k.Fails) == 0 || slices.Contains(k.Fails, name) }) {
+		if !slices.ContainsFunc(c.Known, func(k report.Known) bool { return len(k.Fails) == 0 || slices.Contains(k.Fails, name) }) {
 			return
 		}
 	}

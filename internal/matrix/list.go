@@ -21,7 +21,7 @@ type List struct {
 // Planned is a cell that has not run. It has no prefix, as that depends on the machine that builds.
 func Planned(p *plan.Plan) *runs.Cell {
 	c := runs.NewCell(report.FromPlan(p, ""))
-	if c.Known = Declared(p); p.Unsupported == nil {
+	if p.Unsupported == nil {
 		c.Configure = p.ConfigureArgs()
 	}
 	return c
@@ -68,8 +68,8 @@ type Job struct {
 // maxJobs is GitHub's limit for one matrix.
 const maxJobs = 256
 
-// runnerOf is the machine of a cell's job. A platform that extends none has no [ci].
-func runnerOf(c Cell) (label string, host plan.Host) {
+// RunnerOf is the machine of a cell's job. A platform that extends none has no [ci].
+func RunnerOf(c Cell) (label string, host plan.Host) {
 	return cmp.Or(c.Platform.CI.Runner, "ubuntu-latest"), AnyHost(cmp.Or(c.Platform.CI.Arch, "x86_64"))
 }
 
@@ -77,7 +77,7 @@ func runnerOf(c Cell) (label string, host plan.Host) {
 func (m Matrix) GitHub(cells []Cell) (GitHub, error) {
 	jobs := []Job{}
 	for _, c := range cells {
-		runner, host := runnerOf(c)
+		runner, host := RunnerOf(c)
 		p, err := m.Plan(c, host)
 		if err != nil {
 			return GitHub{}, err

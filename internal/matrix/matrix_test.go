@@ -101,6 +101,8 @@ func TestAffected(t *testing.T) {
 		{"platforms/s390x.toml", `stacks = ["mpich"]`, `stacks = ["mpich", "openmpi"]`, "s390x/openmpi@5.0.7"},
 		{"platforms/ppc64le.toml", "", "[[stack.mpich.known_failure]]\nwhy = 'w'", "ppc64le/mpich@4.0.2"},
 		{"recipes/openmpi/run.toml", "", "[[launch]]\nwhen = {version = '<5'}\nenv = {A = 'b'}\nwhy = 'w'", openMPI4},
+		{"recipes/mpich/fortran.toml", "fortran = true", "fortran = false", "aarch64-generic/mpich@3.4.1 aarch64-generic/mpich@4.0.2 aarch64-juno/mpich@4.0.2 " +
+			"i686/mpich@4.0.2 ppc64le/mpich@4.0.2 riscv64/mpich@4.0.2 s390x/mpich@4.0.2 x86_64/mpich@4.0.2"},
 		{"platforms/board.toml", "", "extends = 'ppc64le'", "board/mpich@4.0.2"},
 	} {
 		checkout := t.TempDir()
@@ -139,10 +141,10 @@ func TestJudge(t *testing.T) {
 	stopped := func(step string) report.Cell {
 		return report.Cell{Verdict: report.Fail, Error: "e", FailedStep: &build.StepError{Step: step}}
 	}
-	fails := func(names ...string) []runs.Known { return []runs.Known{{Fails: names}} }
+	fails := func(names ...string) []report.Known { return []report.Known{{Fails: names}} }
 	for name, c := range map[string]struct {
 		cell    report.Cell
-		known   []runs.Known
+		known   []report.Known
 		options smoke.Options
 		want    runs.Outcome
 	}{
@@ -156,7 +158,7 @@ func TestJudge(t *testing.T) {
 		"a pass":                 {cell: tested(), known: fails(), want: runs.UnexpectedPass},
 		"a step that passes":     {cell: report.Cell{Verdict: report.Built, Prefix: "/p"}, known: fails("make"), want: runs.UnexpectedPass},
 		"one of two is mended":   {cell: tested("io"), known: append(fails("io"), fails("fence")...), want: runs.UnexpectedPass},
-		"intermittent":           {cell: tested(), known: []runs.Known{{Intermittent: true}}, want: runs.Pass},
+		"intermittent":           {cell: tested(), known: []report.Known{{Intermittent: true}}, want: runs.Pass},
 		"the test did not run":   {cell: tested(), known: fails("onesided"), want: runs.Pass},
 		"not tested":             {cell: report.Cell{Verdict: report.Built, Prefix: "/p"}, known: fails(), want: runs.Built},
 		"only some tests ran":    {cell: tested(), known: fails(), options: smoke.Options{Tests: []string{"ring", "io"}}, want: runs.Pass},

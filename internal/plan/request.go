@@ -36,6 +36,9 @@ type Request struct {
 
 const commandLine = "the command line"
 
+// Asked reports whether the command line made a choice.
+func (c Choice) Asked() bool { return c.From == commandLine }
+
 // Resolve plans each stack of a request.
 func Resolve(c *catalog.Catalog, req Request) ([]*Plan, error) {
 	stacks := req.Stacks

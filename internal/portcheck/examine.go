@@ -80,7 +80,8 @@ func Examine(ctx context.Context, req Request) ([]Record, error) {
 		}
 		record := Record{Result: Result{Name: t.kind, Subject: t.check.Subject}}
 		switch {
-		case noTree != nil && known && earlier.Key != "":
+		// A pass says nothing of a check that has changed since.
+		case noTree != nil && known && earlier.Key != "" && (earlier.Key == t.key() || earlier.Verdict == Fail):
 			record = earlier
 		case noTree != nil:
 			record = record.with(Skip, "the install has no record of this check, and %v; build with --clean to make it", noTree)

@@ -26,7 +26,8 @@ const (
 
 // common names are nobody's own, and replacing them would garble the logs.
 var common = strings.Fields("root nobody user admin runner ubuntu debian ci git mpi mpiport test build linux unknown " +
-	"local localhost localdomain vm qemu-user slurm ssh")
+	"local localhost localdomain vm qemu-user slurm ssh " +
+	"bin lib lib64 include share etc opt src tmp cache downloads installs results runs work")
 
 // Redactor first learns names, and then replaces them.
 type Redactor struct {
@@ -36,12 +37,20 @@ type Redactor struct {
 	longest  int
 	homes    []string
 	// stems begin numbered hosts, and so their ranges.
-	stems map[string]bool
+	stems  map[string]bool
+	spared []string
 }
 
 // New returns a Redactor that knows no names.
 func New() *Redactor {
-	return &Redactor{standIns: map[string]string{}, counts: map[Kind]int{}, stems: map[string]bool{}}
+	return &Redactor{standIns: map[string]string{}, counts: map[Kind]int{}, stems: map[string]bool{}, spared: slices.Clone(common)}
+}
+
+// Spare keeps a word of the product's, such as a stack's name, from being learnt as somebody's.
+func (r *Redactor) Spare(word string) {
+	if !slices.Contains(r.spared, word) {
+		r.spared = append(r.spared, word)
+	}
 }
 
 // Add teaches it a name. Of a host's full name, the parts count too.
@@ -66,7 +75,7 @@ func (r *Redactor) Add(kind Kind, name string) {
 }
 
 func (r *Redactor) add(kind Kind, name string) {
-	isOrdinary := slices.Contains(common, name) || strings.Trim(name, "0123456789") == ""
+	isOrdinary := slices.Contains(r.spared, name) || strings.Trim(name, "0123456789") == ""
 	if name == "" || r.standIns[name] != "" || isOrdinary && kind != Other {
 		return
 	}
@@ -82,36 +91,11 @@ func (r *Redactor) AddHome(dir string) {
 	}
 }
 
-// clues are the forms in which logs name users and hosts that no run has recorded.
-var clues = []struct {
-	kind    Kind
-	pattern *regexp.Regexp
-}{
-	{User, regexp.MustCompile(`(?:^|[\s"'=:,(]|-[IL])(?:/[\w.-]+)*?/(?:home\d*|[Uu]sers)/([A-Za-z][\w.-]+)`)},
-	{User, regexp.MustCompile(`(?m)\b(?:Configured by|Built by|USER=|LOGNAME=):? *([A-Za-z][\w.-]*)`)},
-	{Host, regexp.MustCompile(`(?m)(?:^hostname = |\b(?:Configure host|Built host|Local host|Remote host|Peer host): +|\bHOSTNAME=)([A-Za-z][\w.-]*\w)`)},
-	{Host, regexp.MustCompile(`\[([A-Za-z][\w.-]*\w):\d{5,}\]`)},                                   // Open MPI's [HOST:PID]
-	{Host, regexp.MustCompile(`\[(?:mpiexec|proxy:[\d:]+)@([A-Za-z][\w.-]*\w)\]`)},                 // Hydra's
-	{address, regexp.MustCompile(`(?:^|[^\w.-])([1-9]\d{1,2}(?:\.\d{1,3}){3})(?:$|[^\w.-]|\.\s)`)}, // a first part of one digit is a version's
-	{address, regexp.MustCompile(`\b((?:[23][0-9a-fA-F]{3}|f[cde][0-9a-f]{2})(?::[0-9a-fA-F]{0,4}){2,7})\b`)},
-}
-
-// Learn looks through a text for more names.
-func (r *Redactor) Learn(text string) {
-	for _, clue := range clues {
-		for _, match := range clue.pattern.FindAllStringSubmatch(text, -1) {
-			if _, err := netip.ParseAddr(match[1]); clue.kind != address || err == nil {
-				r.Add(clue.kind, match[1])
-			}
-		}
-	}
-}
-
 var (
 	colour    = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
 	secret    = regexp.MustCompile(`\b(?:gh[pousr]_|github_pat_)\w{16,}`)
 	login     = regexp.MustCompile(`://[^/\s@]+@`)
-	hostRange = regexp.MustCompile(`([\w-]+)\[\d[\d,-]*\]`)
+	hostRange = regexp.MustCompile(`([\w-]+)\[(?:0\d+|\d+[,-]\d[\d,-]*)\]`)
 )
 
 // Text replaces all that it has learnt.
@@ -161,7 +145,10 @@ func (r *Redactor) nameAt(text string, i int) (standIn string, end int) {
 	}
 	for end = min(i+r.longest, len(text)); end > i; end-- {
 		if end == len(text) || !inWord(text[end]) {
-			if standIn := r.standIns[strings.ToLower(text[i:end])]; standIn != "" {
+			name := strings.ToLower(text[i:end])
+			// A domain of one label, such as internal, is a plain word unless a dot leads to it.
+			plainWord := !strings.Contains(name, ".") && (i == 0 || text[i-1] != '.')
+			if standIn := r.standIns[name]; standIn != "" && (!plainWord || !strings.HasPrefix(standIn, string(domain))) {
 				return standIn, end
 			}
 		}

@@ -31,11 +31,17 @@ func TestText(t *testing.T) {
 		"https://me:pw@mirror/ ghp_0123456789abcdefABCDEF": "https://mirror/ [token]",
 
 		// These name what no run has recorded.
-		"[far07:012345] far07 is down":                     "[host4:012345] host4 is down",
-		"hostname = builder\n[proxy:0:1@w3] x":             "hostname = host4\n[proxy:0:1@host5] x",
-		"PATH=/bin:/nfs/home/bob/bin for bob":              "PATH=/bin:/nfs/home/user2/bin for user2",
-		"to 10.1.2.3:22, 127.0.0.1 and fe80::1:2, 4.1.4.0": "to address1:22, 127.0.0.1 and address2, 4.1.4.0",
-		"mpi.c:12345: std::a::b 12:30:45":                  "mpi.c:12345: std::a::b 12:30:45",
+		"[far07:012345] far07 is down":                        "[host4:012345] host4 is down",
+		"hostname = builder\n[proxy:0:1@w3] x":                "hostname = host4\n[proxy:0:1@host5] x",
+		"PATH=/bin:/nfs/home/bob/bin for bob":                 "PATH=/bin:/nfs/home/user2/bin for user2",
+		"to 10.1.2.3:22, 127.0.0.1 and fe80::1:2, 4.1.4.0":    "to address1:22, 127.0.0.1 and address2, 4.1.4.0",
+		"[mv9:mpi_rank_0] [g4:9912 :0] [ib7][[1,1],0]":        "[host4:mpi_rank_0] [host5:9912 :0] [host6][[1,1],0]",
+		"= PID 1 RUNNING AT hy6\nrank 0 on node om5 exited":   "= PID 1 RUNNING AT host4\nrank 0 on node host5 exited",
+		"srun: error: sl3: task 0; other.hpc.example.org":     "srun: error: host4: task 0; host5.domain1",
+		"‘/home/gina/x’ file:///home/frank/x /home/results/a": "‘/home/user2/x’ file:///home/user3/x /home/results/a",
+		"10.0.0.5-10.0.0.9 inet 9.12.3.4":                     "address1-address2 inet address3",
+		"gpu-[0] = n[1]; [w.internal:00001] internal error":   "gpu-[0] = n[1]; [host4.domain2:00001] internal error",
+		"mpi.c:12345: std::a::b 12:30:45":                     "mpi.c:12345: std::a::b 12:30:45",
 	} {
 		r := site()
 		r.Learn(text)

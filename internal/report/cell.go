@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
@@ -51,6 +52,7 @@ type Cell struct {
 	Sources     []Source          `json:"sources"`
 	Proven      []recipe.Proof    `json:"proven"`
 	Unsupported *plan.Unsupported `json:"unsupported,omitempty"`
+	Known       []Known           `json:"known_failures"`
 
 	Prefix string `json:"prefix"`
 	// Package is the tarball of --package, and BuiltOn the host of --build-on.
@@ -76,6 +78,16 @@ type Cell struct {
 	smoke.Result
 }
 
+// Known is a failure that the data declares.
+type Known struct {
+	Fails        []string `json:"fails"`
+	Intermittent bool     `json:"intermittent"`
+	Why          string   `json:"why"`
+	From         string   `json:"from"`
+	// Passed says that it should have shown in a matrix, and did not.
+	Passed bool `json:"passed"`
+}
+
 // Source is one of a release's pinned tarballs.
 type Source struct {
 	Origin string `json:"origin"`
@@ -88,7 +100,7 @@ type Source struct {
 func NewCell(platform, stack, version, prefix string) *Cell {
 	return &Cell{
 		Platform: platform, Stack: stack, Version: version, Prefix: prefix, Options: map[string]string{},
-		Configure: []string{}, Patches: []string{}, Choices: []plan.Choice{}, Sources: []Source{}, Proven: []recipe.Proof{},
+		Configure: []string{}, Patches: []string{}, Choices: []plan.Choice{}, Sources: []Source{}, Proven: []recipe.Proof{}, Known: []Known{},
 		BuiltBecause: []string{}, Steps: []build.Step{}, Features: []feature.Result{}, Checks: []portcheck.Result{}, Nodes: []facts.Node{},
 		Result: smoke.Result{Tests: []smoke.Test{}, Findings: []finding.Finding{}, Env: map[string]string{}},
 	}
@@ -111,6 +123,9 @@ func FromPlan(p *plan.Plan, prefix string) *Cell {
 		return c
 	}
 	c.Verdict, c.Prefix = Planned, prefix
+	for _, known := range p.KnownFailures {
+		c.Known = append(c.Known, Known{Fails: append([]string{}, known.Fails...), Intermittent: known.Intermittent, Why: strings.TrimSpace(known.Why), From: known.Pos.String()})
+	}
 	c.Configure, c.Patches = append([]string{"--prefix=" + prefix}, p.ConfigureArgs()...), p.Values(plan.Patch)
 	for _, s := range []Source{{"upstream", p.Release.URL, p.Release.SHA256}, {"distro", p.Release.Distro.Path, p.Release.Distro.SHA256}} {
 		if s.SHA256 != "" {

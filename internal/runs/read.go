@@ -89,7 +89,7 @@ func parse(file string, data []byte) (*Run, error) {
 
 // fillLists gives the JSON of an older mpiport the lists that it lacks.
 func (c *Cell) fillLists() {
-	c.Known, c.Files, c.Nodes = append([]Known{}, c.Known...), append([]string{}, c.Files...), append([]facts.Node{}, c.Nodes...)
+	c.Known, c.Files, c.Nodes = append([]report.Known{}, c.Known...), append([]string{}, c.Files...), append([]facts.Node{}, c.Nodes...)
 	empty := report.NewCell("", "", "", "")
 	c.Checks, c.Features = append(empty.Checks, c.Checks...), append(empty.Features, c.Features...)
 }

@@ -4,6 +4,7 @@ package runs
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mpiport/mpiport/facts"
@@ -43,25 +44,25 @@ type Origin struct {
 	Shard string `json:"shard,omitempty"`
 }
 
+// Flag lists the values that the command gave a flag, such as --on.
+func (o Origin) Flag(name string) (values []string) {
+	for i, word := range o.Command {
+		if value, joined := strings.CutPrefix(word, name+"="); joined {
+			values = append(values, value)
+		} else if word == name && i+1 < len(o.Command) {
+			values = append(values, o.Command[i+1])
+		}
+	}
+	return values
+}
+
 // Cell is a cell as it is stored.
 type Cell struct {
 	report.Cell
 	*report.Mixing
 	Outcome Outcome `json:"outcome"`
-	// Known lists the known failures that were declared for it.
-	Known []Known `json:"known_failures"`
 	// Files are the logs and patches of a failed cell, as paths in the run's folder.
 	Files []string `json:"files"`
-}
-
-// Known is a declared failure.
-type Known struct {
-	Fails        []string `json:"fails"`
-	Intermittent bool     `json:"intermittent"`
-	Why          string   `json:"why"`
-	From         string   `json:"from"`
-	// Passed says that it should have shown in this run, and did not.
-	Passed bool `json:"passed"`
 }
 
 // Outcome is a cell's verdict in the light of its known failures.
@@ -84,9 +85,9 @@ var Outcomes = []Outcome{Fail, UnexpectedPass, NotRun, KnownFailure, Unsupported
 // Bad reports whether somebody has to look.
 func (o Outcome) Bad() bool { return o == Fail || o == UnexpectedPass || o == NotRun }
 
-// NewCell returns a cell that has no known failures.
+// NewCell takes a cell's verdict for its outcome.
 func NewCell(c *report.Cell) *Cell {
-	return &Cell{Cell: *c, Outcome: outcomeOf(c.Verdict), Known: []Known{}, Files: []string{}}
+	return &Cell{Cell: *c, Outcome: outcomeOf(c.Verdict), Files: []string{}}
 }
 
 func outcomeOf(v report.Verdict) Outcome {

@@ -17,9 +17,10 @@ import (
 )
 
 const (
-	// Variable names another folder for the runs, or is None.
+	// Variable names another folder for the runs.
 	Variable = "MPIPORT_RUNS"
-	None     = "none"
+	// None, as its value, has none stored.
+	None = "none"
 
 	fileName = "run.json"
 

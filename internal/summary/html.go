@@ -4,7 +4,9 @@ import (
 	"embed"
 	"html/template"
 	"io"
+	"regexp"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -24,8 +26,16 @@ func (s *Summary) WriteHTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return page.Execute(w, s)
+	var text strings.Builder
+	if err := page.Execute(&text, s); err != nil {
+		return err
+	}
+	// The page may be printed to a terminal, and a log's colours mean nothing in it.
+	_, err = io.WriteString(w, controls.ReplaceAllString(text.String(), ""))
+	return err
 }
+
+var controls = regexp.MustCompile(`\x1b\[[0-9;]*[mK]|[\x00-\x08\x0b-\x1f\x7f-\x{9f}]`)
 
 // WorstFirst orders the cells by outcome.
 func (s *Summary) WorstFirst() []*Entry {

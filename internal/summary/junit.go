@@ -68,6 +68,13 @@ func (s *Summary) WriteJUnit(w io.Writer) error {
 			Cases: []junitCase{{Class: name, Name: "run", Time: "0", Error: &junitMessage{Message: "no run of this shard was given"}}},
 		})
 	}
+	if len(s.Nodes) > 0 {
+		probe := junitCase{Class: "nodes", Name: "probe", Time: "0", Output: s.Probed()}
+		if s.probeFailed() {
+			probe.Output, probe.Failure = "", &junitMessage{Message: "a node failed its probe, or did not answer", Text: probe.Output}
+		}
+		file.Suites = append(file.Suites, junitSuite{Name: "nodes", Time: "0", Properties: []junitProperty{{"nodes", strconv.Itoa(len(s.Nodes))}}, Cases: []junitCase{probe}})
+	}
 	for i := range file.Suites {
 		for _, c := range file.Suites[i].Cases {
 			file.count(c)

@@ -27,6 +27,9 @@ func (s *Summary) WriteMarkdown(w io.Writer) error {
 			}
 		}
 	}
+	if s.probeFailed() {
+		sections = append(sections, "### Probes\n\n"+codeBlock(s.Probed()))
+	}
 	if table := s.Differences(); table != nil {
 		sections = append(sections, "### Differences between nodes\n\n"+markdownTable(table, escape))
 	}

@@ -1,7 +1,12 @@
 package summary
 
 import (
+	"path"
+	"slices"
+	"strings"
+
 	"github.com/mpiport/mpiport/internal/github"
+	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/runs"
 )
 
@@ -11,13 +16,32 @@ var states = map[runs.Outcome]github.State{
 	runs.Fail: github.Failure, runs.UnexpectedPass: github.Failure, runs.NotRun: github.Error,
 }
 
-// Status is a cell's commit status, if it has one.
-func (e *Entry) Status() (status github.Status, has bool) {
-	outcome := string(e.Outcome)
-	if e.Emulated {
-		outcome += " (emulated)"
+// Statuses has one for each cell, and names the cells that get none. Of a cell's results, as on several nodes, the worst counts.
+func (s *Summary) Statuses() (statuses []github.Status, skipped []string) {
+	for _, e := range s.WorstFirst() {
+		outcome := string(e.Outcome)
+		if e.Emulated {
+			outcome += " (emulated)"
+		}
+		status := github.Status{Context: e.context(), State: states[e.Outcome], Description: outcome + ": " + e.Headline()}
+		if status.State == "" {
+			skipped = append(skipped, status.Context)
+		} else if !slices.ContainsFunc(statuses, func(other github.Status) bool { return other.Context == status.Context }) {
+			statuses = append(statuses, status)
+		}
 	}
-	status = github.Status{Context: "mpiport/" + oneLine(e.Label), Description: outcome + ": " + e.Headline()}
-	status.State, has = states[e.Outcome]
-	return status, has
+	return statuses, skipped
+}
+
+// context depends on no other cell and on no machine, so that a later status replaces the right one.
+func (e *Entry) context() string {
+	var asked []string
+	for _, choice := range e.Choices {
+		if choice.Kind == plan.Option && choice.Asked() {
+			asked = append(asked, " +"+strings.Join(choice.Values, ""))
+		} else if choice.Kind == plan.LeftOut {
+			asked = append(asked, " -"+path.Base(strings.Join(choice.Values, "")))
+		}
+	}
+	return oneLine("mpiport/" + e.Name() + strings.Join(slices.Sorted(slices.Values(asked)), ""))
 }

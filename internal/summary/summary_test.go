@@ -21,7 +21,9 @@ import (
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/build"
+	"github.com/mpiport/mpiport/internal/github"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/portcheck"
 	"github.com/mpiport/mpiport/internal/redact"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/runs"
@@ -29,7 +31,7 @@ import (
 	"github.com/mpiport/mpiport/internal/testenv"
 )
 
-// cell reads "NODE TEST...", where a test that fails has a leading !. Other words are a verdict, or an option with +.
+// cell reads "NODE TEST...", where a test that fails has a leading ! and a skipped one ?. Other words are an end, or an option with +.
 func cell(words string) *runs.Cell {
 	c := report.NewCell("board", "mpi", "1.0", "/p")
 	c.Verdict, c.Configure = report.Pass, []string{"CC=gcc"}
@@ -39,6 +41,12 @@ func cell(words string) *runs.Cell {
 			c.Verdict = report.Verdict(word)
 		case word == "broken":
 			c.Verdict, c.FailedStep = report.Fail, &build.StepError{Step: "make"}
+		case word == "unfit":
+			c.Verdict, c.Error = report.Fail, "it cannot run there"
+		case word == "unfenced":
+			c.Verdict, c.Checks = report.Fail, []portcheck.Result{{Name: portcheck.Fence, Verdict: portcheck.Fail}}
+		case word[0] == '?':
+			c.Tests = append(c.Tests, smoke.Test{Name: word[1:], Outcome: smoke.Outcome{Verdict: smoke.Skip}})
 		case word[0] == '+':
 			c.Options[word[1:]] = ""
 		case i == 0:
@@ -54,21 +62,33 @@ func cell(words string) *runs.Cell {
 
 func TestMerge(t *testing.T) {
 	for history, want := range map[string]string{
-		"vm ring !io; vm ring io":           "pass",
-		"vm ring !io; vm ring":              "#1 fail, #2 pass",
-		"vm !io; local io":                  "on vm fail, on local pass",
-		"vm !io +ucx +f; vm io +f":          "+ucx fail, pass",
-		"broken; vm io":                     "pass",
-		"vm io; local io; broken":           "fail",
-		"vm !io; built":                     "on vm fail, built",
-		"planned; vm io":                    "pass",
-		"vm io; planned":                    "pass",
-		"planned; planned":                  "not-run",
-		"vm io; vm ring; vm io ring; vm io": "#1 pass, #2 pass",
+		"vm ring !io; vm ring io":                "pass",
+		"vm ring !io; vm ring":                   "#1 fail, #2 pass",
+		"vm !io; local io":                       "on vm fail, on local pass",
+		"vm !io +ucx +f; vm io +f":               "+ucx fail, pass",
+		"vm !io; vm ?io ring":                    "#1 fail, #2 pass",
+		"vm io unfenced; vm io":                  "#1 fail, #2 pass",
+		"ssh unfit; built":                       "on ssh fail, built",
+		"ssh unfit; ssh io":                      "pass",
+		"local !io @a; local io @b":              "from a fail, from b pass",
+		"vm !program =bad.c; vm program =good.c": "#1 fail, #2 pass",
+		"vm !program =a.c; vm program =a.c":      "pass",
+		"planned +ucx @a; vm io":                 "+ucx not-run, pass",
+		"planned @a; vm io +verbs":               "pass",
+		"broken; vm io":                          "pass",
+		"vm io; local io; broken":                "fail",
+		"vm !io; built":                          "on vm fail, built",
+		"planned; vm io":                         "pass",
+		"vm io; planned":                         "pass",
+		"planned; planned":                       "not-run",
+		"vm io; vm ring; vm io ring; vm io":      "#1 pass, #2 pass",
 	} {
 		var all []*runs.Run
 		for words := range strings.SplitSeq(history, ";") {
-			all = append(all, &runs.Run{Cells: []*runs.Cell{cell(words)}})
+			// A run may end in @HOST or =PROGRAM.
+			words, host, _ := strings.Cut(words, "@")
+			words, program, _ := strings.Cut(words, "=")
+			all = append(all, &runs.Run{Origin: runs.Origin{Host: host, Mpiport: host, Command: []string{"--program", program}}, Cells: []*runs.Cell{cell(words)}})
 		}
 		var got []string
 		for _, e := range Merge(all).Cells {
@@ -81,9 +101,46 @@ func TestMerge(t *testing.T) {
 }
 
 func TestAMissingShardIsNoPass(t *testing.T) {
-	s := Merge([]*runs.Run{{Origin: runs.Origin{Shard: "3/3"}, Cells: []*runs.Cell{cell("vm io")}}, {Origin: runs.Origin{Shard: "1/3"}}})
-	if !s.Failed() || s.Tally() != "1 pass; no run of shard 2/3" || junit(t, s).Errors != 1 {
-		t.Error(s.Tally())
+	run := func(shard, commit string, stacks ...string) *runs.Run {
+		r := &runs.Run{Origin: runs.Origin{Shard: shard, Commit: commit, Mpiport: "v1"}}
+		for _, stack := range stacks {
+			r.Cells = append(r.Cells, cell("vm io"))
+			r.Cells[len(r.Cells)-1].Stack = stack
+		}
+		return r
+	}
+	for i, c := range []struct {
+		history []*runs.Run
+		want    string
+	}{
+		{[]*runs.Run{run("3/3", "a", "x"), run("1/3", "")}, "2/3"},
+		{[]*runs.Run{run("1/2", "a", "x"), run("2/2", "a", "y"), run("1/2", "b", "x")}, "2/2"},
+		{[]*runs.Run{run("1/2", "a", "x"), run("", "a", "x")}, "2/2"},
+		{[]*runs.Run{run("1/2", "a", "x"), run("", "a", "x", "y")}, ""},
+	} {
+		if s := Merge(c.history); strings.Join(s.MissingShards, " ") != c.want || s.Failed() != (c.want != "") || junit(t, s).Errors != len(s.MissingShards) {
+			t.Errorf("%d: %s", i, s.Tally())
+		}
+	}
+}
+
+func TestAFailedProbeIsNoPass(t *testing.T) {
+	down, up := &runs.Run{Nodes: []facts.Node{{Name: "n1", Error: "no route"}}}, &runs.Run{Nodes: []facts.Node{{Name: "n1", Facts: facts.Facts{Arch: "s390x"}}}}
+	s := Merge([]*runs.Run{up, down})
+	for _, form := range append(Forms(), Form{Name: "text", Write: (*Summary).WriteText}) {
+		if !strings.Contains(written(t, s, form.Write), "no route") {
+			t.Errorf("%s does not say why", form.Name)
+		}
+	}
+	if !s.Failed() || junit(t, s).Failures != 1 || Merge([]*runs.Run{down, up}).Failed() {
+		t.Error("only the latest probe is to count")
+	}
+}
+
+func TestACellHasOneStatusWhichIsItsWorst(t *testing.T) {
+	statuses, _ := Merge([]*runs.Run{{Cells: []*runs.Cell{cell("local io"), cell("vm !io")}}}).Statuses()
+	if want := (github.Status{Context: "mpiport/board/mpi@1.0", State: github.Failure, Description: "fail: io: crash"}); !slices.Equal(statuses, []github.Status{want}) {
+		t.Error(statuses)
 	}
 }
 
@@ -107,7 +164,7 @@ func junit(t *testing.T, s *Summary) (file junitFile) {
 func TestJUnitFailsJustWhereTheSummaryDoes(t *testing.T) {
 	judged := func(words string, outcome runs.Outcome) *runs.Cell {
 		c := cell(words)
-		c.Outcome, c.Known = outcome, []runs.Known{{Passed: outcome == runs.UnexpectedPass}}
+		c.Outcome, c.Known = outcome, []report.Known{{Passed: outcome == runs.UnexpectedPass}}
 		return c
 	}
 	noNode := cell("built")
@@ -142,7 +199,7 @@ func crashed() *runs.Run {
 	for _, size := range []int{0, 1, 8192} {
 		test.Cases[0].Figures = append(test.Cases[0].Figures, smoke.Figure{Bytes: size, LatencyMicroseconds: new(1 + float64(size)/200)})
 	}
-	c.Emulated, c.Env, c.Patches, c.Known = true, map[string]string{"A": "b"}, []string{"p"}, []runs.Known{{Fails: []string{"io"}}}
+	c.Emulated, c.Env, c.Patches, c.Known = true, map[string]string{"A": "b"}, []string{"p"}, []report.Known{{Fails: []string{"io"}}}
 	c.Choices = []plan.Choice{{Kind: plan.Patch, Values: []string{"timer.patch"}, Why: "It has no timer.", Because: []string{"b"}}}
 	c.Findings = []finding.Finding{{ID: "cma-denied", Severity: finding.Fatal, Evidence: "errno = 1", Cause: "Yama"}}
 	nodes := []facts.Node{{Name: "n1"}, {Name: "n2"}, {Name: "n3", Facts: facts.Facts{PageSize: 65536}}, {Name: "n4", Error: "down"}}
@@ -162,7 +219,7 @@ func TestThePageHasEachPart(t *testing.T) {
 	page := written(t, Merge([]*runs.Run{crashed()}), (*Summary).WriteHTML)
 	for _, want := range []string{
 		`href="#cell-1"`, `id="cell-1"`, "timer.patch", "It has no timer.", "errno = 1", "| readv failed", "crash at 16 KiB", "EMULATED",
-		"<th>n[1-2]</th>", `<td class="differs">64 KiB pages</td>`, "<b>n4</b> was not probed: down",
+		"<th>n[1-2]</th>", `<td class="differs">64 KiB pages</td>`, "n4: NOT PROBED: down",
 	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("no %s in\n%s", want, page)
@@ -202,7 +259,7 @@ func TestLogsStayTextInMarkdown(t *testing.T) {
 			t.Fatalf("a log made %s:\n%s", tag[0], text)
 		}
 	}
-	if got := strings.Count(page.String(), "<h3"); got != 3 || strings.Count(page.String(), "<table") != 2 || strings.ContainsAny(text, "\x00\x1b") {
+	if got := strings.Count(page.String(), "<h3"); got != 4 || strings.Count(page.String(), "<table") != 2 || strings.ContainsAny(text, "\x00\x1b") {
 		t.Errorf("%d headings in\n%s", got, text)
 	}
 }
@@ -224,8 +281,8 @@ func TestLogsStayTextInABrowser(t *testing.T) {
 	page := filepath.Join(dir, "report.html")
 	// The page's own policy would hide a script that got in.
 	unguarded := regexp.MustCompile(`<meta http-equiv.*`).ReplaceAllString(written(t, poisoned(), (*Summary).WriteHTML), "")
-	if err := os.WriteFile(page, []byte(unguarded), 0o666); err != nil {
-		t.Fatal(err)
+	if err := os.WriteFile(page, []byte(unguarded), 0o666); err != nil || strings.Contains(unguarded, "\x1b") {
+		t.Fatal("the page steers a terminal, or:", err)
 	}
 	args := strings.Fields("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --dump-dom")
 	if os.Geteuid() == 0 {

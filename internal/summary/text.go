@@ -9,14 +9,17 @@ import (
 	"github.com/mpiport/mpiport/internal/runs"
 )
 
-// WriteText prints a row for each cell, and the differences between nodes if there is no cell.
+// WriteText prints a row for each cell, after the probes if one failed or there is no cell.
 func (s *Summary) WriteText(w io.Writer) error {
+	if len(s.Cells) == 0 || s.probeFailed() {
+		fmt.Fprint(w, s.Probed())
+	}
 	rows := [][]string{{"CELL", "OUTCOME", "RAN ON", "TIME", "NOTE"}}
 	for _, e := range s.Cells {
 		rows = append(rows, []string{oneLine(e.Label), string(e.Outcome), oneLine(e.Where()), e.Took(), e.Headline()})
 	}
 	if len(s.Cells) == 0 {
-		rows = s.Differences()
+		rows = nil
 	}
 	if err := report.Table(w, rows); err != nil {
 		return err
@@ -51,13 +54,7 @@ type ListedRun struct {
 func List(all []*runs.Run) Listing {
 	l := Listing{report.Schema, []ListedRun{}}
 	for _, r := range all {
-		result := fmt.Sprintf("%d probed", len(r.Nodes))
-		if len(r.Nodes) == 0 {
-			alone := Merge([]*runs.Run{r})
-			alone.MissingShards = nil
-			result = alone.Tally()
-		}
-		l.Runs = append(l.Runs, ListedRun{r.Origin, result})
+		l.Runs = append(l.Runs, ListedRun{r.Origin, Of(r).Tally()})
 	}
 	return l
 }

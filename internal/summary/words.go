@@ -30,6 +30,11 @@ func (s *Summary) Tally() string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[outcome], outcome))
 		}
 	}
+	if s.probeFailed() {
+		parts = append(parts, "a probe failed")
+	} else if len(parts) == 0 && len(s.Nodes) > 0 {
+		parts = append(parts, fmt.Sprintf("%d probed", len(s.Nodes)))
+	}
 	tally := cmp.Or(strings.Join(parts, ", "), "no cells")
 	if len(s.MissingShards) > 0 {
 		tally += "; no run of shard " + oneLine(strings.Join(s.MissingShards, ", "))
@@ -56,7 +61,7 @@ func (e *Entry) Headline() string {
 	case runs.Built:
 		return "built, and not tested"
 	case runs.UnexpectedPass:
-		if i := slices.IndexFunc(e.Known, func(k runs.Known) bool { return k.Passed }); i >= 0 {
+		if i := slices.IndexFunc(e.Known, func(k report.Known) bool { return k.Passed }); i >= 0 {
 			return oneLine("the known failure at " + e.Known[i].From + " did not show; remove it, or mark it intermittent")
 		}
 	case runs.KnownFailure:

@@ -32,7 +32,7 @@ type Stack struct {
 	Repository string `json:"repository,omitempty"`
 	// Newest is the recipe's.
 	Newest version.Version `json:"newest"`
-	// Newer come after Newest. Updates come after the recipe's last of an older series, such as 4.1.9 beside 5.0.
+	// Newer come after the recipe's releases. Updates come after the recipe's last of an older series, such as 4.1.9 beside 5.0.
 	Newer   []version.Version `json:"newer"`
 	Updates []version.Version `json:"updates"`
 	Added   *Added            `json:"added,omitempty"`
@@ -75,11 +75,17 @@ func Check(ctx context.Context, client *github.Client, r *recipe.Recipe, candida
 		return s
 	}
 	for _, p := range published {
-		switch last := lastOfSeries(r, p.Version); {
+		// A candidate in the recipe does not outdate the releases that come out before its own.
+		outdating := slices.DeleteFunc(slices.Clone(r.Releases), func(own recipe.Release) bool {
+			order := version.Compare(own.Version, p.Version)
+			return order < 0 || order > 0 && own.Version.IsPrerelease() && !p.IsPrerelease()
+		})
+		inSeries := func(own recipe.Release) bool { return own.Version.Series() == p.Series() }
+		switch {
 		case p.candidate && !candidates:
-		case s.Newest.IsZero() || version.Compare(p.Version, s.Newest) > 0:
+		case len(outdating) == 0:
 			s.Newer = append(s.Newer, p.Version)
-		case !last.IsZero() && version.Compare(p.Version, last) > 0:
+		case slices.ContainsFunc(r.Releases, inSeries) && !slices.ContainsFunc(outdating, inSeries):
 			s.Updates = append(s.Updates, p.Version)
 		}
 	}
@@ -87,15 +93,6 @@ func Check(ctx context.Context, client *github.Client, r *recipe.Recipe, candida
 		s.Status = Behind
 	}
 	return s
-}
-
-func lastOfSeries(r *recipe.Recipe, v version.Version) (last version.Version) {
-	for _, release := range r.Releases {
-		if release.Version.Series() == v.Series() {
-			last = release.Version
-		}
-	}
-	return last
 }
 
 type published struct {

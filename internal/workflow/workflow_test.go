@@ -31,7 +31,7 @@ func newRunner(t *testing.T) *runner {
 	for _, program := range []string{"git", "bash", "gcc", "make", "mpicc.mpich"} {
 		testenv.Need(t, program)
 	}
-	r := &runner{t: t, dir: t.TempDir(), values: map[string]string{"runner.arch": "X64", "hashFiles('internal/build/**')": "0"}}
+	r := &runner{t: t, dir: t.TempDir(), values: map[string]string{"runner.arch": "X64", "vars.MPIPORT_SOURCES || 'mirror,distro'": "mirror"}}
 	// The job's home is new, and Go's caches are not to be.
 	goEnv, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
 	must(t, err)
@@ -79,7 +79,7 @@ func testMatrix(t *testing.T, r *runner) {
 	if broken, good := cell(0), cell(1); !broken.failed || good.failed {
 		t.Fatalf("%+v\n%+v", broken, good)
 	}
-	if again := cell(1); again.failed || !strings.Contains(again.log, "up to date") {
+	if again := cell(1); again.failed || !strings.Contains(again.log, "configure's results are cached") {
 		t.Errorf("the cache did not serve: %+v", again)
 	}
 
