@@ -18,7 +18,8 @@ func (a *app) recorded(work func(ctx context.Context, d *driver.Driver, args []s
 	return a.run(func(ctx context.Context, d *driver.Driver, args []string) error {
 		record := d.NewRun(ctx, a.args)
 		err := work(ctx, d, args, record)
-		if len(record.Cells)+len(record.Nodes) > 0 {
+		// A call that was turned down has run nothing.
+		if len(record.Nodes) > 0 || slices.ContainsFunc(record.Cells, func(c *runs.Cell) bool { return c.Outcome != runs.Unsupported }) {
 			d.Store(record)
 			hintAtReport(record)
 		}

@@ -46,7 +46,7 @@ func read(checkout string, tops ...string) (files []pack.File, err error) {
 	return files, nil
 }
 
-var licenceName = regexp.MustCompile(`(?i)^(licen[sc]e|copying|copyright|notice)(\.\w+)?$`)
+var licenceName = regexp.MustCompile(`(?i)^(licen[sc]e|copying|copyright|notice)(-\w+)?(\.txt|\.md)?$`)
 
 // libraryLicences gathers those of Go and of each module that is linked in. Most ask to go along with a binary.
 func libraryLicences(ctx context.Context, checkout string) (files []pack.File, err error) {

@@ -16,7 +16,6 @@ import (
 	"github.com/mpiport/mpiport/internal/patch"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/source"
 	"github.com/mpiport/mpiport/internal/usage"
 )
 
@@ -112,11 +111,7 @@ func (d *Driver) auditCell(ctx context.Context, p *plan.Plan, all bool) (audit.R
 
 // pristineTree is the release as its tarball has it, unpacked once into the cache. The caller uses the home, and writes nothing there.
 func (d *Driver) pristineTree(ctx context.Context, p *plan.Plan) (string, error) {
-	fetcher, err := source.NewFetcher(d.Home.Downloads(), d.Progress)
-	if err != nil {
-		return "", err
-	}
-	tarball, err := fetcher.Fetch(ctx, p.Source())
+	tarball, err := d.tarballOf(ctx, p)
 	if err != nil {
 		return "", err
 	}

@@ -58,7 +58,7 @@ func (d *Driver) Bisect(ctx context.Context, req Bisect) (bisect.Report, error) 
 		return bisect.Report{}, err
 	}
 	b := &bench{Driver: d, revisions: all, tests: req.Tests, plans: map[string]*plan.Plan{}, builder: &build.Builder{Home: d.Home}}
-	if b.builder.Fetcher, err = source.NewFetcher(d.Home.Downloads(), d.Progress); err != nil {
+	if b.builder.Fetcher, err = d.fetcher(); err != nil {
 		return bisect.Report{}, err
 	}
 	if req.Tarballs != "" { // the user has named the files, whatever MPIPORT_SOURCES allows

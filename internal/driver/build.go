@@ -17,7 +17,6 @@ import (
 	"github.com/mpiport/mpiport/internal/jobserver"
 	"github.com/mpiport/mpiport/internal/progress"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/source"
 	"github.com/mpiport/mpiport/internal/usage"
 )
 
@@ -53,7 +52,7 @@ func (d *Driver) Build(ctx context.Context, req Build) (report.Cells, error) {
 		return reportOf(all), nil
 	}
 	builder := &build.Builder{Home: d.Home, Clean: req.Clean}
-	if builder.Fetcher, err = source.NewFetcher(d.Home.Downloads(), d.Progress); err != nil {
+	if builder.Fetcher, err = d.fetcher(); err != nil {
 		return report.Cells{}, err
 	}
 	if err := d.checkBuildable(jobs, req.Prefix != ""); err != nil {

@@ -27,13 +27,25 @@ type FetchedFile struct {
 	Error   string `json:"error,omitempty"`
 }
 
+func (d *Driver) fetcher() (*source.Fetcher, error) {
+	return source.NewFetcher(d.Home.Downloads(), d.Progress)
+}
+
+func (d *Driver) tarballOf(ctx context.Context, p *plan.Plan) (source.File, error) {
+	fetcher, err := d.fetcher()
+	if err != nil {
+		return source.File{}, err
+	}
+	return fetcher.Fetch(ctx, p.Source())
+}
+
 // Fetch downloads the platforms' sources, and copies them into the mirror folder to, if there is one.
 func (d *Driver) Fetch(ctx context.Context, platforms, stacks []string, to string) (Fetched, error) {
 	plans, err := d.plansOf(platforms, plan.Selection{Stacks: stacks})
 	if err != nil {
 		return Fetched{}, err
 	}
-	fetcher, err := source.NewFetcher(d.Home.Downloads(), d.Progress)
+	fetcher, err := d.fetcher()
 	if err != nil {
 		return Fetched{}, err
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/probebin"
 	"github.com/mpiport/mpiport/internal/runs"
-	"github.com/mpiport/mpiport/internal/source"
 	"github.com/mpiport/mpiport/internal/usage"
 )
 
@@ -67,7 +66,7 @@ func (d *Driver) packPrograms(ctx context.Context, dir, arch string) error {
 }
 
 func (d *Driver) packSources(ctx context.Context, mirror string, plans []*plan.Plan) error {
-	fetcher, err := source.NewFetcher(d.Home.Downloads(), d.Progress)
+	fetcher, err := d.fetcher()
 	for _, p := range plans {
 		if err == nil && p.Unsupported == nil {
 			_, err = fetcher.Export(ctx, p.Source(), mirror)

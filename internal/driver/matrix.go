@@ -11,7 +11,6 @@ import (
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/runs"
-	"github.com/mpiport/mpiport/internal/source"
 )
 
 // Matrix picks cells, as the flags of matrix do.
@@ -86,7 +85,7 @@ type matrixRun struct {
 // RunMatrix fills in the record, and stores it whenever cells end, so that an interruption loses none.
 func (d *Driver) RunMatrix(ctx context.Context, req MatrixRun, record *runs.Run) (err error) {
 	// What is wrong for every cell is refused once.
-	_, noFetcher := source.NewFetcher(d.Home.Downloads(), d.Progress)
+	_, noFetcher := d.fetcher()
 	if err := errors.Join(req.Build.check(), req.Build.on().check(), noFetcher); err != nil {
 		return err
 	}

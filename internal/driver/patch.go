@@ -100,11 +100,7 @@ func (d *Driver) fillWorkTree(ctx context.Context, t *worktree.Tree, p *plan.Pla
 		return err
 	}
 	defer shared.Release()
-	fetcher, err := source.NewFetcher(d.Home.Downloads(), d.Progress)
-	if err != nil {
-		return err
-	}
-	tarball, err := fetcher.Fetch(ctx, p.Source())
+	tarball, err := d.tarballOf(ctx, p)
 	if err != nil {
 		return err
 	}

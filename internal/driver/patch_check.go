@@ -19,7 +19,7 @@ import (
 
 // CheckPatches tries the stacks' patches on each of their versions. No stack means all, and so does no platform.
 func (d *Driver) CheckPatches(ctx context.Context, platformName string, stacks []string) (patchcheck.Report, error) {
-	fetcher, err := source.NewFetcher(d.Home.Downloads(), d.Progress)
+	fetcher, err := d.fetcher()
 	if err != nil {
 		return patchcheck.Report{}, err
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/mpiport/mpiport/internal/progress"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/smoke"
-	"github.com/mpiport/mpiport/internal/source"
 	"github.com/mpiport/mpiport/internal/survey"
 	"github.com/mpiport/mpiport/internal/usage"
 )
@@ -146,11 +145,7 @@ func (d *Driver) sourceOf(i smoke.Install) func(ctx context.Context, dir string)
 		if err != nil {
 			return fmt.Errorf("%w; add a [[release]] for it to recipes/%s.toml in a site folder", err, i.Recipe.Name)
 		}
-		fetcher, err := source.NewFetcher(d.Home.Downloads(), d.Progress)
-		if err != nil {
-			return err
-		}
-		file, err := fetcher.Fetch(ctx, (&plan.Plan{Recipe: i.Recipe, Release: release}).Source())
+		file, err := d.tarballOf(ctx, &plan.Plan{Recipe: i.Recipe, Release: release})
 		if err != nil {
 			return err
 		}

@@ -104,7 +104,7 @@ func (d *Driver) addRelease(ctx context.Context, r *recipe.Recipe, v version.Ver
 	if !strings.Contains(r.URL, "{version}") {
 		return nil, r.Pos.Key("url").Errorf(`the recipe does not say where each version's tarball is; add url = "https://.../NAME-{version}.tar.gz"`)
 	}
-	fetcher, err := source.NewFetcher(d.Home.Downloads(), d.Progress)
+	fetcher, err := d.fetcher()
 	if err != nil {
 		return nil, err
 	}

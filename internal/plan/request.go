@@ -10,7 +10,6 @@ import (
 	"github.com/mpiport/mpiport/internal/platform"
 	"github.com/mpiport/mpiport/internal/recipe"
 	"github.com/mpiport/mpiport/internal/usage"
-	"github.com/mpiport/mpiport/internal/version"
 )
 
 // Selection is the command line's part in a plan.
@@ -69,24 +68,18 @@ func Resolve(c *catalog.Catalog, req Request) ([]*Plan, error) {
 }
 
 func pickRelease(c *catalog.Catalog, p *platform.Platform, stack string) (*recipe.Recipe, recipe.Release, Choice, error) {
-	name, wanted, hasVersion := strings.Cut(stack, "@")
-	r, err := c.Recipe(name)
+	r, release, hasVersion, err := c.Stack(stack)
 	if err != nil {
-		return nil, recipe.Release{}, Choice{}, err
+		return nil, release, Choice{}, err
 	}
 	v, chosen := r.Default, Choice{Why: "The recipe's default.", From: r.Pos.Key("default").String()}
 	switch picks := p.Stacks[r.Name]; {
 	case hasVersion:
-		v, err = version.Parse(wanted)
-		chosen = Choice{Why: "Asked for.", From: commandLine}
+		v, chosen = release.Version, Choice{Why: "Asked for.", From: commandLine}
 	case !picks.Version.IsZero():
 		v, chosen = picks.Version, Choice{Why: "The platform's choice.", From: picks.Pos.Key("version").String()}
 	}
-	var release recipe.Release
-	if err == nil {
-		release, err = r.Release(v)
-	}
-	if err != nil {
+	if release, err = r.Release(v); err != nil {
 		return nil, release, chosen, usage.Errorf("--stack %s: %w", stack, err)
 	}
 	chosen.Kind, chosen.Values, chosen.Because = Version, []string{release.Version.String()}, []string{}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -99,7 +100,7 @@ func located(file string, data []byte, err error) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		offset = syntax.Offset
 	} else if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		offset, err = mismatch.Offset, errors.New(cmp.Or(mismatch.Field, "a run")+" cannot be a JSON "+mismatch.Value)
+		offset, err = mismatch.Offset, errors.New(cmp.Or(strings.ReplaceAll(mismatch.Field, ".Cell", ""), "a run")+" cannot be a JSON "+mismatch.Value)
 	}
 	return usage.Errorf("%s:%d: %w; %s", file, 1+bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n")), err, howToMake)
 }
