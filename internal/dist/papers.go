@@ -51,7 +51,7 @@ var licenceName = regexp.MustCompile(`(?i)^(licen[sc]e|copying|copyright|notice)
 // libraryLicences gathers those of Go and of each module that is linked in. Most ask to go along with a binary.
 func libraryLicences(ctx context.Context, checkout string) (files []pack.File, err error) {
 	list := exec.CommandContext(ctx, "go", "list", "-deps", "-f",
-		`{{if .Standard}}go {{.Root}}{{else if not .Module.Main}}{{.Module.Path}} {{.Module.Dir}}{{end}}`, "./cmd/mpiport")
+		`{{if eq .ImportPath "runtime"}}go {{.Root}}{{else if and .Module (not .Module.Main)}}{{.Module.Path}} {{.Module.Dir}}{{end}}`, "./cmd/mpiport")
 	list.Dir, list.Stderr = checkout, os.Stderr
 	out, err := list.Output()
 	if err != nil {
