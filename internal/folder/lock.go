@@ -12,15 +12,21 @@ import (
 
 // Lock guards a folder through a file beside it, which outlives the folder.
 type Lock struct {
-	dir  string
-	file *flock.Flock
+	guarded string
+	file    *flock.Flock
 }
 
 // NewLock returns dir's lock, not yet held.
 func NewLock(dir string) *Lock {
-	path := filepath.Join(filepath.Dir(dir), "."+filepath.Base(dir)+".lock")
+	return newLock(dir, filepath.Join(filepath.Dir(dir), "."+filepath.Base(dir)+".lock"))
+}
+
+// LockAt is NewLock for a lock file that the caller names.
+func LockAt(path string) *Lock { return newLock(path, path) }
+
+func newLock(guarded, path string) *Lock {
 	// NFS gives an exclusive lock only on a file that is open for writing.
-	return &Lock{dir, flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))}
+	return &Lock{guarded, flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))}
 }
 
 // Try takes the lock if nobody holds it.
@@ -40,12 +46,12 @@ func (l *Lock) Share(ctx context.Context, waiting func()) error {
 func (l *Lock) Release() { _ = l.file.Close() }
 
 func (l *Lock) try(lock func() (bool, error)) (bool, error) {
-	if err := os.MkdirAll(filepath.Dir(l.dir), 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(l.guarded), 0o777); err != nil {
 		return false, err
 	}
 	held, err := lock()
 	if err != nil {
-		return false, fmt.Errorf("cannot lock %s: %w; it must be in a folder that you may write to, on a file system with locks (on Lustre, the flock mount option)", l.dir, err)
+		return false, fmt.Errorf("cannot lock %s: %w; it must be in a folder that you may write to, on a file system with locks (on Lustre, the flock mount option)", l.guarded, err)
 	}
 	return held, nil
 }

@@ -12,10 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/gofrs/flock"
-
+	"github.com/mpiport/mpiport/internal/folder"
 	"github.com/mpiport/mpiport/internal/usage"
 )
 
@@ -110,11 +108,11 @@ func (f *Fetcher) Fetch(ctx context.Context, s Source) (File, error) {
 	if file, found := f.Cached(s); found && verify(file) == nil {
 		return file, nil
 	}
-	lock, err := f.lock(ctx, s.Name, all[0].SHA256)
-	if err != nil {
-		return File{}, err
+	lock := folder.LockAt(filepath.Join(f.Dir, all[0].SHA256+".lock"))
+	if err := lock.Take(ctx, func() { f.say("%s: waiting for another run that is fetching it", s.Name) }); err != nil {
+		return File{}, cmp.Or(ctx.Err(), fmt.Errorf("%w; MPIPORT_HOME moves the download cache", err))
 	}
-	defer lock.Close()
+	defer lock.Release()
 	for _, t := range f.allowed(all) {
 		file := f.inCache(t)
 		switch err := verify(file); {
@@ -130,22 +128,6 @@ func (f *Fetcher) Fetch(ctx context.Context, s Source) (File, error) {
 		}
 	}
 	return f.tryOrigins(ctx, s.Name, all, filepath.Join(f.Dir, all[0].SHA256+".part"))
-}
-
-func (f *Fetcher) lock(ctx context.Context, name, key string) (*flock.Flock, error) {
-	if err := os.MkdirAll(f.Dir, 0o777); err != nil {
-		return nil, fmt.Errorf("cannot make the download cache: %w", err)
-	}
-	lock := flock.New(filepath.Join(f.Dir, key+".lock"), flock.SetPermissions(0o666), flock.SetFlag(os.O_CREATE|os.O_RDWR))
-	held, err := lock.TryLock()
-	if err == nil && !held {
-		f.say("%s: waiting for another run that is fetching it", name)
-		_, err = lock.TryLockContext(ctx, 50*time.Millisecond)
-	}
-	if err != nil {
-		return nil, cmp.Or(ctx.Err(), fmt.Errorf("cannot lock %s: %w; set MPIPORT_HOME to a folder that you can write, on a file system with locks", lock.Path(), err))
-	}
-	return lock, nil
 }
 
 func (f *Fetcher) say(format string, args ...any) {

@@ -3,8 +3,6 @@
 package srctree
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -43,7 +41,7 @@ const schema = 1
 // Open finds the source tree under root. One that is missing or of another schema holds nothing.
 func Open(root string) *Tree {
 	t := &Tree{Dir: filepath.Join(root, "src"), originals: filepath.Join(root, "originals"), listPath: filepath.Join(root, "unpacked.txt"), journalPath: filepath.Join(root, "source.json")}
-	if j, err := folder.ReadJSON[journal](t.journalPath); err == nil && j.Schema == schema && exists(t.Dir) {
+	if j, err := folder.ReadJSON[journal](t.journalPath); err == nil && j.Schema == schema && folder.Exists(t.Dir) {
 		t.journal = j
 	}
 	return t
@@ -71,8 +69,3 @@ func (t *Tree) Fill(key string, unpack func() error) error {
 }
 
 func (t *Tree) save() error { return folder.WriteJSON(t.journalPath, t.journal) }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return !errors.Is(err, fs.ErrNotExist)
-}

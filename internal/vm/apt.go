@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/internal/aptconf"
+	"github.com/mpiport/mpiport/internal/folder"
 )
 
 // aptSettings are read after the machine's, whose proxy and keys still hold.
@@ -73,7 +74,7 @@ func newPrivateApt(ctx context.Context, dir, arch string) (privateApt, error) {
 func (a privateApt) update(ctx context.Context, mirror string) error {
 	const keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
 	options := "arch=" + a.arch
-	if exists(keyring) {
+	if folder.Exists(keyring) {
 		options += " signed-by=" + keyring
 	}
 	// The mirror's address may hold a password.

@@ -7,9 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/mpiport/mpiport/internal/folder"
 )
 
 // cacheFormat is part of each entry's name. Raise it when the layout of one changes.
@@ -20,18 +19,15 @@ const cacheFormat = 1
 func cached(ctx context.Context, cacheDir, name string, inputs []string, build func(dir string) error) (string, error) {
 	sum := sha256.Sum256([]byte(strings.Join(inputs, "\n")))
 	entry := filepath.Join(cacheDir, fmt.Sprintf("%s-v%d-%x", name, cacheFormat, sum[:6]))
-	if exists(entry) {
+	if folder.Exists(entry) {
 		return entry, nil
 	}
-	if err := os.MkdirAll(cacheDir, 0o755); err != nil {
+	lock := folder.LockAt(entry + ".lock")
+	if err := lock.Take(ctx, func() {}); err != nil {
 		return "", err
 	}
-	lock := flock.New(entry + ".lock")
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return "", fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
-	}
-	defer lock.Close()
-	if exists(entry) {
+	defer lock.Release()
+	if folder.Exists(entry) {
 		return entry, nil
 	}
 	partial := entry + ".partial"
@@ -48,15 +44,10 @@ func cached(ctx context.Context, cacheDir, name string, inputs []string, build f
 	return entry, os.Rename(partial, entry)
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 // workspace is the private folder of one running guest.
 type workspace struct {
 	dir  string
-	lock *flock.Flock
+	lock *folder.Lock
 }
 
 // newWorkspace also removes the workspaces of drivers that were killed.
@@ -66,11 +57,11 @@ func newWorkspace(ctx context.Context, cacheDir string) (*workspace, error) {
 		return nil, err
 	}
 	// Held until the new folder is locked, lest another driver take it for abandoned.
-	sweeping := flock.New(parent + ".lock")
-	if _, err := sweeping.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("cannot lock %s: %w", sweeping.Path(), err)
+	sweeping := folder.LockAt(parent + ".lock")
+	if err := sweeping.Take(ctx, func() {}); err != nil {
+		return nil, err
 	}
-	defer sweeping.Close()
+	defer sweeping.Release()
 	others, err := os.ReadDir(parent)
 	if err != nil {
 		return nil, err
@@ -88,10 +79,10 @@ func newWorkspace(ctx context.Context, cacheDir string) (*workspace, error) {
 }
 
 func claimWorkspace(dir string) (*workspace, error) {
-	lock := flock.New(filepath.Join(dir, "lock"))
-	switch locked, err := lock.TryLock(); {
+	lock := folder.LockAt(filepath.Join(dir, "lock"))
+	switch locked, err := lock.Try(); {
 	case err != nil:
-		return nil, fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
+		return nil, err
 	case !locked:
 		return nil, fmt.Errorf("%s is in use", dir)
 	}
@@ -102,6 +93,6 @@ func (w *workspace) path(name string) string { return filepath.Join(w.dir, name)
 
 func (w *workspace) remove() error {
 	// Unlocked first, as NFS cannot remove a folder that holds an open file.
-	_ = w.lock.Close()
+	w.lock.Release()
 	return os.RemoveAll(w.dir)
 }

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/mpiport/mpiport/internal/folder"
 )
 
 func must(t *testing.T, err error) {
@@ -34,7 +36,7 @@ func TestRunsAtOnceBuildAnEntryOnceAndSeeItWhole(t *testing.T) {
 				time.Sleep(50 * time.Millisecond)
 				return os.Mkdir(filepath.Join(dir, "last"), 0o755)
 			})
-			if err != nil || !exists(filepath.Join(dir, "last")) {
+			if err != nil || !folder.Exists(filepath.Join(dir, "last")) {
 				t.Errorf("%s is not whole: %v", dir, err)
 			}
 		})
@@ -69,9 +71,9 @@ func TestOnlyAbandonedWorkspacesAreSwept(t *testing.T) {
 		return work
 	}
 	live, abandoned := open(), open()
-	must(t, abandoned.lock.Close())
+	abandoned.lock.Release()
 	open()
-	if !exists(live.dir) || exists(abandoned.dir) {
-		t.Errorf("live is there: %v, abandoned is there: %v", exists(live.dir), exists(abandoned.dir))
+	if !folder.Exists(live.dir) || folder.Exists(abandoned.dir) {
+		t.Errorf("live is there: %v, abandoned is there: %v", folder.Exists(live.dir), folder.Exists(abandoned.dir))
 	}
 }

@@ -17,8 +17,8 @@ const (
 	maxFolderEntries = 100_000
 )
 
-// folder is a listing of a folder on the host.
-type folder struct {
+// listing is what a folder on the host holds.
+type listing struct {
 	dir     string
 	entries []folderEntry
 	// fingerprint changes when an entry does.
@@ -31,8 +31,8 @@ type folderEntry struct {
 }
 
 // scanFolder lists dir, without following the links in it, and without the folder skip.
-func scanFolder(ctx context.Context, dir, skip string) (folder, error) {
-	tree, sum, size := folder{dir: dir}, sha256.New(), int64(0)
+func scanFolder(ctx context.Context, dir, skip string) (listing, error) {
+	tree, sum, size := listing{dir: dir}, sha256.New(), int64(0)
 	// The slash makes the walk follow dir if it is a link, and fail if it is a file.
 	err := filepath.WalkDir(dir+"/", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -61,7 +61,7 @@ func scanFolder(ctx context.Context, dir, skip string) (folder, error) {
 }
 
 // copyTo makes a copy that all can read. It leaves out sockets, pipes and devices.
-func (f folder) copyTo(ctx context.Context, dir string) error {
+func (f listing) copyTo(ctx context.Context, dir string) error {
 	for _, entry := range f.entries {
 		from, to := filepath.Join(f.dir, entry.path), filepath.Join(dir, entry.path)
 		var err error
@@ -83,7 +83,7 @@ func (f folder) copyTo(ctx context.Context, dir string) error {
 }
 
 // objects returns the folder's programs and libraries that the guest can run.
-func (f folder) objects(guest abi) []object {
+func (f listing) objects(guest abi) []object {
 	var objects []object
 	for _, entry := range f.entries {
 		if !entry.mode.IsRegular() {
@@ -96,7 +96,7 @@ func (f folder) objects(guest abi) []object {
 	return objects
 }
 
-func (f folder) holds(name string) bool {
+func (f listing) holds(name string) bool {
 	return slices.ContainsFunc(f.entries, func(entry folderEntry) bool { return filepath.Base(entry.path) == name })
 }
 

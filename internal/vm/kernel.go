@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/mpiport/mpiport/internal/folder"
 )
 
 // bootableKernel returns the file to give to QEMU. A bzImage spends seconds of
@@ -39,7 +41,7 @@ func bootableKernel(ctx context.Context, cacheDir, kernel string) (string, error
 	if err != nil {
 		return "", err
 	}
-	if plain := filepath.Join(dir, "vmlinux"); exists(plain) {
+	if plain := filepath.Join(dir, "vmlinux"); folder.Exists(plain) {
 		return plain, nil
 	}
 	return kernel, nil

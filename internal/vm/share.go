@@ -86,7 +86,7 @@ func (s *shares) isTaken(dir string) bool {
 }
 
 // lackingLibraries finds what a folder's programs need from outside it and the folders given before.
-func (s *shares) lackingLibraries(tree folder) map[string]string {
+func (s *shares) lackingLibraries(tree listing) map[string]string {
 	return s.from.closure(tree.objects(s.from.abi), func(name, path string) bool {
 		for dir, given := range s.given {
 			if given.guestPath == dir && strings.HasPrefix(path, dir+"/") {
