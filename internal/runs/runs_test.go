@@ -3,6 +3,7 @@ package runs
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -111,6 +112,46 @@ func TestRunsComeBackAsTheyWereStored(t *testing.T) {
 			t.Fatalf("%v\n%s\n%s", err, stored, again)
 		}
 	})
+}
+
+// The file is a real run with its names and paths replaced. It must never be rewritten: users have stored such files.
+func TestARunOfSchema1OpensWhole(t *testing.T) {
+	const file = "testdata/schema-1.json"
+	r, err := Read(file)
+	must(t, err)
+	stored, err := os.ReadFile(file)
+	must(t, err)
+	again, err := json.Marshal(r)
+	must(t, err)
+	var was, is any
+	must(t, json.Unmarshal(stored, &was))
+	must(t, json.Unmarshal(again, &is))
+	expectKept(t, "run", was, is)
+}
+
+// expectKept lets later releases add fields.
+func expectKept(t *testing.T, path string, was, is any) {
+	t.Helper()
+	switch was := was.(type) {
+	case map[string]any:
+		fields, _ := is.(map[string]any)
+		for name, value := range was {
+			expectKept(t, path+"."+name, value, fields[name])
+		}
+	case []any:
+		items, ok := is.([]any)
+		if !ok || len(items) != len(was) {
+			t.Errorf("%s was %v, and is %v", path, was, is)
+			return
+		}
+		for i, value := range was {
+			expectKept(t, fmt.Sprintf("%s[%d]", path, i), value, items[i])
+		}
+	default:
+		if was != is {
+			t.Errorf("%s was %v, and is %v", path, was, is)
+		}
+	}
 }
 
 func FuzzParse(f *testing.F) {
