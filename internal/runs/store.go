@@ -19,7 +19,7 @@ import (
 const (
 	// Variable names another folder for the runs.
 	Variable = "MPIPORT_RUNS"
-	// None, as its value, has none stored.
+	// None is the value of Variable under which no run is stored.
 	None = "none"
 
 	fileName = "run.json"
