@@ -70,7 +70,8 @@ func testMVAPICHNeedsTuningWhereCMAIsRefused(t *testing.T) {
 
 	untuned := smokeCell(t, 1, append(command, "--no-tune")...)
 	if test := untuned.Tests[0]; test.FirstBadBytes == nil || *test.FirstBadBytes != 16384 || *test.LastGoodBytes != 16383 {
-		t.Errorf("it did not fail at the threshold: %+v", test)
+		outcome, _ := json.Marshal(test.Outcome)
+		t.Errorf("it did not fail at the threshold: %s", outcome)
 	}
 	if !slices.ContainsFunc(untuned.Findings, func(f finding.Finding) bool {
 		return f.ID == "cma-denied" && f.Severity == finding.Fatal && strings.Contains(f.Remedy, "MPIR_CVAR_CH4_CMA_ENABLE=0")

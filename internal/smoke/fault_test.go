@@ -18,7 +18,7 @@ func faulty(t *testing.T, fault string, tests ...string) Request {
 	t.Helper()
 	request := debianRequest(t, "mpich", Options{Tests: tests, PerNode: 2})
 	layer := filepath.Join(t.TempDir(), "fault.so")
-	if output, err := exec.Command("mpicc.mpich", "-shared", "-fPIC", "-o", layer, "testdata/fault.c").CombinedOutput(); err != nil {
+	if output, err := exec.Command("mpicc.mpich", "-shared", "-fPIC", "-pthread", "-o", layer, "testdata/fault.c").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	keepTransport(request.Recipe, "shm")
@@ -100,6 +100,13 @@ func TestCrashFailsOnlyItsOwnTest(t *testing.T) {
 	})
 	checkContains(t, text(result), "Segmentation fault", result.Tests[1].Log)
 	checkNothingLeft(t, traces)
+}
+
+func TestCrashKeepsItsSizeThoughUnreadOutputIsDropped(t *testing.T) {
+	t.Parallel()
+	result := run(t, faulty(t, "crash-unheard", "pingpong", "datatypes"))
+	checkOutcomes(t, result, map[string]want{"pingpong": {Crash, 8192, 16384}, "datatypes": {Crash, 8192, 262144}})
+	checkContains(t, text(result), "with rank 0 in MPI_Type_vector")
 }
 
 func TestHangIsSeenThoughTheJobKeepsPrinting(t *testing.T) {

@@ -87,9 +87,12 @@ contains
 
    subroutine announce(next_bytes)
       integer, intent(in) :: next_bytes
+      integer :: ignored
       call MPI_Barrier(MPI_COMM_WORLD, code)
       bytes = next_bytes
       if (rank == 0) call say('try '//digits_of(bytes))
+      ! Stands in for wait_until_heard in programs/report.c, as Fortran has no ioctl.
+      ignored = usleep(50000)
    end subroutine
 
    ! Thirds fill every byte of a number.

@@ -96,6 +96,7 @@ static void run_case(char *name)
     if (job.rank == 0) {
         say("begin %d %s %s", job.case_index, name, buffer ? buffer : "");
         say_counters("before");
+        wait_until_heard();
     }
     release();
     job.team = test->team;
@@ -113,6 +114,7 @@ static void run_case(char *name)
     if (job.rank == 0) {
         say_counters("after");
         say("end %.3f", MPI_Wtime() - start);
+        wait_until_heard();
     }
 }
 

@@ -3,9 +3,11 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* One unbuffered write a line: ranks do not interleave, and a crash loses nothing. */
+/* One unbuffered write a line: ranks do not interleave, and a crash leaves nothing unwritten. */
 void say(const char *format, ...)
 {
     char line[2048] = "@smoke ";
@@ -18,6 +20,19 @@ void say(const char *format, ...)
     line[length++] = '\n';
     while (write(STDOUT_FILENO, line, length) < 0 && errno == EINTR) {
     }
+}
+
+/* Waits until the launcher has read what was said. On an abort, Hydra drops what is
+ * still in the pipe, and the failure would be put down to an earlier size. */
+void wait_until_heard(void)
+{
+    enum { NAP_MICROSECONDS = 100, MOST_NAPS = 10000 };
+    struct stat output;
+    int unread;
+    if (fstat(STDOUT_FILENO, &output) || !S_ISFIFO(output.st_mode))
+        return;
+    for (int naps = 0; naps < MOST_NAPS && !ioctl(STDOUT_FILENO, FIONREAD, &unread) && unread > 0; naps++)
+        usleep(NAP_MICROSECONDS);
 }
 
 void fail(const char *class, const char *format, ...)
@@ -39,6 +54,8 @@ void fail(const char *class, const char *format, ...)
 /* Names the call that a crash or a hang would be in. */
 void doing(const char *what)
 {
-    if (job.rank == 0)
+    if (job.rank == 0) {
         say("doing %s", what);
+        wait_until_heard();
+    }
 }

@@ -46,6 +46,7 @@ extern struct job job;
 
 /* report.c: the lines that the driver reads. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void wait_until_heard(void);
 void fail(const char *class, const char *format, ...) __attribute__((format(printf, 2, 3), noreturn));
 void doing(const char *what);
 

@@ -114,8 +114,10 @@ void try_size(int size)
 {
     arrive();
     job.size = size;
-    if (job.rank == 0)
+    if (job.rank == 0) {
         say("try %d", size);
+        wait_until_heard();
+    }
     release();
 }
 

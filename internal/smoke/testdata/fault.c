@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <mpi.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -78,10 +79,31 @@ static void stray(void)
     _exit(0);
 }
 
+static int held[2], launcher;
+
+static void *forward_slowly(void *unused)
+{
+    do
+        usleep(20 * 1000);
+    while (splice(held[0], NULL, launcher, NULL, 1 << 16, 0) > 0);
+    return unused;
+}
+
+/* Stands for a launcher that is slow to read a rank's output, and drops the rest when the rank dies. */
+static void hold_output(void)
+{
+    pthread_t thread;
+    launcher = dup(STDOUT_FILENO);
+    if (pipe(held) || dup2(held[1], STDOUT_FILENO) < 0 || pthread_create(&thread, NULL, forward_slowly, NULL))
+        abort();
+}
+
 int MPI_Init(int *argc, char ***argv)
 {
     if (getenv("TRACES"))
         stray();
+    if (is("crash-unheard"))
+        hold_output();
     /* What a launcher of another stack does to a rank. */
     if (is("alone"))
         unsetenv("PMI_FD");
@@ -118,7 +140,7 @@ int MPI_Finalize(void)
 
 int MPI_Send(const void *buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm)
 {
-    if (is("crash") && large(count, type))
+    if ((is("crash") || is("crash-unheard")) && large(count, type))
         raise(SIGSEGV);
     while (is("hang") && large(count, type)) {
         fputs("still trying\n", stderr);
