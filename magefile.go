@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mpiport/mpiport/internal/cli"
-	"github.com/mpiport/mpiport/internal/develop"
+	"github.com/mpiport/mpiport/internal/dev/develop"
 )
 
 // Setup installs what this machine lacks, as root or through sudo.

@@ -61,7 +61,7 @@ func parse(text []byte) (Report, error) {
 	var head struct{ Schema int }
 	var syntax *json.SyntaxError
 	if err := json.Unmarshal(text, &head); errors.As(err, &syntax) {
-		return Report{}, &mistake{max(syntax.Offset-1, 0), fmt.Sprintf("not valid JSON: %v; mend the file, or %s", err, howToMake)}
+		return Report{}, &mistake{max(syntax.Offset-1, 0), fmt.Sprintf("not valid JSON: %v; fix the file, or %s", err, howToMake)}
 	}
 	if head.Schema > Schema {
 		return Report{}, fmt.Errorf("it has schema %d, and this program reads up to %d; upgrade mpiport, or probe again with its own mpiprobe", head.Schema, Schema)

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/mpiport/mpiport/facts"
-	"github.com/mpiport/mpiport/internal/testenv"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
 )
 
 func TestCalls(t *testing.T) {

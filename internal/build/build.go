@@ -10,16 +10,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/home"
-	"github.com/mpiport/mpiport/internal/inputs"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/base/inputs"
+	"github.com/mpiport/mpiport/internal/base/progress"
+	"github.com/mpiport/mpiport/internal/build/jobserver"
+	"github.com/mpiport/mpiport/internal/build/source"
+	"github.com/mpiport/mpiport/internal/build/srctree"
+	"github.com/mpiport/mpiport/internal/build/toolchain"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/jobserver"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/progress"
-	"github.com/mpiport/mpiport/internal/source"
-	"github.com/mpiport/mpiport/internal/srctree"
-	"github.com/mpiport/mpiport/internal/toolchain"
 )
 
 // Builder is what the cells of one run share.
@@ -95,7 +95,7 @@ func (b *Builder) Build(ctx context.Context, p *plan.Plan, slot install.Slot, re
 }
 
 func (c *cell) build(ctx context.Context) (steps []Step, err error) {
-	lock := folder.NewLock(c.root)
+	lock := fsutil.NewLock(c.root)
 	if err := lock.Take(ctx, func() { c.report.Say("waiting for another run that uses %s", c.root) }); err != nil {
 		return nil, err
 	}
@@ -136,11 +136,11 @@ func (c *cell) build(ctx context.Context) (steps []Step, err error) {
 }
 
 func (c *cell) openTree() error {
-	claim := folder.Claim
+	claim := fsutil.Claim
 	if c.Clean {
-		claim = folder.Renew
+		claim = fsutil.Renew
 	}
-	if err := errors.Join(claim(c.root), folder.Claim(c.logs)); err != nil {
+	if err := errors.Join(claim(c.root), fsutil.Claim(c.logs)); err != nil {
 		return err
 	}
 	c.source, c.state = srctree.Open(c.root), c.readState()

@@ -13,7 +13,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/mpiport/mpiport/internal/jobserver"
+	"github.com/mpiport/mpiport/internal/build/jobserver"
 )
 
 // command is one step's program.

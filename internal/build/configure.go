@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/plan"
 )
 
@@ -87,8 +87,8 @@ func (c *cell) runConfigure(ctx context.Context, shell string) error {
 
 func (c *cell) stubSkipped() error {
 	for _, dir := range c.plan.Values(plan.Skip) {
-		stub := []byte("# The recipe skips this folder.\nall install:\n\t@:\n")
-		if err := folder.WriteFile(filepath.Join(c.objects, dir, "Makefile"), stub, 0o666); err != nil {
+		stub := []byte("# The recipe skips this directory.\nall install:\n\t@:\n")
+		if err := fsutil.WriteFile(filepath.Join(c.objects, dir, "Makefile"), stub, 0o666); err != nil {
 			return err
 		}
 	}

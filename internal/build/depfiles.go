@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
 )
 
 // isDependencyFile reports whether the compiler tells make in this file which headers an object uses.
@@ -18,7 +18,7 @@ func isDependencyFile(name string) bool {
 
 // tracksHeaders reports whether there are any such files.
 func tracksHeaders(objects string) (tracks bool) {
-	_ = folder.Walk(objects, func(rel string, entry fs.DirEntry) error {
+	_ = fsutil.Walk(objects, func(rel string, entry fs.DirEntry) error {
 		if !isDependencyFile(rel) {
 			return nil
 		}
@@ -36,7 +36,7 @@ func tracksHeaders(objects string) (tracks bool) {
 // written since a time. The build's key covers those, and they are most of the
 // 38 MB that MPICH's make reads three times over.
 func (c *cell) pruneDependencies(since time.Time) error {
-	return folder.Walk(c.objects, func(rel string, entry fs.DirEntry) error {
+	return fsutil.Walk(c.objects, func(rel string, entry fs.DirEntry) error {
 		if filepath.Ext(rel) != ".Plo" {
 			return nil
 		}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/inputs"
+	"github.com/mpiport/mpiport/internal/base/inputs"
 	"github.com/mpiport/mpiport/internal/plan"
 )
 

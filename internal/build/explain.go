@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/finding"
-	"github.com/mpiport/mpiport/internal/diagnose"
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/printable"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/verify/diagnose"
 )
 
 // StepError is a step whose command failed.
@@ -120,7 +120,7 @@ func decidingLines(lines []string) []string {
 // bundled library's, and returns the last check before it, less its test program.
 func configLogLines(objects, message string) (path string, picked []string) {
 	picked = []string{}
-	_ = folder.Walk(objects, func(rel string, entry fs.DirEntry) error {
+	_ = fsutil.Walk(objects, func(rel string, entry fs.DirEntry) error {
 		if entry.Name() != "config.log" {
 			return nil
 		}

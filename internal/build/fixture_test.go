@@ -10,17 +10,17 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mpiport/mpiport/internal/catalog"
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/home"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/base/progress"
+	"github.com/mpiport/mpiport/internal/build/jobserver"
+	"github.com/mpiport/mpiport/internal/build/source"
+	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/dev/tiny"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/jobserver"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/progress"
-	"github.com/mpiport/mpiport/internal/source"
-	"github.com/mpiport/mpiport/internal/testenv"
-	"github.com/mpiport/mpiport/internal/tiny"
 )
 
 // fixture is a site with the tiny stack, or another project under its name, and a home to build it in.
@@ -67,7 +67,7 @@ func (f *fixture) path(name string) string { return filepath.Join(f.dir, name) }
 
 func (f *fixture) write(name, text string) {
 	f.Helper()
-	f.check(folder.WriteFile(f.path(name), []byte(text), 0o777))
+	f.check(fsutil.WriteFile(f.path(name), []byte(text), 0o777))
 }
 
 func (f *fixture) read(path string) string {

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/install"
 )
 
@@ -138,7 +138,7 @@ func (p *porter) compare() {
 // contents is each file's text, or its code.
 func (f *fixture) contents(prefix string) map[string]string {
 	files := map[string]string{}
-	f.check(folder.Walk(prefix, func(rel string, _ fs.DirEntry) error {
+	f.check(fsutil.Walk(prefix, func(rel string, _ fs.DirEntry) error {
 		binary, err := elf.Open(filepath.Join(prefix, rel))
 		if err == nil {
 			defer binary.Close()

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/inputs"
+	"github.com/mpiport/mpiport/internal/base/inputs"
+	"github.com/mpiport/mpiport/internal/build/toolchain"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/toolchain"
 )
 
 // method is raised when a change to this package changes what a build gives.

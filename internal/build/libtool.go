@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
 )
 
 //go:embed libtool.sh
@@ -15,7 +15,7 @@ var libtoolShortCuts []byte
 
 // speedUpLibtool edits each libtool script that configure generated.
 func speedUpLibtool(objects string) error {
-	return folder.Walk(objects, func(rel string, entry fs.DirEntry) error {
+	return fsutil.Walk(objects, func(rel string, entry fs.DirEntry) error {
 		if entry.Name() != "libtool" || !entry.Type().IsRegular() {
 			return nil
 		}

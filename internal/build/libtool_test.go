@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mpiport/mpiport/internal/testenv"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
 )
 
 // writeAutotoolsProject makes, with the real autotools, a library large enough

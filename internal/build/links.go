@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/plan"
 )
 
@@ -31,7 +31,7 @@ func lendLinks(libraries []plan.Library, dir string) (lent bool, err error) {
 			name, isLibrary := strings.CutPrefix(word, "-l")
 			link := "lib" + name + ".so"
 			files, _ := filepath.Glob(filepath.Join(home, link+"*"))
-			if !isLibrary || len(files) == 0 || filepath.Base(files[0]) == link || folder.Exists(filepath.Join(home, "lib"+name+".a")) {
+			if !isLibrary || len(files) == 0 || filepath.Base(files[0]) == link || fsutil.Exists(filepath.Join(home, "lib"+name+".a")) {
 				continue
 			}
 			if err := os.MkdirAll(dir, 0o777); err != nil {

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/plan"
 )
 
@@ -15,7 +15,7 @@ func TestOnlyMissingLinksAreLent(t *testing.T) {
 		"pkgconfig/libfab.pc": "Libs.private: -L/x -lbare -lwhole -labsent -lstatic\n",
 		"libbare.so.2":        "", "libwhole.so": "", "libwhole.so.1": "", "libstatic.a": "", "libstatic.so.0": "",
 	} {
-		if err := folder.WriteFile(filepath.Join(home, name), []byte(text), 0o644); err != nil {
+		if err := fsutil.WriteFile(filepath.Join(home, name), []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}

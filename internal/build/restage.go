@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/srctree"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/build/srctree"
 )
 
 // make install takes longer than rebuilding one file does. But nearly all that
@@ -27,7 +27,7 @@ type origin struct {
 func (c *cell) traceOrigins() (map[string][]origin, error) {
 	bySize := map[int64][]origin{}
 	for _, dir := range []string{c.objects, c.source.Dir} {
-		err := folder.Walk(dir, func(rel string, entry fs.DirEntry) error {
+		err := fsutil.Walk(dir, func(rel string, entry fs.DirEntry) error {
 			if !entry.Type().IsRegular() || (dir == c.source.Dir && !srctree.IsSource(rel)) || isDependencyFile(rel) || filepath.Ext(rel) == ".lo" {
 				return nil
 			}
@@ -42,7 +42,7 @@ func (c *cell) traceOrigins() (map[string][]origin, error) {
 		}
 	}
 	origins := map[string][]origin{}
-	err := folder.Walk(c.stage, func(rel string, entry fs.DirEntry) error {
+	err := fsutil.Walk(c.stage, func(rel string, entry fs.DirEntry) error {
 		if !entry.Type().IsRegular() {
 			return nil
 		}

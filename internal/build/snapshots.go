@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
 )
 
-// snapshots caches one build tree's objects folder as configure left it, by key.
+// snapshots caches one build tree's objects directory as configure left it, by key.
 // The tree's lock guards it.
 type snapshots struct{ dir string }
 
@@ -28,21 +28,21 @@ func (s snapshots) restore(key, objects, log string) error {
 	if err := errors.Join(os.RemoveAll(objects), os.Chtimes(snapshot, now, now)); err != nil {
 		return err
 	}
-	return errors.Join(folder.Copy(filepath.Join(snapshot, "objects"), objects), folder.CopyFile(filepath.Join(snapshot, "configure.log"), log))
+	return errors.Join(fsutil.Copy(filepath.Join(snapshot, "objects"), objects), fsutil.CopyFile(filepath.Join(snapshot, "configure.log"), log))
 }
 
 func (s snapshots) keep(key, objects, log string) error {
-	if err := folder.Claim(s.dir); err != nil {
+	if err := fsutil.Claim(s.dir); err != nil {
 		return err
 	}
 	if err := s.evict(key); err != nil {
 		return err
 	}
-	partial := filepath.Join(s.dir, folder.PartialSuffix)
-	if err := folder.Copy(objects, filepath.Join(partial, "objects")); err != nil {
+	partial := filepath.Join(s.dir, fsutil.PartialSuffix)
+	if err := fsutil.Copy(objects, filepath.Join(partial, "objects")); err != nil {
 		return errors.Join(err, os.RemoveAll(partial))
 	}
-	if err := folder.CopyFile(log, filepath.Join(partial, "configure.log")); err != nil {
+	if err := fsutil.CopyFile(log, filepath.Join(partial, "configure.log")); err != nil {
 		return err
 	}
 	return os.Rename(partial, filepath.Join(s.dir, key))
@@ -50,7 +50,7 @@ func (s snapshots) keep(key, objects, log string) error {
 
 // evict makes room for key. A snapshot loses its name before its files, so half of one is never restored.
 func (s snapshots) evict(key string) error {
-	partial := filepath.Join(s.dir, folder.PartialSuffix)
+	partial := filepath.Join(s.dir, fsutil.PartialSuffix)
 	entries, err := os.ReadDir(s.dir)
 	if err = errors.Join(err, os.RemoveAll(partial)); err != nil {
 		return err

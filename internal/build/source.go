@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/mpiport/mpiport/internal/archive"
-	"github.com/mpiport/mpiport/internal/inputs"
+	"github.com/mpiport/mpiport/internal/base/archive"
+	"github.com/mpiport/mpiport/internal/base/inputs"
+	"github.com/mpiport/mpiport/internal/build/source"
+	"github.com/mpiport/mpiport/internal/build/srctree"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/source"
-	"github.com/mpiport/mpiport/internal/srctree"
 )
 
 func (c *cell) fetch(ctx context.Context) (err error) {

@@ -5,14 +5,14 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
 )
 
 // state vouches for the objects and the stage. It is off the disk while they
 // are being written, so after a kill they are made again.
 type state struct {
 	Schema int `json:"schema"`
-	// Configured is the key under which the objects folder was configured.
+	// Configured is the key under which the objects directory was configured.
 	Configured string `json:"configured"`
 	// Origins maps each staged file to where make install copied it from.
 	// It is nil when only make install can bring the stage up to date.
@@ -24,7 +24,7 @@ const stateSchema = 1
 func (c *cell) statePath() string { return filepath.Join(c.root, "state.json") }
 
 func (c *cell) readState() state {
-	s, err := folder.ReadJSON[state](c.statePath())
+	s, err := fsutil.ReadJSON[state](c.statePath())
 	if _, missing := os.Stat(c.objects); err != nil || missing != nil || s.Schema != stateSchema {
 		return state{}
 	}
@@ -43,7 +43,7 @@ func (c *cell) change(work func() error) error {
 		return err
 	}
 	c.state.Schema = stateSchema
-	return errors.Join(err, folder.WriteJSON(c.statePath(), c.state))
+	return errors.Join(err, fsutil.WriteJSON(c.statePath(), c.state))
 }
 
 // Lasting reports whether a build failed through its source, and so would fail again: it was not killed, and had room.

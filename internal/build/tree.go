@@ -7,12 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/home"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/build/srctree"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/portcheck"
-	"github.com/mpiport/mpiport/internal/srctree"
+	"github.com/mpiport/mpiport/internal/verify/portcheck"
 )
 
 // OpenTree locks the tree in which the install of m was built, if it is still as it was then.
@@ -20,10 +20,10 @@ import (
 func OpenTree(ctx context.Context, h home.Home, p *plan.Plan, slot install.Slot, m install.Manifest, fresh bool) (tree portcheck.Tree, release func(), err error) {
 	root := filepath.Join(h.Scratch, TreeName(p, slot))
 	c := &cell{root: root, objects: filepath.Join(root, "objects"), source: srctree.Open(root)}
-	if !folder.Owned(root) {
+	if !fsutil.Owned(root) {
 		return tree, nil, errors.New("its build tree is gone")
 	}
-	lock := folder.NewLock(root)
+	lock := fsutil.NewLock(root)
 	if err := lock.Take(ctx, func() {}); err != nil {
 		return tree, nil, err
 	}

@@ -10,7 +10,7 @@ import (
 
 // elsewhere sorts the flags of a build by where they count.
 func (a *app) elsewhere(flags *pflag.FlagSet, buildOn string) driver.Elsewhere {
-	there := driver.Elsewhere{Node: buildOn, Files: map[string]string{}, Sites: a.siteFolders()}
+	there := driver.Elsewhere{Node: buildOn, Files: map[string]string{}, Sites: a.siteDirs()}
 	flags.VisitAll(func(f *pflag.Flag) {
 		list, isList := f.Value.(interface{ GetSlice() []string })
 		switch {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/driver"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/runs"
+	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
 func (a *app) plan() *cobra.Command {
@@ -71,7 +71,7 @@ func (a *app) build() *cobra.Command {
 	buildFlags(flags, &req)
 	flags.StringVar(&req.Prefix, "prefix", "", "install into `DIR`, which is new, empty or an install of mpiport's")
 	flags.StringVar(&buildOn, "build-on", "", "build and test natively on the `NODE` ssh:HOST or slurm[:PARTITION]")
-	flags.BoolVar(&pack, "package", false, "also make a tarball of each install, in the working folder")
+	flags.BoolVar(&pack, "package", false, "also make a tarball of each install, in the working directory")
 	flags.StringVar(&req.PackageDir, "package-dir", "", "make those tarballs in `DIR`")
 	return cmd
 }

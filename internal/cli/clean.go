@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpiport/mpiport/internal/clean"
+	"github.com/mpiport/mpiport/internal/command/clean"
 	"github.com/mpiport/mpiport/internal/driver"
 	"github.com/mpiport/mpiport/internal/report"
 )

@@ -16,10 +16,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/mpiport/mpiport/internal/base/github"
+	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/driver"
-	"github.com/mpiport/mpiport/internal/github"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/usage"
 )
 
 // The exit statuses.
@@ -103,7 +103,7 @@ func suggestFlag(cmd *cobra.Command, err error) error {
 	return errors.New(usage.Unknown("flag", "--"+unknown.GetSpecifiedName(), names))
 }
 
-func (a *app) siteFolders() []string {
+func (a *app) siteDirs() []string {
 	if len(a.sites) > 0 {
 		return a.sites
 	}
@@ -114,7 +114,7 @@ func (a *app) siteFolders() []string {
 func (a *app) run(work func(ctx context.Context, d *driver.Driver, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		a.started = true
-		d, err := driver.New(a.siteFolders(), os.Stderr)
+		d, err := driver.New(a.siteDirs(), os.Stderr)
 		if err != nil {
 			return err
 		}

@@ -12,9 +12,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/mpiport/mpiport/internal/cli"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/dev/tiny"
 	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/internal/testenv"
-	"github.com/mpiport/mpiport/internal/tiny"
 )
 
 func TestMain(m *testing.M) {

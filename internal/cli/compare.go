@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/mpiport/mpiport/internal/compare"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/command/compare"
 	"github.com/mpiport/mpiport/internal/driver"
-	"github.com/mpiport/mpiport/internal/usage"
 )
 
 // comparison is the command line of compare.
@@ -112,7 +112,7 @@ func (c *comparison) only(allowed ...string) error {
 	return nil
 }
 
-// givenFlags spells the flags that were given as NAME=VALUE, with files as they are found from any folder.
+// givenFlags spells the flags that were given as NAME=VALUE, with files as they are found from any directory.
 func givenFlags(flags *pflag.FlagSet) []string {
 	given := []string{}
 	flags.VisitAll(func(f *pflag.Flag) {

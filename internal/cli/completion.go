@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/mpiport/mpiport/internal/catalog"
+	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/driver"
 	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/internal/smoke"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // names lists the words that may stand where typed does.
@@ -50,7 +50,7 @@ func (a *app) complete(cmd *cobra.Command) {
 
 func (a *app) offer(list names) cobra.CompletionFunc {
 	return func(_ *cobra.Command, _ []string, typed string) (offered []cobra.Completion, _ cobra.ShellCompDirective) {
-		d, err := driver.New(a.siteFolders(), io.Discard)
+		d, err := driver.New(a.siteDirs(), io.Discard)
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveError
 		}

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/driver"
-	"github.com/mpiport/mpiport/internal/usage"
 )
 
 func (a *app) diagnose() *cobra.Command {
@@ -19,7 +19,7 @@ func (a *app) diagnose() *cobra.Command {
 		Long: `Name the failure in a configure, compile or run log, and its remedy.
 
 With no LOG, or with -, it reads standard input. Logs may be compressed.
-Exit status 1 means a fatal finding. A site adds rules in its rules/ folder.`,
+Exit status 1 means a fatal finding. A site adds rules in its rules/ directory.`,
 		Example: "  mpiport diagnose slurm-4711.out\n  make 2>&1 | mpiport diagnose\n  mpiport diagnose --stack openmpi@4.1.4 --facts node.json job.log.gz",
 		RunE: a.run(func(ctx context.Context, d *driver.Driver, args []string) error {
 			if req.Logs = args; len(args) == 0 {

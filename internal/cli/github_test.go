@@ -9,12 +9,12 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/mpiport/mpiport/internal/github/githubtest"
+	"github.com/mpiport/mpiport/internal/dev/githubtest"
 )
 
 type gitHubKey struct{}
 
-// serveGitHub gives a script a GitHub of its own, and its folder www at $WWW. No request to the latter may have a token.
+// serveGitHub gives a script a GitHub of its own, and its directory www at $WWW. No request to the latter may have a token.
 func serveGitHub(t *testing.T, env *testscript.Env) {
 	server := githubtest.New(t, map[string]githubtest.Repository{
 		"pmodels/mpich": {Releases: []githubtest.Release{

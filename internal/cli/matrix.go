@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mpiport/mpiport/internal/driver"
-	"github.com/mpiport/mpiport/internal/runs"
-	"github.com/mpiport/mpiport/internal/summary"
+	"github.com/mpiport/mpiport/internal/report/summary"
+	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
 func matrixFlags(flags *pflag.FlagSet, m *driver.Matrix) {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpiport/mpiport/internal/catalog"
+	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/driver"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/runs"
+	"github.com/mpiport/mpiport/internal/result/runs"
 	"github.com/mpiport/mpiport/probes"
 )
 
@@ -45,14 +45,14 @@ func (a *app) platform() *cobra.Command {
 	create := &cobra.Command{
 		Use:   "new NAME",
 		Short: "Write a platform file from a probe",
-		Long:  "Write platforms/NAME.toml from a probe, in the last site folder, else in the checkout, else here.",
+		Long:  "Write platforms/NAME.toml from a probe, in the last site directory, else in the checkout, else here.",
 		Args:  cobra.ExactArgs(1),
 		PreRunE: func(_ *cobra.Command, args []string) error {
 			if err := catalog.CheckName(args[0]); err != nil {
 				return err
 			}
-			// This is how a site folder begins, so it need not be there yet.
-			if sites := a.siteFolders(); len(sites) > 0 {
+			// This is how a site directory begins, so it need not be there yet.
+			if sites := a.siteDirs(); len(sites) > 0 {
 				req.Site = sites[len(sites)-1]
 				return os.MkdirAll(req.Site, 0o777)
 			}

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/finding"
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/runs"
-	"github.com/mpiport/mpiport/internal/testcluster"
-	"github.com/mpiport/mpiport/internal/tiny"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/dev/testcluster"
+	"github.com/mpiport/mpiport/internal/dev/tiny"
+	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
 // useTiny gives the test a home and a site that the cluster's hosts cannot see.
@@ -35,7 +35,7 @@ func TestBuildOnAndNeeds(t *testing.T) {
 	cluster := testcluster.WithSlurm(t)
 	dir := useTiny(t)
 
-	t.Run("over ssh, with no shared folder", func(t *testing.T) {
+	t.Run("over ssh, with no shared directory", func(t *testing.T) {
 		c := smokeCell(t, 0, "mpiport", "build", "native", "--stack=tiny", "--with=greeting=from afar", "--build-on=ssh:n2", "--test=startup")
 		if c.BuiltOn != "n2" || c.Node != "ssh:n2" || c.Tests[0].Ranks[0].Host != "n2" || !strings.HasPrefix(c.Prefix, dir) {
 			t.Fatalf("got %+v", c)
@@ -99,7 +99,7 @@ func TestMatrixOnSlurm(t *testing.T) {
 		"s-foreign": "extends = 's390x'\nstacks = ['tiny']",
 		"waiting":   native + "slurm.partition = 'closed'",
 	} {
-		if err := folder.WriteFile(filepath.Join(dir, "site/platforms", name+".toml"), []byte(text), 0o666); err != nil {
+		if err := fsutil.WriteFile(filepath.Join(dir, "site/platforms", name+".toml"), []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -114,7 +114,7 @@ func TestMatrixOnSlurm(t *testing.T) {
 		anywhere, broken, foreign, nowhere, second := stored[0].Cells[0], stored[0].Cells[1], stored[0].Cells[2], stored[0].Cells[3], stored[0].Cells[4]
 		for name, holds := range map[string]bool{
 			"the default partition":    anywhere.Outcome == runs.Pass && anywhere.Node == "slurm:main" && anywhere.Options["greeting"] == "hi",
-			"the platform's partition": second.Outcome == runs.Pass && second.BuiltOn == "n2" && second.Nodes[0].Name == "n2" && folder.Exists(second.Prefix),
+			"the platform's partition": second.Outcome == runs.Pass && second.BuiltOn == "n2" && second.Nodes[0].Name == "n2" && fsutil.Exists(second.Prefix),
 			"a failure's logs":         broken.Outcome == runs.Fail && slices.ContainsFunc(broken.Files, func(file string) bool { return filepath.Base(file) == "config.log" }),
 			"no node that suits":       foreign.Outcome == runs.NotRun && strings.Contains(foreign.Error, "only s390x nodes"),
 			"a partition that is not":  nowhere.Outcome == runs.Fail && strings.Contains(strings.ToLower(nowhere.Error), "invalid partition"),

@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpiport/mpiport/internal/bundle"
+	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/driver"
-	"github.com/mpiport/mpiport/internal/redact"
-	"github.com/mpiport/mpiport/internal/runs"
-	"github.com/mpiport/mpiport/internal/summary"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/report/bundle"
+	"github.com/mpiport/mpiport/internal/report/redact"
+	"github.com/mpiport/mpiport/internal/report/summary"
+	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
 // reporting is the command line of report.
@@ -36,7 +36,7 @@ func (a *app) report() *cobra.Command {
 		Use:   "report [RUN...]",
 		Short: "Merge runs into a page, a job summary, JUnit XML, commit statuses or a bug report",
 		Long: "Merge runs, and show the latest result of each cell.\n\n" +
-			"A RUN is last, an id from --list, a folder with runs under it, or a file that --json wrote.\nThe default is every stored run.",
+			"A RUN is last, an id from --list, a directory with runs under it, or a file that --json wrote.\nThe default is every stored run.",
 		Example: "  mpiport report --format html > report.html\n  mpiport report shards/ --out report --check\n  mpiport report last --bundle",
 		Args:    cobra.ArbitraryArgs,
 		RunE:    a.run(func(ctx context.Context, d *driver.Driver, args []string) error { return r.run(ctx, a, d, args) }),
@@ -70,7 +70,7 @@ func (r *reporting) run(ctx context.Context, a *app, d *driver.Driver, names []s
 	case len(r.redact) > 0 && !r.doBundle:
 		return usage.Errorf("--redact counts only in a bundle; add --bundle")
 	case extension == ".html" || extension == ".xml" || extension == ".md" || extension == ".gz":
-		return usage.Errorf("--out takes a folder, and %s looks like a file; for one file, use --format and redirect the output", r.out)
+		return usage.Errorf("--out takes a directory, and %s looks like a file; for one file, use --format and redirect the output", r.out)
 	}
 	all, err := d.Runs(names)
 	if err == nil && r.post && len(names) == 0 {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/driver"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/runs"
+	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
 // recorded is run for a command whose results are stored. Its work adds them to the record.

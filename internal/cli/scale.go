@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/driver"
-	"github.com/mpiport/mpiport/internal/scale"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/verify/scale"
 )
 
 func (a *app) scale() *cobra.Command {

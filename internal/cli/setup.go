@@ -10,7 +10,7 @@ import (
 	"github.com/mpiport/mpiport/internal/driver"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/runs"
+	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
 func (a *app) doctor() *cobra.Command {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/driver"
-	"github.com/mpiport/mpiport/internal/recipe"
-	"github.com/mpiport/mpiport/internal/smoke"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 func testFlags(flags *pflag.FlagSet, t *driver.Tests) {

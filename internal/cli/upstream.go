@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/mpiport/mpiport/internal/base/github"
+	"github.com/mpiport/mpiport/internal/command/upstream"
 	"github.com/mpiport/mpiport/internal/driver"
-	"github.com/mpiport/mpiport/internal/github"
-	"github.com/mpiport/mpiport/internal/upstream"
 )
 
 func githubFlags(flags *pflag.FlagSet, o *github.Options) {

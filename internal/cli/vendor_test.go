@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/smoke"
-	"github.com/mpiport/mpiport/internal/testenv"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // vendorPrefix is the install of a conda-forge package that a variable names.

@@ -9,14 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/archive"
-	"github.com/mpiport/mpiport/internal/audit"
+	"github.com/mpiport/mpiport/internal/base/archive"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build"
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/patch"
+	"github.com/mpiport/mpiport/internal/config/patch"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/verify/audit"
 )
 
 // Audit asks for a stack's source, or the tree in Dir, to be audited for a platform.
@@ -56,14 +56,14 @@ func (d *Driver) Audit(ctx context.Context, req Audit) (Audited, error) {
 	r := Audited{Schema: report.Schema, Platform: p.Name, Dir: req.Dir, Patches: []string{}}
 	if req.Dir != "" {
 		if _, err := os.ReadDir(req.Dir); err != nil {
-			return r, usage.Errorf("--dir: %w; give the folder of an unpacked source tree", err)
+			return r, usage.Errorf("--dir: %w; give the directory of an unpacked source tree", err)
 		}
 		if p, err = d.equip(ctx, p, req.Toolchain); err != nil {
 			return r, err
 		}
 		target := auditTarget(p.Arch, plan.ToolchainFor(p, d.Host), plan.PlatformCFlags(p, d.Host))
 		if r.Result, err = audit.Run(ctx, audit.Request{Target: target, Dir: req.Dir, All: req.All}); err == nil && r.Files == 0 {
-			err = usage.Errorf("--dir: %s holds no C or C++ source; give the folder of an unpacked source tree", req.Dir)
+			err = usage.Errorf("--dir: %s holds no C or C++ source; give the directory of an unpacked source tree", req.Dir)
 		}
 		return r, err
 	}
@@ -116,7 +116,7 @@ func (d *Driver) pristineTree(ctx context.Context, p *plan.Plan) (string, error)
 		return "", err
 	}
 	dir := filepath.Join(d.Home.Cache(), "sources", tarball.SHA256)
-	lock := folder.NewLock(dir)
+	lock := fsutil.NewLock(dir)
 	if err := lock.Take(ctx, func() {}); err != nil {
 		return "", err
 	}

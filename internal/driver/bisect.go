@@ -9,17 +9,17 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/mpiport/mpiport/internal/bisect"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/base/inputs"
+	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build"
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/home"
-	"github.com/mpiport/mpiport/internal/inputs"
-	"github.com/mpiport/mpiport/internal/jobserver"
+	"github.com/mpiport/mpiport/internal/build/jobserver"
+	"github.com/mpiport/mpiport/internal/build/source"
+	"github.com/mpiport/mpiport/internal/command/bisect"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/smoke"
-	"github.com/mpiport/mpiport/internal/source"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // Bisect asks for the first revision of a stack that fails the tests.
@@ -27,7 +27,7 @@ type Bisect struct {
 	Cells
 	Tests
 	Good, Bad string
-	// Tarballs and Git are folders. Without either, the revisions are the recipe's releases.
+	// Tarballs and Git are directories. Without either, the revisions are the recipe's releases.
 	Tarballs, Git string
 	Jobs          int
 	// Restart forgets what an earlier run of this bisect found.
@@ -68,7 +68,7 @@ func (d *Driver) Bisect(ctx context.Context, req Bisect) (bisect.Report, error) 
 		return bisect.Report{}, err
 	}
 	defer b.builder.Jobs.Close()
-	release, err := b.takeFolder(ctx, req.Restart)
+	release, err := b.takeDir(ctx, req.Restart)
 	if err != nil {
 		return bisect.Report{}, err
 	}
@@ -83,8 +83,8 @@ func (d *Driver) Bisect(ctx context.Context, req Bisect) (bisect.Report, error) 
 	return r, err
 }
 
-// takeFolder locks the folder of this bisect's state and logs.
-func (b *bench) takeFolder(ctx context.Context, restart bool) (release func(), err error) {
+// takeDir locks the directory of this bisect's state and logs.
+func (b *bench) takeDir(ctx context.Context, restart bool) (release func(), err error) {
 	if b.testKey, err = b.testInputs(); err != nil {
 		return nil, err
 	}
@@ -95,9 +95,9 @@ func (b *bench) takeFolder(ctx context.Context, restart bool) (release func(), e
 	if err != nil {
 		return nil, err
 	}
-	own, claim := folder.NewLock(b.dir), folder.Claim
+	own, claim := fsutil.NewLock(b.dir), fsutil.Claim
 	if restart {
-		claim = folder.Renew
+		claim = fsutil.Renew
 	}
 	release = func() { own.Release(); shared.Release() }
 	if err = own.Take(ctx, func() { b.say("waiting for another run of this bisect") }); err == nil {
@@ -120,8 +120,8 @@ func (b *bench) testInputs() (string, error) {
 	return set.Hash(), err
 }
 
-// newLogFolder never reuses a name, so that the log of a failure outlives later runs.
-func (b *bench) newLogFolder(r bisect.Revision) (string, error) {
+// newLogDir never reuses a name, so that the log of a failure outlives later runs.
+func (b *bench) newLogDir(r bisect.Revision) (string, error) {
 	for n := 1; ; n++ {
 		dir := filepath.Join(b.dir, r.Short()+"."+strconv.Itoa(n))
 		if err := os.Mkdir(dir, 0o777); !errors.Is(err, fs.ErrExist) {

@@ -5,14 +5,14 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/mpiport/mpiport/internal/archive"
-	"github.com/mpiport/mpiport/internal/bisect"
+	"github.com/mpiport/mpiport/internal/base/archive"
+	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build"
+	"github.com/mpiport/mpiport/internal/command/bisect"
+	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/smoke"
-	"github.com/mpiport/mpiport/internal/survey"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // bench builds and tests the revisions of a bisect.
@@ -74,7 +74,7 @@ func (b *bench) Open(ctx context.Context, r bisect.Revision) (_ *bisect.Trial, e
 	if p.Unsupported != nil {
 		return nil, &bisect.Untestable{Err: errors.New("unsupported: " + p.Unsupported.Why)}
 	}
-	logs, err := b.newLogFolder(r)
+	logs, err := b.newLogDir(r)
 	if err != nil {
 		return nil, err
 	}

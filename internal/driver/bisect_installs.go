@@ -8,14 +8,14 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/bisect"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/inputs"
+	"github.com/mpiport/mpiport/internal/base/progress"
+	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build"
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/inputs"
+	"github.com/mpiport/mpiport/internal/command/bisect"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/progress"
-	"github.com/mpiport/mpiport/internal/usage"
 )
 
 // slots are where a revision is built, and where it stays. A release of the recipe is
@@ -92,7 +92,7 @@ func (b *bench) build(ctx context.Context, p *plan.Plan, r bisect.Revision, slot
 			return "", fmt.Errorf("the build of %s was killed, or the disk is full: %w", r.Short(), err)
 		}
 		// The next commit's build takes over the tree and its logs.
-		if kept := filepath.Join(logs, filepath.Base(step.Log)); p.Commit != nil && folder.CopyFile(step.Log, kept) == nil {
+		if kept := filepath.Join(logs, filepath.Base(step.Log)); p.Commit != nil && fsutil.CopyFile(step.Log, kept) == nil {
 			step.Log, step.Reopen = kept, ""
 		}
 		untestable.Err, untestable.Log = fmt.Errorf("it does not build: %w", step), step.Log

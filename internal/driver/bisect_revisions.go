@@ -9,18 +9,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/bisect"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/build/source"
+	"github.com/mpiport/mpiport/internal/command/bisect"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/recipe"
-	"github.com/mpiport/mpiport/internal/source"
-	"github.com/mpiport/mpiport/internal/usage"
-	"github.com/mpiport/mpiport/internal/version"
 )
 
 // revisions is a history, and the way to plan each revision of it.
 type revisions struct {
 	bisect.History
-	// over is the kind of history, and origin its folder.
+	// over is the kind of history, and origin its directory.
 	over, origin string
 	recipe       *recipe.Recipe
 	request      plan.Request

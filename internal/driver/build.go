@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/base/progress"
+	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build"
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/home"
+	"github.com/mpiport/mpiport/internal/build/jobserver"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/jobserver"
-	"github.com/mpiport/mpiport/internal/progress"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/usage"
 )
 
 // Build asks for cells to be built and tested.
@@ -127,7 +127,7 @@ func (d *Driver) lock(ctx context.Context, jobs []job) (release func(), err erro
 	if err != nil {
 		return nil, err
 	}
-	locks := []*folder.Lock{shared}
+	locks := []*fsutil.Lock{shared}
 	release = func() {
 		for _, lock := range locks {
 			lock.Release()
@@ -197,7 +197,7 @@ func (d *Driver) buildOne(ctx context.Context, builder *build.Builder, j job) er
 
 func fail(c *report.Cell, id string, err error) {
 	c.Verdict, c.Error = report.Fail, err.Error()
-	f := finding.Finding{ID: id, Severity: finding.Fatal, Cause: c.Error, Remedy: "Mend the cause, and run the command again."}
+	f := finding.Finding{ID: id, Severity: finding.Fatal, Cause: c.Error, Remedy: "Fix the cause, and run the command again."}
 	if errors.As(err, &c.FailedStep) {
 		step := c.FailedStep
 		f.Evidence = strings.Join(slices.Concat(step.Lines, step.ConfigLogLines), "\n")

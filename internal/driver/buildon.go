@@ -13,17 +13,17 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/archive"
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/home"
+	"github.com/mpiport/mpiport/internal/base/archive"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/command/matrix"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/matrix"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/runs"
-	"github.com/mpiport/mpiport/internal/survey"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
 // Elsewhere has a build done by an mpiport on another host.
@@ -174,7 +174,7 @@ func (d *Driver) bringBack(ctx context.Context, n node.Node, c *report.Cell, own
 	if err := slot.Discard(slot.Candidate()); err != nil {
 		return err
 	}
-	// The folder's marker comes with it.
+	// The directory's marker comes with it.
 	if err := archive.Unpack(ctx, tarball.Name(), slot.Candidate()); err != nil {
 		return err
 	}
@@ -186,12 +186,12 @@ func (d *Driver) bringBack(ctx context.Context, n node.Node, c *report.Cell, own
 // bringLogs copies the logs of what failed from a host that does not share the home, and has the cell name the copies.
 func (d *Driver) bringLogs(ctx context.Context, n node.Node, c *report.Cell) error {
 	dir := filepath.Join(d.Home.Results(), home.WorkName(c.Platform+"."+c.Stack+"-"+c.Version, c.BuiltOn+":"+c.Logs))
-	if err := folder.Renew(dir); err != nil {
+	if err := fsutil.Renew(dir); err != nil {
 		return err
 	}
 	for _, log := range c.FailureLogs() {
 		here := filepath.Join(dir, filepath.Base(*log))
-		if !folder.Exists(here) {
+		if !fsutil.Exists(here) {
 			var text bytes.Buffer
 			exit, err := n.Run(ctx, node.Job{Args: []string{"tail", "-c", strconv.Itoa(runs.MaxLogBytes), *log}, Output: &text})
 			if err != nil || exit != (node.Exit{}) {

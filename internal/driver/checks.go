@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/build"
-	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/portcheck"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/version"
+	"github.com/mpiport/mpiport/internal/verify/portcheck"
 )
 
 // examine makes the port checks of which the job's install has no current record.
@@ -35,7 +35,7 @@ func (d *Driver) examine(ctx context.Context, j job) error {
 				return tree, err
 			}
 			release = unlock
-			return tree, folder.Claim(d.resultsOf(j))
+			return tree, fsutil.Claim(d.resultsOf(j))
 		},
 	})
 	if err == nil {
@@ -115,7 +115,7 @@ func (d *Driver) checkLayouts(c *report.Cell, prefix, otherPrefix string) {
 
 // peersOf finds, for each other platform, the newest install in the home that is meant to share a job with this one.
 func (d *Driver) peersOf(j job, subject string) (peers []install.Manifest) {
-	platforms, _ := os.ReadDir(d.Home.Installs()) // no folder, no installs
+	platforms, _ := os.ReadDir(d.Home.Installs()) // no directory, no installs
 	for _, platform := range platforms {
 		if platform.Name() == j.plan.Platform.Name {
 			continue

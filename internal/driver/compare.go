@@ -9,13 +9,13 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/compare"
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/home"
-	"github.com/mpiport/mpiport/internal/progress"
-	"github.com/mpiport/mpiport/internal/smoke"
-	"github.com/mpiport/mpiport/internal/survey"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/base/progress"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/command/compare"
+	"github.com/mpiport/mpiport/internal/node/survey"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // Compare asks for a new comparison, of the cells' installs and those at Prefixes.
@@ -56,7 +56,7 @@ func (d *Driver) Compare(ctx context.Context, req Compare) (*compare.Journal, er
 		return nil, err
 	}
 	defer lock.Release()
-	if err := folder.Claim(dir); err != nil {
+	if err := fsutil.Claim(dir); err != nil {
 		return nil, err
 	}
 	journal, err := compare.Create(dir, compare.Setup{Stacks: contenders, Flags: req.Flags}, req.Goal)
@@ -70,11 +70,11 @@ func (d *Driver) Compare(ctx context.Context, req Compare) (*compare.Journal, er
 	return journal, err
 }
 
-// Comparison reads a stored comparison: its file, its folder, or "last".
+// Comparison reads a stored comparison: its file, its directory, or "last".
 func (d *Driver) Comparison(name string) (*compare.Journal, error) {
 	if name == "last" {
 		var newest time.Time
-		entries, _ := os.ReadDir(d.Home.Results()) // no folder, no comparison
+		entries, _ := os.ReadDir(d.Home.Results()) // no directory, no comparison
 		for _, entry := range entries {
 			path := filepath.Join(d.Home.Results(), entry.Name(), compare.FileName)
 			if info, err := os.Stat(path); err == nil && !info.ModTime().Before(newest) {
@@ -142,8 +142,8 @@ func prepareTests(tests *Tests) error {
 	return errors.Join(tests.Check(), tests.on().check())
 }
 
-func lockComparison(dir string) (*folder.Lock, error) {
-	lock := folder.NewLock(dir)
+func lockComparison(dir string) (*fsutil.Lock, error) {
+	lock := fsutil.NewLock(dir)
 	held, err := lock.Try()
 	if err == nil && !held {
 		err = usage.Errorf("the comparison in %s is still running; look at it with --show", dir)
@@ -168,7 +168,7 @@ func (d *Driver) runComparison(ctx context.Context, journal *compare.Journal, al
 	if tests.Nodes == 1 || len(n.Hosts()) == 1 {
 		tests.PerNode = cmp.Or(tests.PerNode, 2)
 	}
-	// Each sitting has a folder, as a session numbers its logs from 1.
+	// Each sitting has a directory, as a session numbers its logs from 1.
 	logs, err := os.MkdirTemp(filepath.Dir(journal.Path), fmt.Sprintf("from-run-%d.", len(journal.Runs)/len(all)+1))
 	if err != nil {
 		return err

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/catalog"
-	"github.com/mpiport/mpiport/internal/compare"
-	"github.com/mpiport/mpiport/internal/home"
+	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/command/compare"
+	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/usage"
 )
 
 // contenders finds the installs that a command line names. built are those of them that are ours to lock.
@@ -103,7 +103,7 @@ func (d *Driver) heldBy(ctx context.Context, platform, prefix string) ([]identif
 		stack, dir = "", prefix
 	}
 	if dir == "" {
-		return nil, usage.Errorf("--prefix %q names no folder; give DIR or STACK=DIR", prefix)
+		return nil, usage.Errorf("--prefix %q names no directory; give DIR or STACK=DIR", prefix)
 	}
 	s, err := d.identifyAs(ctx, platform, stack, dir)
 	if err == nil || stack != "" {

@@ -12,11 +12,11 @@ import (
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build"
-	"github.com/mpiport/mpiport/internal/diagnose"
+	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/usage"
-	"github.com/mpiport/mpiport/internal/version"
+	"github.com/mpiport/mpiport/internal/verify/diagnose"
 )
 
 // StandardInput is the name of the log that is read from Diagnose.Stdin.
@@ -95,7 +95,7 @@ func checkLog(name string) error {
 		return unreadable(name, err)
 	}
 	if info.IsDir() {
-		return usage.Errorf("%s is a folder; name the logs in it, as in %s/*.log", name, strings.TrimRight(name, "/"))
+		return usage.Errorf("%s is a directory; name the logs in it, as in %s/*.log", name, strings.TrimRight(name, "/"))
 	}
 	return nil
 }

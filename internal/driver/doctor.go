@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/doctor"
+	"github.com/mpiport/mpiport/internal/build/doctor"
+	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/platform"
 	"github.com/mpiport/mpiport/internal/report"
 )
 
@@ -112,9 +112,9 @@ func (d *Driver) checkNeeds(ctx context.Context, p *plan.Plan) error {
 	for _, need := range slices.DeleteFunc(found.Needs, func(need doctor.Result) bool { return need.OK }) {
 		fmt.Fprintf(&details, "\n  %s: %s", strings.Join(need.Missing, ", "), need.Why)
 	}
-	mend := fmt.Sprintf("mpiport doctor %s --stack %s@%s", p.Platform.Name, p.Recipe.Name, p.Release.Version)
+	fix := fmt.Sprintf("mpiport doctor %s --stack %s@%s", p.Platform.Name, p.Recipe.Name, p.Release.Version)
 	for _, option := range p.Values(plan.Option) {
-		mend += " --with " + option
+		fix += " --with " + option
 	}
-	return fmt.Errorf("this machine lacks:%s\n  %s names the packages, and with --install installs them", details.String(), mend)
+	return fmt.Errorf("this machine lacks:%s\n  %s names the packages, and with --install installs them", details.String(), fix)
 }

@@ -9,16 +9,16 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/mpiport/mpiport/internal/catalog"
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/home"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/build/toolchain"
+	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/platform"
-	"github.com/mpiport/mpiport/internal/toolchain"
 )
 
-// Driver is the data and the folders that a command works with.
+// Driver is the data and the directories that a command works with.
 type Driver struct {
 	Catalog *catalog.Catalog
 	// Checkout is the mpiport checkout whose data is read, or "".
@@ -28,7 +28,7 @@ type Driver struct {
 	Progress io.Writer
 }
 
-// New loads the data, with the site folders on top.
+// New loads the data, with the site directories on top.
 func New(sites []string, progress io.Writer) (*Driver, error) {
 	d := &Driver{Progress: progress, Host: plan.Host{Arch: node.Machine(), FortranAccepts: toolchain.FortranAccepts, HasFortranHeader: toolchain.HasFortranHeader, Has: func(program string) bool {
 		_, err := exec.LookPath(program)
@@ -51,6 +51,6 @@ func (d *Driver) platform(name string) (*platform.Platform, error) {
 
 func (d *Driver) say(format string, args ...any) { fmt.Fprintf(d.Progress, format+"\n", args...) }
 
-func (d *Driver) useHome(ctx context.Context) (*folder.Lock, error) {
+func (d *Driver) useHome(ctx context.Context) (*fsutil.Lock, error) {
 	return d.Home.Use(ctx, func() { d.say("waiting for mpiport clean to finish") })
 }

@@ -10,13 +10,13 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/platform"
+	"github.com/mpiport/mpiport/internal/install/tune"
+	"github.com/mpiport/mpiport/internal/install/userenv"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/smoke"
-	"github.com/mpiport/mpiport/internal/tune"
-	"github.com/mpiport/mpiport/internal/usage"
-	"github.com/mpiport/mpiport/internal/userenv"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // Environment is the report of env.

@@ -5,12 +5,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mpiport/mpiport/internal/condition"
-	"github.com/mpiport/mpiport/internal/feature"
+	"github.com/mpiport/mpiport/internal/config/condition"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/internal/recipe"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/verify/feature"
 )
 
 // checkFeatures fails a cell whose install lacks what its build asked for. n may be nil.

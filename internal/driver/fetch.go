@@ -6,9 +6,9 @@ import (
 	"io"
 	"slices"
 
+	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/source"
 )
 
 // Fetched is the report of fetch.
@@ -39,7 +39,7 @@ func (d *Driver) tarballOf(ctx context.Context, p *plan.Plan) (source.File, erro
 	return fetcher.Fetch(ctx, p.Source())
 }
 
-// Fetch downloads the platforms' sources, and copies them into the mirror folder to, if there is one.
+// Fetch downloads the platforms' sources, and copies them into the mirror directory to, if there is one.
 func (d *Driver) Fetch(ctx context.Context, platforms, stacks []string, to string) (Fetched, error) {
 	plans, err := d.plansOf(platforms, plan.Selection{Stacks: stacks})
 	if err != nil {

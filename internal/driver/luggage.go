@@ -8,13 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/mpiport/mpiport/internal/catalog"
-	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/probebin"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/probebin"
-	"github.com/mpiport/mpiport/internal/runs"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
 // packLuggage gives a host all that a build needs but its compiler, so that it needs no network and no Go.
@@ -24,7 +24,7 @@ func (d *Driver) packLuggage(ctx context.Context, n node.Node, dir, arch string,
 		return job, false, err
 	}
 	for flag, file := range there.Files {
-		if err := errors.Join(os.Mkdir(filepath.Join(dir, flag), 0o777), folder.CopyFile(file, filepath.Join(dir, flag, filepath.Base(file)))); err != nil {
+		if err := errors.Join(os.Mkdir(filepath.Join(dir, flag), 0o777), fsutil.CopyFile(file, filepath.Join(dir, flag, filepath.Base(file)))); err != nil {
 			return job, false, usage.Errorf("--%s: %w", flag, err)
 		}
 	}
@@ -62,7 +62,7 @@ func (d *Driver) packPrograms(ctx context.Context, dir, arch string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(folder.CopyFile(driver, filepath.Join(dir, "mpiport")), folder.CopyFile(probe, filepath.Join(dir, "mpiprobe-"+arch)))
+	return errors.Join(fsutil.CopyFile(driver, filepath.Join(dir, "mpiport")), fsutil.CopyFile(probe, filepath.Join(dir, "mpiprobe-"+arch)))
 }
 
 func (d *Driver) packSources(ctx context.Context, mirror string, plans []*plan.Plan) error {
@@ -79,8 +79,8 @@ func (d *Driver) packCheckout(dir string) error {
 	if d.Checkout == "" {
 		return nil
 	}
-	errs := []error{folder.CopyFile(filepath.Join(d.Checkout, "go.mod"), filepath.Join(dir, "go.mod"))}
-	for _, data := range catalog.Subfolders {
+	errs := []error{fsutil.CopyFile(filepath.Join(d.Checkout, "go.mod"), filepath.Join(dir, "go.mod"))}
+	for _, data := range catalog.Subdirs {
 		errs = append(errs, os.CopyFS(filepath.Join(dir, data), os.DirFS(filepath.Join(d.Checkout, data))))
 	}
 	return errors.Join(errs...)

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/matrix"
+	"github.com/mpiport/mpiport/internal/command/matrix"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/runs"
+	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
 // Matrix picks cells, as the flags of matrix do.

@@ -12,11 +12,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/archive"
-	"github.com/mpiport/mpiport/internal/catalog"
-	"github.com/mpiport/mpiport/internal/matrix"
-	"github.com/mpiport/mpiport/internal/source"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/base/archive"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/build/source"
+	"github.com/mpiport/mpiport/internal/command/matrix"
+	"github.com/mpiport/mpiport/internal/config/catalog"
 )
 
 // changedCells plans the cells with the data as it was at ref, too, and keeps those that differ. When in doubt, it keeps all.
@@ -59,11 +59,11 @@ func (d *Driver) changedCells(ctx context.Context, m matrix.Matrix, cells []matr
 	return m.Affected(cells, earlier), nil
 }
 
-// bases finds, for each folder of the data that is in git, the commit at which its work left ref. lacking is one without ref.
+// bases finds, for each directory of the data that is in git, the commit at which its work left ref. lacking is one without ref.
 func (d *Driver) bases(ctx context.Context, ref string) (bases map[string]source.Commit, lacking string, err error) {
 	bases = map[string]source.Commit{}
 	var errs []error
-	for _, dir := range d.Catalog.Folders() {
+	for _, dir := range d.Catalog.Dirs() {
 		repository := source.Repository(dir)
 		if _, err := repository.Output(ctx, "rev-parse", "--git-dir"); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", dir, err))
@@ -81,7 +81,7 @@ func (d *Driver) bases(ctx context.Context, ref string) (bases map[string]source
 		bases[dir] = source.Commit{Repository: repository, ID: id}
 	}
 	if len(bases) == 0 {
-		why := usage.Errorf("--changed-since needs a checkout or a site folder that is in git, with %s fetched", ref)
+		why := usage.Errorf("--changed-since needs a checkout or a site directory that is in git, with %s fetched", ref)
 		return nil, "", errors.Join(append([]error{why}, errs...)...)
 	}
 	if lacking == "" && len(errs) > 0 {
@@ -108,9 +108,9 @@ func changedCode(ctx context.Context, base source.Commit) (string, error) {
 	return "", err
 }
 
-// exportData writes a folder's data as a commit has it. There may have been none.
+// exportData writes a directory's data as a commit has it. There may have been none.
 func exportData(ctx context.Context, c source.Commit, dir string) error {
-	present, err := c.Repository.Output(ctx, slices.Concat([]string{"ls-tree", "--name-only", c.ID, "--"}, catalog.Subfolders)...)
+	present, err := c.Repository.Output(ctx, slices.Concat([]string{"ls-tree", "--name-only", c.ID, "--"}, catalog.Subdirs)...)
 	if err != nil || present == "" {
 		return err
 	}

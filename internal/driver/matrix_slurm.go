@@ -12,12 +12,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mpiport/mpiport/internal/matrix"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/command/matrix"
+	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/platform"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/usage"
 )
 
 // onSlurm gives each cell a job of its own, on a partition that builds it natively.
@@ -83,7 +83,7 @@ func choosePartition(p *platform.Platform, named string, partitions []node.Parti
 	if chosen := cmp.Or(named, p.Slurm.Partition); chosen != "" {
 		return chosen, nil
 	}
-	mend := "set slurm.partition in the platform's file, or give --on slurm:PARTITION"
+	fix := "set slurm.partition in the platform's file, or give --on slurm:PARTITION"
 	for _, archs := range [][]string{{p.Arch}, append([]string{p.Arch}, p.RunsOn...)} {
 		var fitting []string
 		for _, partition := range partitions {
@@ -100,10 +100,10 @@ func choosePartition(p *platform.Platform, named string, partitions []node.Parti
 		}
 		// They may differ in price.
 		if len(fitting) > 1 {
-			return "", fmt.Errorf("the partitions %s all suit %s; %s", strings.Join(fitting, ", "), p.Arch, mend)
+			return "", fmt.Errorf("the partitions %s all suit %s; %s", strings.Join(fitting, ", "), p.Arch, fix)
 		}
 	}
-	return "", fmt.Errorf("no partition that is up has only %s nodes; leave the platform out, or %s", p.Arch, mend)
+	return "", fmt.Errorf("no partition that is up has only %s nodes; leave the platform out, or %s", p.Arch, fix)
 }
 
 // labelled writes whole lines under a label, so that jobs can share a terminal.

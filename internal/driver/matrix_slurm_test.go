@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/internal/platform"
 )
 
 func TestChoosePartition(t *testing.T) {

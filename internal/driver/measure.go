@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/inputs"
 	"github.com/mpiport/mpiport/internal/build"
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/inputs"
-	"github.com/mpiport/mpiport/internal/measure"
+	"github.com/mpiport/mpiport/internal/build/measure"
+	"github.com/mpiport/mpiport/internal/build/toolchain"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/toolchain"
 )
 
 // measurement is what the cache keeps of one.
@@ -61,13 +61,13 @@ func (d *Driver) measureTarget(ctx context.Context, j job, on On, again bool) er
 		key["programs"] = append(key["programs"], inputs.Digest(source), fmt.Sprintf("%q", rule.Each))
 	}
 	file := filepath.Join(d.Home.Cache(), "measured", key.Hash()+".json")
-	m, err := folder.ReadJSON[measurement](file)
+	m, err := fsutil.ReadJSON[measurement](file)
 	if err != nil || m.Schema != measurementSchema || again {
 		d.say("%s: measuring the target's Fortran types", p.Title())
 		if m, err = d.measureOn(ctx, p, on, fc, programs); err != nil {
 			return fmt.Errorf("the target's Fortran types could not be measured: %w", err)
 		}
-		if err := folder.WriteJSON(file, m); err != nil {
+		if err := fsutil.WriteJSON(file, m); err != nil {
 			return err
 		}
 	}

@@ -10,16 +10,16 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/base/progress"
+	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build"
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/home"
+	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/internal/platform"
-	"github.com/mpiport/mpiport/internal/progress"
+	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/smoke"
-	"github.com/mpiport/mpiport/internal/survey"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // Against is the other side of a mixed job: a platform, an install, or both.
@@ -104,7 +104,7 @@ func (d *Driver) mix(ctx context.Context, c *report.MixedCell, pair [2]*side, te
 	}
 	c.AgainstPrefix, c.AgainstPatches = pair[1].Prefix, pair[1].cell.Patches
 	c.Logs = filepath.Join(d.Home.Results(), home.WorkName(c.Stack+"-mixed", c.Prefix+"\n"+c.AgainstPrefix))
-	results := folder.NewLock(c.Logs)
+	results := fsutil.NewLock(c.Logs)
 	if err := results.Take(ctx, func() { d.say("waiting for another run that tests these two installs") }); err != nil {
 		return err
 	}
@@ -163,10 +163,10 @@ func (d *Driver) testMixed(ctx context.Context, n node.Node, c *report.MixedCell
 		return err
 	}
 	c.Nodes = measured.Nodes
-	if err := folder.Claim(c.Logs); err != nil {
+	if err := fsutil.Claim(c.Logs); err != nil {
 		return err
 	}
-	if err := folder.Renew(work); err != nil {
+	if err := fsutil.Renew(work); err != nil {
 		return err
 	}
 	var result smoke.MixedResult

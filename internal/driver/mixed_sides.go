@@ -8,14 +8,14 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/patch"
+	"github.com/mpiport/mpiport/internal/config/platform"
+	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/patch"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/platform"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/smoke"
-	"github.com/mpiport/mpiport/internal/usage"
-	"github.com/mpiport/mpiport/internal/version"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // side is one half of a mixed job.

@@ -5,12 +5,12 @@ import (
 	"testing"
 
 	"github.com/mpiport/mpiport/finding"
-	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/portcheck"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/smoke"
-	"github.com/mpiport/mpiport/internal/version"
+	"github.com/mpiport/mpiport/internal/verify/portcheck"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 func installWithHeaderOf(t *testing.T, bytes int64) string {
@@ -18,7 +18,7 @@ func installWithHeaderOf(t *testing.T, bytes int64) string {
 	v, _ := version.Parse("1.0")
 	dir, record := t.TempDir(), portcheck.Record{Types: []portcheck.Type{{Name: "header", Size: bytes}}}
 	record.Name, record.Verdict = portcheck.Layout, portcheck.Pass
-	if err := folder.WriteJSON(filepath.Join(dir, install.ManifestName), install.Manifest{Schema: 1, Version: v, Checks: []portcheck.Record{record}}); err != nil {
+	if err := fsutil.WriteJSON(filepath.Join(dir, install.ManifestName), install.Manifest{Schema: 1, Version: v, Checks: []portcheck.Record{record}}); err != nil {
 		t.Fatal(err)
 	}
 	return dir

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/mpiport/mpiport/finding"
-	"github.com/mpiport/mpiport/internal/needs"
 	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/internal/smoke"
+	"github.com/mpiport/mpiport/internal/verify/needs"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // needsOf has nothing for a distribution's package, which its own hosts have whole.

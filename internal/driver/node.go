@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/build/toolchain"
+	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/platform"
-	"github.com/mpiport/mpiport/internal/survey"
-	"github.com/mpiport/mpiport/internal/toolchain"
-	"github.com/mpiport/mpiport/internal/usage"
 	"github.com/mpiport/mpiport/probes"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/pack"
+	"github.com/mpiport/mpiport/internal/install/pack"
 	"github.com/mpiport/mpiport/internal/report"
 )
 

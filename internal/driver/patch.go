@@ -12,14 +12,14 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/mpiport/mpiport/internal/archive"
+	"github.com/mpiport/mpiport/internal/base/archive"
+	"github.com/mpiport/mpiport/internal/base/inputs"
+	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build"
-	"github.com/mpiport/mpiport/internal/inputs"
+	"github.com/mpiport/mpiport/internal/build/source"
+	"github.com/mpiport/mpiport/internal/build/worktree"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/source"
-	"github.com/mpiport/mpiport/internal/usage"
-	"github.com/mpiport/mpiport/internal/worktree"
 )
 
 // WorkTree is the report of patch edit.

@@ -9,12 +9,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mpiport/mpiport/internal/archive"
-	"github.com/mpiport/mpiport/internal/patchcheck"
+	"github.com/mpiport/mpiport/internal/base/archive"
+	"github.com/mpiport/mpiport/internal/build/patchcheck"
+	"github.com/mpiport/mpiport/internal/build/source"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/recipe"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/source"
 )
 
 // CheckPatches tries the stacks' patches on each of their versions. No stack means all, and so does no platform.

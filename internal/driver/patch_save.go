@@ -12,14 +12,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/home"
-	"github.com/mpiport/mpiport/internal/patch"
-	"github.com/mpiport/mpiport/internal/recipe"
+	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/build/srctree"
+	"github.com/mpiport/mpiport/internal/build/worktree"
+	"github.com/mpiport/mpiport/internal/config/patch"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/srctree"
-	"github.com/mpiport/mpiport/internal/usage"
-	"github.com/mpiport/mpiport/internal/version"
-	"github.com/mpiport/mpiport/internal/worktree"
 )
 
 // SavePatch asks for a work tree's edits as a patch.
@@ -142,7 +142,7 @@ func (d *Driver) pickWorkTree(req SavePatch) (*worktree.Tree, error) {
 		}
 	}
 	if len(trees) == 0 {
-		return nil, usage.Errorf("there is no such work tree in %s; make one with mpiport patch edit PLATFORM --stack S", worktree.Folder(d.Home))
+		return nil, usage.Errorf("there is no such work tree in %s; make one with mpiport patch edit PLATFORM --stack S", worktree.Root(d.Home))
 	}
 	var choices []string
 	for _, t := range trees {
@@ -173,7 +173,7 @@ func (d *Driver) placePatch(t *worktree.Tree, given, data string) (name, file st
 	case file != "":
 		return name, file, nil
 	case data == "":
-		return "", "", usage.Errorf("there is no folder to keep the patch in; make one, and name it with --site DIR or MPIPORT_SITE")
+		return "", "", usage.Errorf("there is no directory to keep the patch in; make one, and name it with --site DIR or MPIPORT_SITE")
 	}
 	file = filepath.Join(data, "patches", name)
 	if _, err := os.Lstat(file); at < 0 && (err == nil || d.Catalog.HasPatch(name)) {

@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"github.com/mpiport/mpiport/facts"
-	"github.com/mpiport/mpiport/internal/home"
+	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/platform"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/usage"
 )
 
 // Cells picks cells, as the flags of plan, build and smoke do.
@@ -20,7 +20,7 @@ type Cells struct {
 	Platform string
 	plan.Selection
 	FactsFile string
-	// Prefix replaces the install's folder under the home.
+	// Prefix replaces the install's directory under the home.
 	Prefix string
 }
 
@@ -99,7 +99,7 @@ func (d *Driver) slot(p *plan.Plan, prefix string) (install.Slot, error) {
 		return install.Slot{Prefix: filepath.Join(d.Home.Installs(), p.Platform.Name, p.Name())}, nil
 	}
 	prefix, err := filepath.Abs(prefix)
-	// Publishing renames the prefix, which must not turn a user's link into a folder.
+	// Publishing renames the prefix, which must not turn a user's link into a directory.
 	return install.Slot{Prefix: home.Physical(prefix)}, err
 }
 

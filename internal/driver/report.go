@@ -8,11 +8,11 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/mpiport/mpiport/internal/github"
-	"github.com/mpiport/mpiport/internal/recipe"
-	"github.com/mpiport/mpiport/internal/runs"
-	"github.com/mpiport/mpiport/internal/summary"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/base/github"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/report/summary"
+	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
 // Runs reads the named runs, or else all that are stored.

@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mpiport/mpiport/internal/base/tomlfile"
+	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/runs"
-	"github.com/mpiport/mpiport/internal/source"
-	"github.com/mpiport/mpiport/internal/tomlfile"
+	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
 // NewRun begins the record of a command.
@@ -22,9 +22,9 @@ func (d *Driver) NewRun(ctx context.Context, command []string) *runs.Run {
 	return r
 }
 
-// commit is that of the topmost folder of the data that is in git, or else the one that GitHub Actions is running for.
+// commit is that of the topmost directory of the data that is in git, or else the one that GitHub Actions is running for.
 func (d *Driver) commit(ctx context.Context) string {
-	for _, dir := range slices.Backward(d.Catalog.Folders()) {
+	for _, dir := range slices.Backward(d.Catalog.Dirs()) {
 		if id, err := source.Repository(dir).Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD"); err == nil {
 			return id
 		}
@@ -42,7 +42,7 @@ func (d *Driver) Store(r *runs.Run) {
 		}
 	}
 	if err := errors.Join(append(errs, store.Save(r))...); err != nil {
-		d.say("this run could not be stored: %v; %s can name another folder, or be %s", err, runs.Variable, runs.None)
+		d.say("this run could not be stored: %v; %s can name another directory, or be %s", err, runs.Variable, runs.None)
 	}
 }
 

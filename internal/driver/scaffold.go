@@ -9,15 +9,15 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/facts"
-	"github.com/mpiport/mpiport/internal/catalog"
-	"github.com/mpiport/mpiport/internal/scaffold"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/command/scaffold"
+	"github.com/mpiport/mpiport/internal/config/catalog"
 )
 
 // NewPlatform asks for a platform file that describes a probed node.
 type NewPlatform struct {
 	Name string
-	// Site is the folder whose platforms/ receives the file.
+	// Site is the directory whose platforms/ receives the file.
 	Site string
 	// Extends replaces the generic platform of the node's architecture. It is also what an emulator emulates.
 	Extends   string

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/facts"
-	"github.com/mpiport/mpiport/internal/scale"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/verify/scale"
 )
 
 // Scale judges a job on a stack, given as NAME or NAME@VERSION.

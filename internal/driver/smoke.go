@@ -9,15 +9,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/home"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/platform"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/platform"
-	"github.com/mpiport/mpiport/internal/recipe"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/smoke"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // Smoke tests installs that are already there: those of the cells, or the one at cells.Prefix.
@@ -73,7 +73,7 @@ func (d *Driver) smokePrefix(ctx context.Context, cells Cells, tests Tests) (rep
 	}
 	defer lock.Release()
 	s.cell.Logs = filepath.Join(d.Home.Results(), home.WorkName(s.cell.Stack, s.install.Prefix))
-	results := folder.NewLock(s.cell.Logs)
+	results := fsutil.NewLock(s.cell.Logs)
 	if err := results.Take(ctx, func() { d.say("waiting for another run that tests %s", s.install.Prefix) }); err != nil {
 		return report.Cells{}, err
 	}
@@ -95,7 +95,7 @@ func (d *Driver) identify(ctx context.Context, cells Cells) (s identified, err e
 		return s, err
 	}
 	m, manifestErr := install.ReadManifest(prefix)
-	if manifestErr != nil && folder.Owned(prefix) {
+	if manifestErr != nil && fsutil.Owned(prefix) {
 		return s, usage.Errorf("%s is an install that mpiport did not finish, or cannot read (%w); build it again", prefix, manifestErr)
 	}
 	recipes, err := d.recipesNamed(cells.Stacks, m.Stack)

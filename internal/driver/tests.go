@@ -7,18 +7,18 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/facts"
-	"github.com/mpiport/mpiport/internal/archive"
+	"github.com/mpiport/mpiport/internal/base/archive"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/progress"
+	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build"
-	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/platform"
-	"github.com/mpiport/mpiport/internal/progress"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/smoke"
-	"github.com/mpiport/mpiport/internal/survey"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // Tests says which smoke tests to run, and where.
@@ -106,10 +106,10 @@ func (d *Driver) testOne(ctx context.Context, n node.Node, hosts []facts.Node, s
 	d.runCounters(ctx, n, c)
 	var result smoke.Result
 	_, err = progress.New(d.Progress, c.Stack+" "+c.Version).Step("smoke tests on "+n.Name(), func() (err error) {
-		if err := folder.Claim(c.Logs); err != nil {
+		if err := fsutil.Claim(c.Logs); err != nil {
 			return err
 		}
-		if err := folder.Renew(work); err != nil {
+		if err := fsutil.Renew(work); err != nil {
 			return err
 		}
 		result, err = smoke.Run(ctx, request)
@@ -143,7 +143,7 @@ func (d *Driver) sourceOf(i smoke.Install) func(ctx context.Context, dir string)
 	return func(ctx context.Context, dir string) error {
 		release, err := i.Recipe.Release(i.Version)
 		if err != nil {
-			return fmt.Errorf("%w; add a [[release]] for it to recipes/%s.toml in a site folder", err, i.Recipe.Name)
+			return fmt.Errorf("%w; add a [[release]] for it to recipes/%s.toml in a site directory", err, i.Recipe.Name)
 		}
 		file, err := d.tarballOf(ctx, &plan.Plan{Recipe: i.Recipe, Release: release})
 		if err != nil {

@@ -10,16 +10,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/modules"
+	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build"
-	"github.com/mpiport/mpiport/internal/condition"
+	"github.com/mpiport/mpiport/internal/build/toolchain"
+	"github.com/mpiport/mpiport/internal/config/condition"
+	"github.com/mpiport/mpiport/internal/config/platform"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/modules"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/platform"
-	"github.com/mpiport/mpiport/internal/recipe"
-	"github.com/mpiport/mpiport/internal/toolchain"
-	"github.com/mpiport/mpiport/internal/usage"
-	"github.com/mpiport/mpiport/internal/version"
 )
 
 // equip returns the platform with the command line's toolchain, and loads its modules into this process.
@@ -58,7 +58,7 @@ func (d *Driver) inspect(ctx context.Context, p *plan.Plan) {
 	}
 	if sysroot := p.Toolchain.Sysroot; sysroot != "" {
 		if _, err := os.ReadDir(sysroot); err != nil {
-			p.Faults = append(p.Faults, fmt.Sprintf("the sysroot: %v; name the folder that holds the target's usr/include", err))
+			p.Faults = append(p.Faults, fmt.Sprintf("the sysroot: %v; name the directory that holds the target's usr/include", err))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Options)) {
@@ -73,7 +73,7 @@ func findLibrary(ctx context.Context, p *plan.Plan, env []string, name string) e
 	if option.Fortran && option.Header != "" && !toolchain.HasFortranHeader(p.Toolchain) {
 		return fmt.Errorf("neither compiler has %s; name newer ones, or say --without %s", option.Header, name)
 	}
-	if option.Value != recipe.Folder {
+	if option.Value != recipe.Directory {
 		return nil
 	}
 	if !filepath.IsAbs(dir) {

@@ -10,18 +10,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/archive"
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/github"
-	"github.com/mpiport/mpiport/internal/home"
-	"github.com/mpiport/mpiport/internal/patchcheck"
-	"github.com/mpiport/mpiport/internal/recipe"
+	"github.com/mpiport/mpiport/internal/base/archive"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/github"
+	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/base/tomlfile"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/build/patchcheck"
+	"github.com/mpiport/mpiport/internal/build/source"
+	"github.com/mpiport/mpiport/internal/command/upstream"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/source"
-	"github.com/mpiport/mpiport/internal/tomlfile"
-	"github.com/mpiport/mpiport/internal/upstream"
-	"github.com/mpiport/mpiport/internal/usage"
-	"github.com/mpiport/mpiport/internal/version"
 )
 
 // Upstream asks what the stacks' projects have released.
@@ -147,8 +147,8 @@ func (d *Driver) checkIsRelease(ctx context.Context, r *recipe.Recipe, tarball s
 		return err
 	}
 	makesOne := slices.ContainsFunc(r.Prepares, func(p recipe.Prepare) bool { return p.Creates == "configure" })
-	if !makesOne && !folder.Exists(filepath.Join(dir, "configure")) {
-		return fmt.Errorf("%s has no configure script, so it is a snapshot and no release; mend the url at %s", tarball.Name, r.Pos.Key("url"))
+	if !makesOne && !fsutil.Exists(filepath.Join(dir, "configure")) {
+		return fmt.Errorf("%s has no configure script, so it is a snapshot and no release; fix the url at %s", tarball.Name, r.Pos.Key("url"))
 	}
 	return nil
 }
@@ -163,7 +163,7 @@ func recordRelease(added *upstream.Added) error {
 		return err
 	}
 	info, isNew := os.Stat(file)
-	if err := folder.WriteFile(file, text, 0o666); err != nil || isNew != nil {
+	if err := fsutil.WriteFile(file, text, 0o666); err != nil || isNew != nil {
 		return err
 	}
 	return os.Chmod(file, info.Mode().Perm())

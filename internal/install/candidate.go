@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/inputs"
-	"github.com/mpiport/mpiport/internal/smoke"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/inputs"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // Staged is what make install left, and what it should be.
@@ -42,10 +42,10 @@ func (s Slot) MakeCandidate(staged Staged) error {
 
 func (s Slot) fillCandidate(staged Staged) error {
 	dir := s.Candidate()
-	if err := folder.Claim(dir); err != nil {
+	if err := fsutil.Claim(dir); err != nil {
 		return err
 	}
-	if err := folder.Copy(staged.Dir, dir); err != nil {
+	if err := fsutil.Copy(staged.Dir, dir); err != nil {
 		return err
 	}
 	r := relocation{dir: dir, prefix: s.Prefix, buildTree: staged.BuildTree}
@@ -64,9 +64,9 @@ func (s Slot) fillCandidate(staged Staged) error {
 	}
 	m := staged.Manifest
 	m.Files, m.Settings, m.Tests = map[string]int64{}, map[string]string{}, map[string]smoke.Verdict{}
-	err := folder.Walk(dir, func(rel string, entry fs.DirEntry) error {
+	err := fsutil.Walk(dir, func(rel string, entry fs.DirEntry) error {
 		info, err := entry.Info()
-		if err != nil || rel == folder.Marker {
+		if err != nil || rel == fsutil.Marker {
 			return err
 		}
 		m.Files[rel] = info.Size()

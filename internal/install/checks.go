@@ -3,7 +3,7 @@ package install
 import (
 	"reflect"
 
-	"github.com/mpiport/mpiport/internal/portcheck"
+	"github.com/mpiport/mpiport/internal/verify/portcheck"
 )
 
 // RecordChecks notes the port checks in the manifest of the install in dir, if they have changed.

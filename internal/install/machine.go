@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/platform"
+	"github.com/mpiport/mpiport/internal/config/platform"
 )
 
 // Machine is what an ELF file is for. Bits and ByteOrder are empty where a platform leaves them open.

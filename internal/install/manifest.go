@@ -12,14 +12,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/home"
-	"github.com/mpiport/mpiport/internal/inputs"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/base/inputs"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/portcheck"
-	"github.com/mpiport/mpiport/internal/smoke"
-	"github.com/mpiport/mpiport/internal/usage"
-	"github.com/mpiport/mpiport/internal/version"
+	"github.com/mpiport/mpiport/internal/verify/portcheck"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // ManifestName is the manifest's file. It is written last: an install without it is not finished.
@@ -89,7 +89,7 @@ func CompilerOf(p *plan.Plan, version string) Compiler {
 // ReadManifest reads the manifest of the install in dir. One from a newer mpiport is a usage error.
 func ReadManifest(dir string) (Manifest, error) {
 	path := filepath.Join(dir, ManifestName)
-	m, err := folder.ReadJSON[Manifest](path)
+	m, err := fsutil.ReadJSON[Manifest](path)
 	if m.Schema > manifestSchema {
 		return Manifest{}, usage.Errorf("%s has schema %d, from a newer mpiport; use that one, or another prefix", path, m.Schema)
 	}
@@ -101,7 +101,7 @@ func ReadManifest(dir string) (Manifest, error) {
 
 func (m Manifest) write(dir string) error {
 	m.Schema = manifestSchema
-	return folder.WriteJSON(filepath.Join(dir, ManifestName), m)
+	return fsutil.WriteJSON(filepath.Join(dir, ManifestName), m)
 }
 
 // RecordTests notes verdicts in the manifest of the install in dir.
@@ -155,8 +155,8 @@ func ForeignFile(dir string) (foreign string) {
 	if err != nil {
 		return ""
 	}
-	_ = folder.Walk(dir, func(rel string, _ fs.DirEntry) error {
-		if _, ours := m.Files[rel]; ours || rel == folder.Marker || strings.HasPrefix(rel, ManifestName) {
+	_ = fsutil.Walk(dir, func(rel string, _ fs.DirEntry) error {
+		if _, ours := m.Files[rel]; ours || rel == fsutil.Marker || strings.HasPrefix(rel, ManifestName) {
 			return nil
 		}
 		foreign = filepath.Join(dir, rel)
@@ -173,7 +173,7 @@ func Newest(h home.Home, p *plan.Plan) (slot Slot, newest Manifest, found bool) 
 // NewestThat is Newest among the installs that fit.
 func NewestThat(h home.Home, p *plan.Plan, fits func(Manifest) bool) (slot Slot, newest Manifest, found bool) {
 	dir := filepath.Join(h.Installs(), p.Platform.Name)
-	entries, _ := os.ReadDir(dir) // no folder, no installs
+	entries, _ := os.ReadDir(dir) // no directory, no installs
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), p.Series()) || IsReplaced(entry.Name()) {
 			continue

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/folder"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
 )
 
 // relocation frees the files in dir from the prefix that they were built for.
@@ -22,7 +22,7 @@ type relocation struct {
 	buildTree   []string
 }
 
-// fromFile is the way from the folder of the file rel to a path under the prefix.
+// fromFile is the way from the directory of the file rel to a path under the prefix.
 func (r relocation) fromFile(rel, path string) (string, bool) {
 	if !isUnder(path, r.prefix) {
 		return path, false
@@ -35,7 +35,7 @@ func isUnder(path, dir string) bool { return strings.HasPrefix(filepath.Clean(pa
 
 // links makes absolute links into the prefix relative.
 func (r relocation) links() error {
-	return folder.Walk(r.dir, func(rel string, entry fs.DirEntry) error {
+	return fsutil.Walk(r.dir, func(rel string, entry fs.DirEntry) error {
 		if entry.Type() != fs.ModeSymlink {
 			return nil
 		}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/testenv"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
 )
 
 func TestWrappersFindTheirOwnPrefix(t *testing.T) {
@@ -19,7 +19,7 @@ func TestWrappersFindTheirOwnPrefix(t *testing.T) {
 	} {
 		dir, link := t.TempDir(), filepath.Join(t.TempDir(), "mpicc")
 		wrapper := filepath.Join(dir, "bin", "mpicc")
-		for _, err := range []error{folder.WriteFile(wrapper, []byte(script), 0o777), os.Symlink(wrapper, link), relocation{dir: dir, prefix: "/opt/mpi"}.wrapper("bin/mpicc")} {
+		for _, err := range []error{fsutil.WriteFile(wrapper, []byte(script), 0o777), os.Symlink(wrapper, link), relocation{dir: dir, prefix: "/opt/mpi"}.wrapper("bin/mpicc")} {
 			if err != nil {
 				t.Fatal(err)
 			}

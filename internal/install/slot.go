@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mpiport/mpiport/internal/folder"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/usage"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 	previousSuffix  = ".previous"
 )
 
-// Slot is a prefix and the two folders beside it: the candidate, which waits
+// Slot is a prefix and the two directories beside it: the candidate, which waits
 // for its smoke tests or has failed them, and the install that was last replaced.
 type Slot struct{ Prefix string }
 
@@ -31,7 +31,7 @@ var replacedEnd = regexp.MustCompile(regexp.QuoteMeta(previousSuffix) + `(\.\d+)
 // IsReplaced reports whether dir is named as a replaced install is.
 func IsReplaced(dir string) bool { return replacedEnd.MatchString(dir) }
 
-// SlotOf is the slot that one of those folders belongs to.
+// SlotOf is the slot that one of those directories belongs to.
 func SlotOf(dir string) Slot {
 	return Slot{replacedEnd.ReplaceAllString(strings.TrimSuffix(dir, candidateSuffix), "")}
 }
@@ -42,8 +42,8 @@ func (s Slot) Candidate() string { return s.Prefix + candidateSuffix }
 // Previous is where a replaced install is kept, for the jobs that still run from it.
 func (s Slot) Previous() string { return s.Prefix + previousSuffix }
 
-// Lock guards all three folders.
-func (s Slot) Lock() *folder.Lock { return folder.NewLock(s.Prefix) }
+// Lock guards all three directories.
+func (s Slot) Lock() *fsutil.Lock { return fsutil.NewLock(s.Prefix) }
 
 // Latest is the newest finished install in the slot, or "".
 func (s Slot) Latest() string {
@@ -55,10 +55,10 @@ func (s Slot) Latest() string {
 	return ""
 }
 
-// CheckFree refuses a slot with a folder that mpiport did not make, or cannot read the manifest of.
+// CheckFree refuses a slot with a directory that mpiport did not make, or cannot read the manifest of.
 func (s Slot) CheckFree() error {
 	for _, dir := range []string{s.Prefix, s.Candidate(), s.Previous()} {
-		if err := folder.CheckFree(dir); err != nil {
+		if err := fsutil.CheckFree(dir); err != nil {
 			return err
 		}
 		if _, err := ReadManifest(dir); usage.Is(err) {
@@ -68,14 +68,14 @@ func (s Slot) CheckFree() error {
 	return nil
 }
 
-// CheckRenamable refuses a prefix that another folder cannot be renamed to.
+// CheckRenamable refuses a prefix that another directory cannot be renamed to.
 func (s Slot) CheckRenamable() error {
 	var prefix, parent unix.Stat_t
 	if unix.Stat(s.Prefix, &prefix) != nil || unix.Stat(filepath.Dir(s.Prefix), &parent) != nil {
 		return nil //nolint:nilerr // it is yet to be made
 	}
 	if prefix.Dev != parent.Dev || unix.Access(filepath.Dir(s.Prefix), unix.W_OK) != nil {
-		return usage.Errorf("an install is made beside its prefix and renamed into place, and %s is a mount point or in a folder that you may not write to; name a folder inside it", s.Prefix)
+		return usage.Errorf("an install is made beside its prefix and renamed into place, and %s is a mount point or in a directory that you may not write to; name a directory inside it", s.Prefix)
 	}
 	return nil
 }
@@ -109,8 +109,8 @@ func (s Slot) Publish() error {
 	if err := s.carryOver(); err != nil {
 		return err
 	}
-	if !folder.Owned(s.Prefix) {
-		return unix.Rename(s.Candidate(), s.Prefix) // unlike os.Rename, it replaces an empty folder
+	if !fsutil.Owned(s.Prefix) {
+		return unix.Rename(s.Candidate(), s.Prefix) // unlike os.Rename, it replaces an empty directory
 	}
 	if err := s.Discard(s.Previous()); err != nil {
 		return err
@@ -141,15 +141,15 @@ func (s Slot) carryOver() error {
 	errs := []error{unix.Chmod(s.Candidate(), prefix.Mode&0o7777)}
 	for _, rel := range EditedSettings(s.Prefix) {
 		to := filepath.Join(s.Candidate(), rel)
-		errs = append(errs, os.MkdirAll(filepath.Dir(to), 0o777), folder.CopyFile(filepath.Join(s.Prefix, rel), to))
+		errs = append(errs, os.MkdirAll(filepath.Dir(to), 0o777), fsutil.CopyFile(filepath.Join(s.Prefix, rel), to))
 	}
 	return errors.Join(errs...)
 }
 
-// Discard removes one of the slot's folders, or moves it aside for mpiport clean if a job may still run from it.
+// Discard removes one of the slot's directories, or moves it aside for mpiport clean if a job may still run from it.
 func (s Slot) Discard(dir string) error {
 	// Jobs on other hosts cannot be seen from here, and lose their files if those are deleted.
-	if folder.Owned(dir) && (folder.InUse(dir) || dir == s.Previous() && folder.OnNetwork(dir)) {
+	if fsutil.Owned(dir) && (fsutil.InUse(dir) || dir == s.Previous() && fsutil.OnNetwork(dir)) {
 		return os.Rename(dir, fmt.Sprint(s.Previous(), ".", time.Now().UnixMilli()))
 	}
 	return Remove(dir)
@@ -157,10 +157,10 @@ func (s Slot) Discard(dir string) error {
 
 // Remove removes an install of ours. The manifest goes first, so that what a kill leaves does not look finished.
 func Remove(dir string) error {
-	if folder.Owned(dir) {
+	if fsutil.Owned(dir) {
 		if err := os.RemoveAll(filepath.Join(dir, ManifestName)); err != nil {
 			return err
 		}
 	}
-	return folder.Remove(dir)
+	return fsutil.Remove(dir)
 }

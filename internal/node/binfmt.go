@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/agent"
+	"github.com/mpiport/mpiport/internal/node/agent"
 )
 
 const (

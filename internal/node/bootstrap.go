@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/agent"
+	"github.com/mpiport/mpiport/internal/node/agent"
 )
 
 const (
@@ -32,10 +32,10 @@ var bootstrap = strings.Join([]string{
 	`then echo ` + hasPrefix + `yes; exec "$path" ` + agent.Argument + `; fi`,
 	`echo ` + hasPrefix + `no`,
 	`f=; tidy() { test -z "$f" || rm -f "$f"; f=; }; trap tidy EXIT; trap exit HUP INT PIPE TERM`,
-	// Running the file while it is empty shows whether its folder is mounted noexec.
+	// Running the file while it is empty shows whether its directory is mounted noexec.
 	`for d in "${TMPDIR:-/tmp}" /tmp /var/tmp "${HOME:-/tmp}" /dev/shm`,
 	`do { f=$(mktemp "$d/mpiport-XXXXXXXXXX") && chmod 755 "$f" && "$f"; } 2>/dev/null && break; tidy; done`,
-	`test -n "$f" || { echo "no folder is writable and lets programs run; set TMPDIR to one that is" >&2; exit 1; }`,
+	`test -n "$f" || { echo "no directory is writable and lets programs run; set TMPDIR to one that is" >&2; exit 1; }`,
 	`head -c "$size" >"$f" && test $(wc -c <"$f") = "$size" && exec "$f" ` + agent.Argument + " " + agent.UnlinkArgument,
 }, "; ")
 

@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mpiport/mpiport/internal/agent"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/internal/testenv"
+	"github.com/mpiport/mpiport/internal/node/agent"
 )
 
 // litterLeft lists what remains of testdata/litter.c, given its name and the line that it printed.
@@ -51,13 +51,13 @@ func TestNothingOutlivesTheDriver(t *testing.T) {
 	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
 		name := agent.NewName()
 		d := startDriver(t, "local", script(`echo "$PWD $3"; "$1" "$2" hang`, litter, name, node.SharedMemoryMark))
-		folders := strings.Fields(d.await(t, "/dev/shm"))
+		directories := strings.Fields(d.await(t, "/dev/shm"))
 		line := d.await(t, "ready")
-		if left := litterLeft(t, name, line, folders...); len(strings.Fields(left)) != 5 {
+		if left := litterLeft(t, name, line, directories...); len(strings.Fields(left)) != 5 {
 			t.Fatalf("while the job runs, there is only: %s", left)
 		}
 		d.signal(t, sig)
-		eventuallyNone(t, func() string { return litterLeft(t, name, line, folders...) })
+		eventuallyNone(t, func() string { return litterLeft(t, name, line, directories...) })
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/agent"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/node/agent"
 )
 
 // transport is how the hosts of a cluster are reached.
@@ -138,9 +138,9 @@ func (c *cluster) Run(ctx context.Context, job Job) (Exit, error) {
 	return runJob(ctx, job, peers, "")
 }
 
-// Provide fails only if no host can have the folder. A host that cannot fails its jobs instead.
+// Provide fails only if no host can have the directory. A host that cannot fails its jobs instead.
 func (c *cluster) Provide(ctx context.Context, dir string) (string, error) {
-	dir, err := existingFolder(dir)
+	dir, err := existingDir(dir)
 	if err != nil {
 		return "", err
 	}

@@ -14,13 +14,13 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/facts"
-	"github.com/mpiport/mpiport/internal/catalog"
+	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/dev/testcluster"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/internal/recipe"
-	"github.com/mpiport/mpiport/internal/smoke"
-	"github.com/mpiport/mpiport/internal/survey"
-	"github.com/mpiport/mpiport/internal/testcluster"
-	"github.com/mpiport/mpiport/internal/testenv"
+	"github.com/mpiport/mpiport/internal/node/survey"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 var bothHosts = []string{"n1", "n2"}
@@ -36,7 +36,7 @@ func TestSSH(t *testing.T) {
 				t.Errorf("got %q", got)
 			}
 		})
-		t.Run("folders", func(t *testing.T) { checkFolders(t, cluster, n) })
+		t.Run("directories", func(t *testing.T) { checkDirs(t, cluster, n) })
 		t.Run("MPI", func(t *testing.T) { checkMPI(t, n) })
 	})
 	t.Run("a shared probe runs in place", func(t *testing.T) {
@@ -177,9 +177,9 @@ func provide(t *testing.T, n node.Node, dir string) string {
 	return path
 }
 
-func checkFolders(t *testing.T, cluster testcluster.Cluster, n node.Node) {
+func checkDirs(t *testing.T, cluster testcluster.Cluster, n node.Node) {
 	if got := provide(t, n, cluster.Shared); got != cluster.Shared {
-		t.Errorf("a shared folder was copied to %s", got)
+		t.Errorf("a shared directory was copied to %s", got)
 	}
 	dir := filepath.Join(cluster.Shared, "only-n1")
 	if err := os.Mkdir(dir, 0o755); err != nil {
@@ -191,14 +191,14 @@ func checkFolders(t *testing.T, cluster testcluster.Cluster, n node.Node) {
 	if err := os.Symlink(filepath.Join(dir, "a b"), filepath.Join(dir, "link")); err != nil {
 		t.Fatal(err)
 	}
-	// A folder of the same name is not the same folder.
+	// A directory of the same name is not the same directory.
 	cluster.Shell(t, "n2", "mount -t tmpfs other "+dir)
 	path := provide(t, n, dir)
 	if again := provide(t, n, dir); again != path {
-		t.Errorf("an unchanged folder went to %s and then to %s", path, again)
+		t.Errorf("an unchanged directory went to %s and then to %s", path, again)
 	}
 	if got := cluster.Shell(t, "n1", "readlink "+path); got != dir {
-		t.Errorf("n1 shares the folder, yet %s leads to %q", path, got)
+		t.Errorf("n1 shares the directory, yet %s leads to %q", path, got)
 	}
 	for _, host := range bothHosts {
 		if got := outputOf(t, n, node.Job{Hosts: []string{host}, Args: []string{path + "/link"}}); got != host {
@@ -207,7 +207,7 @@ func checkFolders(t *testing.T, cluster testcluster.Cluster, n node.Node) {
 	}
 }
 
-// checkMPI smoke-tests the distribution's stacks with a rank on each host. The programs are not in a shared folder.
+// checkMPI smoke-tests the distribution's stacks with a rank on each host. The programs are not in a shared directory.
 func checkMPI(t *testing.T, n node.Node) {
 	shipped, err := catalog.LoadFrom("", nil)
 	if err != nil {

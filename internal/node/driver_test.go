@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/agent"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/agent"
 )
 
 const driverArgument = "--test-driver"

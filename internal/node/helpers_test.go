@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/internal/testenv"
 )
 
 func openNode(t *testing.T, spec string, o node.Options) node.Node {
@@ -43,7 +43,7 @@ func script(text string, args ...string) node.Job {
 	return node.Job{Args: append([]string{"sh", "-c", text, "sh"}, args...)}
 }
 
-// publicDir is a temporary folder that an ordinary user can read too.
+// publicDir is a temporary directory that an ordinary user can read too.
 func publicDir(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/agent"
+	"github.com/mpiport/mpiport/internal/node/agent"
 )
 
 // peer is a host whose agent is connected.

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mpiport/mpiport/internal/agent"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/node/agent"
 )
 
 // Machine is this machine's architecture, as uname -m spells it.

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/internal/usage"
 )
 
 func TestExits(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/agent"
+	"github.com/mpiport/mpiport/internal/node/agent"
 )
 
 // Node is an open set of hosts. Its methods may be called concurrently.
@@ -16,22 +16,22 @@ type Node interface {
 	Emulated() bool
 	// Hosts has one entry for a node that is a single machine.
 	Hosts() []string
-	// Provide makes a local folder readable on every host, all at one path,
+	// Provide makes a local directory readable on every host, all at one path,
 	// which it returns. That is dir itself where the hosts share it.
 	Provide(ctx context.Context, dir string) (string, error)
 	// Run runs a job to its end. An error means that the node failed, or that
 	// ctx ended; a job that fails is an Exit. However Run returns, none of the
-	// job's processes is alive and its folders and shared-memory files are gone.
+	// job's processes is alive and its directories and shared-memory files are gone.
 	Run(ctx context.Context, job Job) (Exit, error)
 	Close() error
 }
 
 // A node replaces these marks in a job's Args and in the values of its Env.
 const (
-	// ScratchMark is an empty, writable folder with a short path, on each host
-	// of the job. It is also the job's working folder and TMPDIR.
+	// ScratchMark is an empty, writable directory with a short path, on each host
+	// of the job. It is also the job's working directory and TMPDIR.
 	ScratchMark = "{scratch}"
-	// SharedMemoryMark is an empty folder under /dev/shm, on each host of the job.
+	// SharedMemoryMark is an empty directory under /dev/shm, on each host of the job.
 	SharedMemoryMark = "{shm}"
 	// RemoteShellMark is a program that a launcher can call as it would ssh, to
 	// start a command on another host of the job: PROGRAM [OPTION...] HOST COMMAND...
@@ -48,7 +48,7 @@ type Job struct {
 	Args  []string
 	// Env holds NAME=value pairs, on top of the host's own environment.
 	Env []string
-	// Files are written to the scratch folder before the command starts: text by name.
+	// Files are written to the scratch directory before the command starts: text by name.
 	Files map[string]string
 	// Output receives standard output and standard error, as they are written.
 	Output io.Writer

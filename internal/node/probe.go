@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/mpiport/mpiport/internal/probebin"
+	"github.com/mpiport/mpiport/internal/node/probebin"
 )
 
 // ErrNoOwnProbe marks a job that did not start because there is no mpiprobe for this very

@@ -9,19 +9,19 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mpiport/mpiport/internal/agent"
+	"github.com/mpiport/mpiport/internal/node/agent"
 )
 
 // FanOut is how many hosts are connected to, copied to or probed at a time.
 const FanOut = 64
 
-// copies remembers where folders were copied to, so that an unchanged one is sent once.
+// copies remembers where directories were copied to, so that an unchanged one is sent once.
 type copies struct {
 	mu    sync.Mutex
-	paths map[folderState]string
+	paths map[dirState]string
 }
 
-type folderState struct{ dir, fingerprint string }
+type dirState struct{ dir, fingerprint string }
 
 // provide gets dir to the peers that lack it, and returns its one path and each peer's failure.
 func (c *copies) provide(ctx context.Context, dir string, peers []peer) (string, []error, error) {
@@ -32,7 +32,7 @@ func (c *copies) provide(ctx context.Context, dir string, peers []peer) (string,
 		return "", nil, err
 	}
 	failures := make([]error, len(peers))
-	state := folderState{dir, fingerprint}
+	state := dirState{dir, fingerprint}
 	if path, sent := c.paths[state]; sent {
 		return path, failures, nil
 	}
@@ -71,7 +71,7 @@ func (c *copies) provide(ctx context.Context, dir string, peers []peer) (string,
 	})
 	if errors.Join(failures...) == nil {
 		if c.paths == nil {
-			c.paths = map[folderState]string{}
+			c.paths = map[dirState]string{}
 		}
 		c.paths[state] = path
 	}
@@ -84,7 +84,7 @@ func placeForCopy(peers []peer) (string, error) {
 			return filepath.Join(dir, agent.NewName()), nil
 		}
 	}
-	return "", errors.New("no folder is writable and lets programs run on every host; set TMPDIR on the hosts to one that is")
+	return "", errors.New("no directory is writable and lets programs run on every host; set TMPDIR on the hosts to one that is")
 }
 
 func inParallel(n int, do func(i int)) {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/agent"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/node/agent"
 )
 
 func openQEMUUser(ctx context.Context, _ string, o Options) (Node, error) {

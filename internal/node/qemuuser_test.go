@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/internal/testenv"
 )
 
 func TestQEMUUserRunsProgramsThatStartPrograms(t *testing.T) {

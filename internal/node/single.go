@@ -5,14 +5,14 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/mpiport/mpiport/internal/agent"
+	"github.com/mpiport/mpiport/internal/node/agent"
 )
 
 // machine describes a node of one host. Only name and host are required.
 type machine struct {
 	name, host string
 	emulated   bool
-	// provide makes a local folder visible on the host. By default the agent is sent a copy.
+	// provide makes a local directory visible on the host. By default the agent is sent a copy.
 	provide func(ctx context.Context, dir string) (string, error)
 	// probe gives mpiprobe's path on the host. By default that is the agent's own binary.
 	probe func(ctx context.Context) (string, error)
@@ -40,7 +40,7 @@ func (s *single) Hosts() []string { return []string{s.host} }
 func (s *single) Close() error    { return s.client.Close() }
 
 func (s *single) Provide(ctx context.Context, dir string) (string, error) {
-	dir, err := existingFolder(dir)
+	dir, err := existingDir(dir)
 	if err != nil {
 		return "", err
 	}
@@ -68,7 +68,7 @@ func (s *single) Run(ctx context.Context, job Job) (Exit, error) {
 	return runJob(ctx, job, []peer{{s.host, s.client}}, probe)
 }
 
-func existingFolder(dir string) (string, error) {
+func existingDir(dir string) (string, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return "", err

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/hostlist"
+	"github.com/mpiport/mpiport/internal/base/hostlist"
 )
 
 var partitionNames = regexp.MustCompile(`^(\w[\w.+-]*(,\w[\w.+-]*)*)?$`)

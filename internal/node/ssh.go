@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/hostlist"
+	"github.com/mpiport/mpiport/internal/base/hostlist"
 )
 
 func checkSSH(args string) error {

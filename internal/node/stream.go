@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/agent"
+	"github.com/mpiport/mpiport/internal/node/agent"
 )
 
 const (

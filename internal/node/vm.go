@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/agent"
-	"github.com/mpiport/mpiport/internal/vm"
+	"github.com/mpiport/mpiport/internal/node/agent"
+	"github.com/mpiport/mpiport/internal/node/vm"
 )
 
 func checkVM(args string) error {
@@ -51,7 +51,7 @@ func vmConfig(ctx context.Context, args string, o Options) (vm.Config, error) {
 		return vm.Config{}, errors.New("the platform has no virtual machine: its file needs qemu, and machine and console under [vm]")
 	}
 	if o.CacheDir == "" {
-		return vm.Config{}, errors.New("a virtual machine needs a cache folder")
+		return vm.Config{}, errors.New("a virtual machine needs a cache directory")
 	}
 	probe, err := locateProbe(ctx, t.Arch, o)
 	return vm.Config{

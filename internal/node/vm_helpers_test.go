@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/mpiport/mpiport/facts"
-	"github.com/mpiport/mpiport/internal/testenv"
-	"github.com/mpiport/mpiport/internal/vm"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/node/vm"
 )
 
 var (

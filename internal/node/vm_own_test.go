@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/facts"
-	"github.com/mpiport/mpiport/internal/testenv"
-	"github.com/mpiport/mpiport/internal/vm"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/node/vm"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 	driverIsReady  = "the guest is up"
 )
 
-// cachedPart returns the folder of the cached Debian kernel or system that holds file.
+// cachedPart returns the directory of the cached Debian kernel or system that holds file.
 func cachedPart(t *testing.T, config vm.Config, part, file string) string {
 	t.Helper()
 	// QEMU refuses this machine, once the image is made.
@@ -116,7 +116,7 @@ func actAsDriver(t *testing.T, text string) {
 	mustVM(t, err)
 	defer n.Close()
 	wantCMA(t, probeGuest(t, n), 3, facts.Denied)
-	testPrivateFolder(t, n.(*virtual))
+	testPrivateDir(t, n.(*virtual))
 	// A healthy guest ends by itself when its ports close. This one cannot.
 	mustVM(t, n.(*virtual).guest.AsRoot(t.Context(), "echo 0 >/proc/sys/kernel/panic; kill -STOP -1"))
 	if !t.Failed() {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
-	"github.com/mpiport/mpiport/internal/testenv"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
 )
 
 // Boots are dear, so each test shows several things of one guest.
@@ -82,7 +82,7 @@ func TestVMWithSmallLimitsThenAHang(t *testing.T) {
 	wantErrorWith(t, err, "the guest hangs", "last words")
 }
 
-func TestVMServesJobsAndFolders(t *testing.T) {
+func TestVMServesJobsAndDirs(t *testing.T) {
 	t.Parallel()
 	n := openGuest(t, junoGuest, "vm:yama=2")
 	if n.Name() != "vm:yama=2" || !n.Emulated() {
@@ -101,8 +101,8 @@ func TestVMServesJobsAndFolders(t *testing.T) {
 		t.Errorf("user, machine, CPUs, Cortex-A57's part number and interfaces: %s", got)
 	}
 
-	t.Run("a private folder is readable, alone, and never writable", func(t *testing.T) { testPrivateFolder(t, n) })
-	t.Run("a folder never hides the guest's own", func(t *testing.T) {
+	t.Run("a private directory is readable, alone, and never writable", func(t *testing.T) { testPrivateDir(t, n) })
+	t.Run("a directory never hides the guest's own", func(t *testing.T) {
 		if _, err := os.Stat("/etc/libibverbs.d"); err != nil {
 			testenv.Lacks(t, "the host has no /etc/libibverbs.d; ibverbs-providers makes it")
 		}
@@ -120,9 +120,9 @@ func TestVMServesJobsAndFolders(t *testing.T) {
 	})
 }
 
-func testPrivateFolder(t *testing.T, n *virtual) {
+func testPrivateDir(t *testing.T, n *virtual) {
 	parent := t.TempDir()
-	dir, secret := filepath.Join(parent, "it's a,\n$folder"), filepath.Join(parent, "secret")
+	dir, secret := filepath.Join(parent, "it's a,\n$directory"), filepath.Join(parent, "secret")
 	mustVM(t, os.Mkdir(dir, 0o700))
 	mustVM(t, os.WriteFile(secret, nil, 0o644))
 	mustVM(t, os.Symlink(secret, filepath.Join(dir, "link")))
@@ -139,7 +139,7 @@ func testPrivateFolder(t *testing.T, n *virtual) {
 }
 
 // testLibraries runs a program whose libraries no boot needs: some in the image,
-// libgomp in the toolchain alone, and one in a folder that only its run path names.
+// libgomp in the toolchain alone, and one in a directory that only its run path names.
 func testLibraries(t *testing.T, n Node, compiler string) {
 	dir, private := t.TempDir(), t.TempDir()
 	compile := func(source string, flags ...string) {

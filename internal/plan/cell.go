@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/facts"
-	"github.com/mpiport/mpiport/internal/catalog"
-	"github.com/mpiport/mpiport/internal/condition"
-	"github.com/mpiport/mpiport/internal/recipe"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/config/condition"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
 // cell is a plan under construction. The recipe's rules count first, then the platform's.
@@ -85,7 +85,7 @@ func newCell(req Request, r *recipe.Recipe, release recipe.Release) (*cell, erro
 		if err := r.CheckOption(name, value); err != nil {
 			return nil, usage.Errorf("--with: %w", err)
 		}
-		if r.Options[name].Value == recipe.Folder && value != "" && !filepath.IsAbs(value) {
+		if r.Options[name].Value == recipe.Directory && value != "" && !filepath.IsAbs(value) {
 			value = filepath.Join(req.Host.WorkDir, value) // configure runs elsewhere
 		}
 		cl.turnOn(name, value, Choice{Why: r.Options[name].Why, From: commandLine, Because: []string{}})

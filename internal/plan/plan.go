@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/doctor"
-	"github.com/mpiport/mpiport/internal/patch"
-	"github.com/mpiport/mpiport/internal/platform"
-	"github.com/mpiport/mpiport/internal/recipe"
-	"github.com/mpiport/mpiport/internal/source"
+	"github.com/mpiport/mpiport/internal/build/doctor"
+	"github.com/mpiport/mpiport/internal/build/source"
+	"github.com/mpiport/mpiport/internal/config/patch"
+	"github.com/mpiport/mpiport/internal/config/platform"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
 // Plan is a cell, resolved.
@@ -161,7 +161,7 @@ func (p *Plan) chosenArgs() []string {
 // Series is the start of the names of all installs of this stack and version.
 func (p *Plan) Series() string { return p.Recipe.Name + "-" + p.Release.Version.String() + "-" }
 
-// Name is the install's folder. It follows the flags, the patches left out, and
+// Name is the install's directory. It follows the flags, the patches left out, and
 // the site's compilers and libraries, and never a patch's contents.
 func (p *Plan) Name() string {
 	text := fmt.Appendf(nil, "%q %q %q", p.chosenArgs(), slices.Sorted(slices.Values(p.Values(Option))), p.Values(LeftOut))

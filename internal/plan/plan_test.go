@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mpiport/mpiport/internal/catalog"
+	"github.com/mpiport/mpiport/internal/config/catalog"
 )
 
 func resolve(t *testing.T, platform string, host Host, selection Selection) *Plan {

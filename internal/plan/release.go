@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/catalog"
-	"github.com/mpiport/mpiport/internal/recipe"
-	"github.com/mpiport/mpiport/internal/source"
+	"github.com/mpiport/mpiport/internal/build/source"
+	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
 // ResolveRelease plans a release that the recipe need not list. why says where its version comes from.

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/facts"
-	"github.com/mpiport/mpiport/internal/catalog"
-	"github.com/mpiport/mpiport/internal/platform"
-	"github.com/mpiport/mpiport/internal/recipe"
-	"github.com/mpiport/mpiport/internal/usage"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/config/platform"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
 // Selection is the command line's part in a plan.
@@ -141,7 +141,7 @@ func (s Selection) checkLeftOut(plans []*Plan) error {
 	return nil
 }
 
-// namesPatch accepts a patch's file with or without its folder and its extension.
+// namesPatch accepts a patch's file with or without its directory and its extension.
 func namesPatch(name, file string) bool {
 	stem := strings.TrimSuffix(file, path.Ext(file))
 	return slices.Contains([]string{file, stem, path.Base(file), path.Base(stem)}, name)

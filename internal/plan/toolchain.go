@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/condition"
-	"github.com/mpiport/mpiport/internal/doctor"
-	"github.com/mpiport/mpiport/internal/modules"
-	"github.com/mpiport/mpiport/internal/platform"
-	"github.com/mpiport/mpiport/internal/recipe"
+	"github.com/mpiport/mpiport/internal/base/modules"
+	"github.com/mpiport/mpiport/internal/build/doctor"
+	"github.com/mpiport/mpiport/internal/config/condition"
+	"github.com/mpiport/mpiport/internal/config/platform"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
 // Host is the machine that builds.
@@ -33,7 +33,7 @@ type Toolchain struct {
 	Modules              []string
 	// Loaded is what the modules have set.
 	Loaded modules.Settings
-	// Include is a folder of headers that the C compiler is given besides its own.
+	// Include is a directory of headers that the C compiler is given besides its own.
 	Include string
 	// Chosen is set unless these are simply the distribution's compilers.
 	Chosen bool

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/recipe"
-	"github.com/mpiport/mpiport/internal/version"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/config/version"
 )
 
 func (cl *cell) unsupported() *Unsupported {

@@ -10,11 +10,11 @@ import (
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/build"
-	"github.com/mpiport/mpiport/internal/feature"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/portcheck"
-	"github.com/mpiport/mpiport/internal/recipe"
-	"github.com/mpiport/mpiport/internal/smoke"
+	"github.com/mpiport/mpiport/internal/verify/feature"
+	"github.com/mpiport/mpiport/internal/verify/portcheck"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // Schema is the version of every JSON report.

@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/catalog"
-	"github.com/mpiport/mpiport/internal/recipe"
+	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
 // List is the report of list.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/portcheck"
-	"github.com/mpiport/mpiport/internal/progress"
-	"github.com/mpiport/mpiport/internal/smoke"
+	"github.com/mpiport/mpiport/internal/base/progress"
+	"github.com/mpiport/mpiport/internal/verify/portcheck"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // MixedCells is the report of smoke --against.

@@ -14,11 +14,11 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/mpiport/mpiport/finding"
-	"github.com/mpiport/mpiport/internal/feature"
-	"github.com/mpiport/mpiport/internal/portcheck"
-	"github.com/mpiport/mpiport/internal/progress"
-	"github.com/mpiport/mpiport/internal/recipe"
-	"github.com/mpiport/mpiport/internal/smoke"
+	"github.com/mpiport/mpiport/internal/base/progress"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/verify/feature"
+	"github.com/mpiport/mpiport/internal/verify/portcheck"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // Table prints rows in aligned columns.

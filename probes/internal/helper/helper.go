@@ -63,7 +63,7 @@ func (d *Died) Trapped() bool {
 
 // Start starts a helper, which lives until Close or the end of ctx. attr may be nil.
 func Start(ctx context.Context, role string, attr *syscall.SysProcAttr) (*Child, error) {
-	// This path works where the file was deleted, or lies in a folder that we may not search.
+	// This path works where the file was deleted, or lies in a directory that we may not search.
 	cmd := exec.CommandContext(ctx, "/proc/self/exe")
 	cmd.Args[0] = "mpiprobe-" + role
 	if Emulated() {

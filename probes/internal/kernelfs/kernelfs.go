@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Root is the folder that stands for /.
+// Root is the directory that stands for /.
 type Root string
 
 // Host is the running machine.
@@ -34,7 +34,7 @@ func (r Root) Number(parts ...string) *int {
 	return &number
 }
 
-// List names a folder's entries in order, and none where it cannot be read.
+// List names a directory's entries in order, and none where it cannot be read.
 func (r Root) List(parts ...string) []string {
 	entries, _ := os.ReadDir(r.Path(parts...))
 	names := make([]string, len(entries))

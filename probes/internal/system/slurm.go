@@ -41,9 +41,9 @@ func slurmIsConfigured(srun string) bool {
 	if os.Getenv("SLURM_CONF")+os.Getenv("SLURM_CONF_SERVER")+os.Getenv("SLURM_JOB_ID") != "" {
 		return true
 	}
-	folders := []string{"/etc/slurm", "/etc/slurm-llnl", "/run/slurm/conf", filepath.Join(srun, "../../etc")}
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		_, err := os.Stat(filepath.Join(folder, "slurm.conf"))
+	directories := []string{"/etc/slurm", "/etc/slurm-llnl", "/run/slurm/conf", filepath.Join(srun, "../../etc")}
+	return slices.ContainsFunc(directories, func(directory string) bool {
+		_, err := os.Stat(filepath.Join(directory, "slurm.conf"))
 		return err == nil
 	})
 }

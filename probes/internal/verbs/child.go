@@ -21,17 +21,17 @@ import (
 )
 
 //go:embed child
-var childFolder embed.FS
+var childDir embed.FS
 
-// EmbeddedChild is nil after a plain go build: internal/probebin compiles the child.
+// EmbeddedChild is nil after a plain go build: internal/node/probebin compiles the child.
 func EmbeddedChild() []byte {
-	program, _ := childFolder.ReadFile("child/program")
+	program, _ := childDir.ReadFile("child/program")
 	return program
 }
 
 var memfdCreateNumber = map[string]uintptr{"amd64": 319, "386": 356, "arm64": 279, "riscv64": 279, "ppc64le": 360, "s390x": 350}
 
-// inMemory makes a file that can be run where every writable folder is noexec.
+// inMemory makes a file that can be run where every writable directory is noexec.
 func inMemory(program []byte) (*os.File, error) {
 	const closeOnExec = 1
 	name := []byte("mpiprobe-verbs\x00")

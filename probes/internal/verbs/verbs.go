@@ -85,13 +85,13 @@ func (p Probe) try(ctx context.Context) trial {
 	return tried
 }
 
-// environment puts a private library's folder first, as its providers lie beside it.
+// environment puts a private library's directory first, as its providers lie beside it.
 func (p Probe) environment() []string {
 	if p.Library == "" {
 		return os.Environ()
 	}
-	folder, _ := filepath.Abs(filepath.Dir(p.Library))
-	return append(os.Environ(), "LD_LIBRARY_PATH="+strings.TrimSuffix(folder+":"+os.Getenv("LD_LIBRARY_PATH"), ":"))
+	directory, _ := filepath.Abs(filepath.Dir(p.Library))
+	return append(os.Environ(), "LD_LIBRARY_PATH="+strings.TrimSuffix(directory+":"+os.Getenv("LD_LIBRARY_PATH"), ":"))
 }
 
 func merge(kernel []facts.Device, tried trial) []facts.Device {

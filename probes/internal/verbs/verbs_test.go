@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/facts"
-	"github.com/mpiport/mpiport/internal/testenv"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/probes/internal/kernelfs"
 	"github.com/mpiport/mpiport/probes/internal/kernelfs/fakeroot"
 )

@@ -1,0 +1,109 @@
+package fsutil
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// Walk calls visit for everything under dir that is not a directory, with its path from dir.
+func Walk(dir string, visit func(rel string, entry fs.DirEntry) error) error {
+	dir = filepath.Clean(dir) + string(filepath.Separator)
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		return visit(path[len(dir):], entry)
+	})
+}
+
+// Copy copies a tree, with its links and modes, into to. Every file gets the
+// same new time, so that make finds none older than another.
+func Copy(from, to string) error {
+	now := time.Now()
+	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		target := filepath.Join(to, path[len(from):])
+		switch {
+		case entry.IsDir():
+			return os.MkdirAll(target, 0o777)
+		case entry.Type()&fs.ModeSymlink != 0:
+			link, err := os.Readlink(path)
+			if err != nil {
+				return err
+			}
+			return os.Symlink(link, target)
+		default:
+			if err := CopyFile(path, target); err != nil {
+				return err
+			}
+			return os.Chtimes(target, now, now)
+		}
+	})
+}
+
+// CopyFile copies a file's contents and its mode, whatever the umask. The owner may always write the copy.
+func CopyFile(from, to string) error {
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	info, err := in.Stat()
+	if err != nil {
+		return err
+	}
+	mode := info.Mode().Perm() | 0o200
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Chmod(mode), out.Close())
+}
+
+// WriteFile replaces a file whole or not at all. The caller holds the directory's lock.
+func WriteFile(path string, data []byte, mode fs.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	partial := path + PartialSuffix
+	_ = os.Remove(partial) // one left by a kill would keep its old mode
+	if err := os.WriteFile(partial, data, mode); err != nil {
+		return errors.Join(err, os.RemoveAll(partial))
+	}
+	return os.Rename(partial, path)
+}
+
+// PartialSuffix ends the name of what is still being written.
+const PartialSuffix = ".mpiport-partial"
+
+// WriteJSON is WriteFile for a value.
+func WriteJSON[T any](path string, v T) error {
+	data, err := json.MarshalIndent(v, "", "  ")
+	if err != nil {
+		return err
+	}
+	return WriteFile(path, append(data, '\n'), 0o666)
+}
+
+// ReadJSON reads what WriteJSON wrote.
+func ReadJSON[T any](path string) (v T, err error) {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(data, &v)
+	}
+	return v, err
+}
+
+// Exists reports whether path leads to a file or a directory.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

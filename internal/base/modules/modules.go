@@ -1,0 +1,129 @@
+// Package modules loads environment modules, of Environment Modules or of Lmod.
+package modules
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/base/usage"
+)
+
+// Settings are the variables that modules set. A search path holds only what they add to it.
+type Settings map[string]string
+
+const barePath = "/usr/bin:/bin"
+
+var (
+	validName = regexp.MustCompile(`^[\w/.][\w/.+@=:,~-]*$`)
+	// configuration is what the module system needs of the caller's environment.
+	configuration = regexp.MustCompile(`^(HOME|USER|LOGNAME|MODULEPATH\w*|MODULESHOME|MODULERCFILE|MODULES_\w+|LMOD_\w+|LUA_C?PATH|TCL\w*)=`)
+	// bookkeeping is what it, and the shell, write for themselves.
+	bookkeeping = regexp.MustCompile(`^(_|__\w+|_LMFILES_|_ModuleTable\w+|LOADEDMODULES|MODULES?\w+|LMOD_\w+|\w+_modshare|PWD|OLDPWD|SHLVL)$`)
+)
+
+// CheckName refuses what cannot name a module, such as an option of the module command.
+func CheckName(name string) error {
+	if !validName.MatchString(name) {
+		return usage.Errorf("%q cannot name a module; write one such as gcc/13.2, and one in each string", name)
+	}
+	return nil
+}
+
+// Load finds what loading the modules in order would set. It starts from an environment
+// with none loaded, so that the answer is the same in every shell.
+func Load(ctx context.Context, names []string) (Settings, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	for _, name := range names {
+		if err := CheckName(name); err != nil {
+			return nil, err
+		}
+	}
+	program := findProgram()
+	if program == "" {
+		return nil, usage.Errorf("module %s cannot be loaded, as no module system was found; run mpiport from a shell that has the module command, or set MODULES_CMD or LMOD_CMD", names[0])
+	}
+	before := append(slices.DeleteFunc(os.Environ(), func(v string) bool { return !configuration.MatchString(v) }), "PATH="+barePath)
+	env := before
+	for _, name := range names {
+		var err error
+		if env, err = loadOne(ctx, program, name, env); err != nil {
+			return nil, err
+		}
+	}
+	settings := Settings{}
+	for _, variable := range env {
+		if name, value, _ := strings.Cut(variable, "="); !slices.Contains(before, variable) && !bookkeeping.MatchString(name) {
+			settings[name] = value
+		}
+	}
+	if path, set := settings["PATH"]; set {
+		settings["PATH"] = without(path, barePath)
+	}
+	return settings, nil
+}
+
+func findProgram() string {
+	for _, candidate := range []string{
+		os.Getenv("LMOD_CMD"), os.Getenv("MODULES_CMD"), "modulecmd", filepath.Join(os.Getenv("MODULESHOME"), "libexec/modulecmd.tcl"), "/usr/share/lmod/lmod/libexec/lmod",
+	} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// loadOne trusts LOADEDMODULES as well as the status, as some releases exit with 0 whatever happens.
+func loadOne(ctx context.Context, program, name string, env []string) ([]string, error) {
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", `code=$("$0" sh load "$1") && eval "$code" >&2 && /usr/bin/env -0`, program, name)
+	var complaint bytes.Buffer
+	cmd.Env, cmd.Stderr = env, &complaint
+	out, err := cmd.Output()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	after := strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00")
+	if err != nil || loaded(after) == "" || loaded(after) == loaded(env) && !strings.Contains(":"+loaded(env), ":"+name) {
+		return nil, usage.Errorf("module %s does not load: %s; see module avail, and check MODULEPATH", name, printable.Line(strings.Join(strings.Fields(complaint.String()), " ")))
+	}
+	return after, nil
+}
+
+func loaded(env []string) string {
+	for _, variable := range env {
+		if list, found := strings.CutPrefix(variable, "LOADEDMODULES="); found {
+			return list
+		}
+	}
+	return ""
+}
+
+func without(path, others string) string {
+	return strings.Join(slices.DeleteFunc(filepath.SplitList(path), func(dir string) bool { return slices.Contains(filepath.SplitList(others), dir) }), ":")
+}
+
+// Names lists the variables in order.
+func (s Settings) Names() []string { return slices.Sorted(maps.Keys(s)) }
+
+// Apply does to this process what module load does to a shell, so that all that it starts has the modules.
+func (s Settings) Apply() error {
+	for name, value := range s {
+		if strings.HasSuffix(name, "PATH") {
+			value = strings.Trim(value+":"+without(os.Getenv(name), value), ":")
+		}
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+// Package doctor finds what a machine lacks, names its packages and installs them.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Need is something that must be on the machine, and the packages that bring it.
+type Need struct {
+	// Programs must all be on PATH or in the sbin directories.
+	Programs []string `toml:"programs"`
+	// Files are globs, of which any one must match.
+	Files []string `toml:"files"`
+	// Header must preprocess with the C compiler given to Check.
+	Header string   `toml:"header"`
+	Why    string   `toml:"why"`
+	Apt    []string `toml:"apt"`
+	Dnf    []string `toml:"dnf"`
+	Zypper []string `toml:"zypper"`
+	// Optional needs are installed too, but their lack is no failure.
+	Optional bool `toml:"optional"`
+}
+
+// sbinDirs are missing from an ordinary user's PATH on Debian.
+var sbinDirs = []string{"/usr/local/sbin", "/usr/sbin", "/sbin"}
+
+const compilerTimeout = time.Minute
+
+// Check looks for each need. cc is the C compiler, with flags if any, and
+// defaults to "cc". Check changes nothing and needs no root.
+func Check(ctx context.Context, needs []Need, cc string) Report {
+	report := Report{Manager: detectManager("/etc/os-release"), Needs: []Result{}}
+	for _, need := range needs {
+		report.add(need.check(ctx, cmp.Or(strings.TrimSpace(cc), "cc")))
+	}
+	return report
+}
+
+func (n Need) check(ctx context.Context, cc string) Result {
+	names, missing := slices.Clone(n.Programs), []string{}
+	for _, program := range n.Programs {
+		if !hasProgram(program) {
+			missing = append(missing, program)
+		}
+	}
+	if len(n.Files) > 0 {
+		names = append(names, n.Files[0])
+		if !slices.ContainsFunc(n.Files, anyFile) {
+			missing = append(missing, strings.Join(n.Files, " or "))
+		}
+	}
+	if n.Header != "" {
+		names = append(names, "<"+n.Header+">")
+		if !preprocesses(ctx, cc, n.Header) {
+			missing = append(missing, fmt.Sprintf("<%s> for %s", n.Header, cc))
+		}
+	}
+	if len(names) == 0 {
+		missing = append(missing, "unknown, as this need names no programs, files or header")
+	}
+	return Result{
+		Name: strings.Join(names, ", "), Why: n.Why, Optional: n.Optional, OK: len(missing) == 0, Missing: missing,
+		Packages: Packages{append([]string{}, n.Apt...), append([]string{}, n.Dnf...), append([]string{}, n.Zypper...)},
+		need:     n, cc: cc,
+	}
+}
+
+func hasProgram(name string) bool {
+	runnable := func(name string) bool {
+		_, err := exec.LookPath(name)
+		return err == nil
+	}
+	return runnable(name) || slices.ContainsFunc(sbinDirs, func(directory string) bool { return runnable(filepath.Join(directory, name)) })
+}
+
+// anyFile does not count a dangling link, which a removed package can leave.
+func anyFile(pattern string) bool {
+	matches, _ := filepath.Glob(pattern) // a bad pattern is shown as missing
+	return slices.ContainsFunc(matches, func(name string) bool {
+		_, err := os.Stat(name)
+		return err == nil
+	})
+}
+
+func preprocesses(ctx context.Context, cc, header string) bool {
+	words := []string{cc}
+	if _, err := exec.LookPath(cc); err != nil {
+		words = strings.Fields(cc)
+	}
+	if len(words) == 0 || strings.ContainsAny(header, ">\n") {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, compilerTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, words[0], append(words[1:], "-E", "-x", "c", "-")...)
+	cmd.Stdin = strings.NewReader("#include <" + header + ">\n")
+	return cmd.Run() == nil
+}

@@ -1,0 +1,62 @@
+package srctree
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+)
+
+// Key identifies what the tree was filled with.
+func (t *Tree) Key() string { return t.journal.Key }
+
+// Follow makes the next Edits start from another revision of the source, in dir, which must last until then.
+// It declines unless the two differ only within C files, which is as much as make is sure to notice.
+func (t *Tree) Follow(dir string) (followed bool, err error) {
+	if t.journal.Key == "" {
+		return false, nil
+	}
+	var names []string
+	err = fsutil.Walk(dir, func(rel string, _ fs.DirEntry) error {
+		names = append(names, rel)
+		return nil
+	})
+	if err != nil {
+		return false, err
+	}
+	if unpacked, err := os.ReadFile(t.listPath); err != nil || string(unpacked) != strings.Join(names, "\n")+"\n" {
+		return false, nil //nolint:nilerr // the tree is filled again
+	}
+	revised := Edits{}
+	for _, name := range names {
+		if slices.Contains(strings.Split(name, "/"), "autom4te.cache") { // it differs from run to run, and no build reads it
+			continue
+		}
+		theirLink, _ := os.Readlink(filepath.Join(dir, name))
+		if ourLink, _ := os.Readlink(filepath.Join(t.Dir, name)); ourLink != theirLink {
+			return false, nil
+		} else if ourLink != "" {
+			continue
+		}
+		theirs, err := ReadChange(filepath.Join(dir, name))
+		if err != nil {
+			return false, err
+		}
+		ours, err := t.original(name)
+		switch {
+		case err != nil || ours.Deleted || ours.Mode&0o100 != theirs.Mode&0o100:
+			return false, err
+		case bytes.Equal(ours.Content, theirs.Content):
+		case isCode(name):
+			revised[name] = theirs
+		default:
+			return false, nil
+		}
+	}
+	t.revision, t.revised = dir, revised
+	return true, nil
+}

@@ -1,0 +1,115 @@
+package worktree
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/build/srctree"
+	"github.com/mpiport/mpiport/internal/config/patch"
+)
+
+// Edits is how a tree differs from its source and patches.
+type Edits struct {
+	Files map[string]patch.Edit
+	// Litter lists the new files that editors and builds leave.
+	Litter []string
+	// Unfit lists the edits that no patch can hold: binary files and links.
+	Unfit []string
+}
+
+// Unsaved lists what would be lost with the tree.
+func (e Edits) Unsaved() []string {
+	return append(append([]string{}, slices.Sorted(maps.Keys(e.Files))...), e.Unfit...)
+}
+
+// Edits compares contents, as times can deceive. Files that are named count even if they look like litter.
+func (t *Tree) Edits(named ...string) (Edits, error) {
+	edits := Edits{Files: map[string]patch.Edit{}, Litter: []string{}, Unfit: []string{}}
+	patched, err := t.patched(t.Patches)
+	if err != nil {
+		return edits, err
+	}
+	names := slices.Collect(maps.Keys(patched))
+	for _, dir := range []string{t.original(), t.Dir()} {
+		err := fsutil.Walk(dir, func(rel string, _ fs.DirEntry) error {
+			names = append(names, rel)
+			return nil
+		})
+		if err != nil {
+			return edits, err
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if len(named) == 0 || slices.ContainsFunc(named, func(pick string) bool { return isAt(name, pick) }) {
+			if err := t.sortFile(&edits, patched, name, slices.Contains(named, name)); err != nil {
+				return edits, err
+			}
+		}
+	}
+	return edits, nil
+}
+
+func isAt(name, pick string) bool {
+	return pick == "." || name == pick || strings.HasPrefix(name, pick+"/")
+}
+
+func (t *Tree) sortFile(edits *Edits, patched map[string]patch.Change, name string, named bool) error {
+	theirs, ours := filepath.Join(t.original(), name), filepath.Join(t.Dir(), name)
+	_, isPatched := patched[name]
+	if _, err := os.Lstat(theirs); err != nil && !isPatched && !named && t.isLitter(name) {
+		edits.Litter = append(edits.Litter, name)
+		return nil
+	}
+	if isSpecial(theirs) || isSpecial(ours) {
+		was, _ := os.Readlink(theirs)
+		if is, _ := os.Readlink(ours); is != was || is == "" {
+			edits.Unfit = append(edits.Unfit, name)
+		}
+		return nil
+	}
+	old, errOld := t.fileWith(patched, name)
+	now, errNow := srctree.ReadChange(ours)
+	switch err := errors.Join(errOld, errNow); {
+	case err != nil:
+		return err
+	case patch.Same(old, now):
+	case bytes.IndexByte(old.Content, 0) >= 0 || bytes.IndexByte(now.Content, 0) >= 0:
+		edits.Unfit = append(edits.Unfit, name)
+	default:
+		edits.Files[name] = patch.Edit{Old: old, New: now}
+	}
+	return nil
+}
+
+func isSpecial(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+// WhyKept says what would be lost with the tree, or "".
+func (t *Tree) WhyKept() string {
+	errRead := t.read()
+	if errRead == nil && t.Source == "" {
+		return ""
+	}
+	edits, err := t.Edits()
+	if err = cmp.Or(errRead, err); err != nil {
+		return "its edits cannot be told: " + err.Error()
+	}
+	if unsaved := edits.Unsaved(); len(unsaved) > 0 {
+		return "it has unsaved edits to " + Few(unsaved) + "; run mpiport patch save NAME, or patch edit --discard"
+	}
+	if i := slices.IndexFunc(edits.Litter, holdsWork.MatchString); i >= 0 {
+		return Few(edits.Litter[i:i+1]) + " may hold unsaved work"
+	}
+	return ""
+}

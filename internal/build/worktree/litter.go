@@ -1,0 +1,52 @@
+package worktree
+
+import (
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+var (
+	litterDir   = regexp.MustCompile(`(^|/)(\.git|\.pc|\.deps|\.libs|\.cache|\.idea|\.vscode|autom4te\.cache|__pycache__|CMakeFiles)/`)
+	editorFile  = regexp.MustCompile(`~$|^\.#|^#.*#$|^\..*\.sw[a-p]$|\.(swp|orig|rej|bak|save|kate-swp|mpiport-partial)$|^\._|^\.nfs[0-9a-f]+$|^(\.DS_Store|tags|TAGS|cscope\..*|compile_commands\.json|nohup\.out)$`)
+	productFile = regexp.MustCompile(`\.(o|lo|la|a|so|mod|gch|pyc|Po|Plo|Tpo|gcno|gcda|log)$|^(config\.(status|cache|lt)|libtool|stamp-h\d*|\.dirstamp)$`)
+	// holdsWork is an editor's copy of what has not been written yet, or the user's own commits.
+	holdsWork = regexp.MustCompile(`(^|/)(#[^/]*#|\.[^/]*\.sw[a-p]|\.git/HEAD)$`)
+)
+
+// isLitter reports whether a new file looks like an editor's or a build's.
+func (t *Tree) isLitter(name string) bool {
+	base := path.Base(name)
+	if litterDir.MatchString(name) || editorFile.MatchString(base) || productFile.MatchString(base) {
+		return true
+	}
+	has := func(root, name string) bool { _, err := os.Lstat(filepath.Join(root, name)); return err == nil }
+	if stem, isRules := strings.CutSuffix(name, ".d"); isRules && has(t.Dir(), stem+".o") {
+		return true
+	}
+	configured := false
+	for dir := name; dir != "."; {
+		if dir = path.Dir(dir); has(t.Dir(), path.Join(dir, "config.log")) {
+			if configured = true; !has(t.original(), dir) {
+				return true // a directory made to build in
+			}
+		}
+	}
+	return configured && (base == "config.h" || has(t.Dir(), name+".in")) || isCompiled(filepath.Join(t.Dir(), name))
+}
+
+func isCompiled(file string) bool {
+	if isSpecial(file) {
+		return false
+	}
+	f, err := os.Open(file)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	magic, _ := io.ReadAll(io.LimitReader(f, 4)) // a directory has none
+	return string(magic) == "\x7fELF"
+}

@@ -1,0 +1,95 @@
+package matrix
+
+import (
+	"slices"
+
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result/runs"
+	"github.com/mpiport/mpiport/internal/verify/portcheck"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
+)
+
+const features = "features"
+
+// buildSteps are those whose failure can be the port's. A source that cannot be fetched says nothing of it.
+var buildSteps = []string{"patch", "configure", "make", "install"}
+
+func checkKnownFailures(p *plan.Plan) error {
+	valid := slices.Concat(buildSteps, smoke.TestNames(), []string{features, string(portcheck.Fence), string(portcheck.Counter), string(portcheck.Layout)})
+	for _, own := range p.Recipe.OwnTests {
+		valid = append(valid, own.Name)
+	}
+	for _, known := range slices.Concat(p.Recipe.KnownFailures, p.Platform.Stacks[p.Recipe.Name].KnownFailures) {
+		for _, name := range known.Fails {
+			if !slices.Contains(valid, name) {
+				return known.Pos.Key("fails").Errorf("%s", usage.Unknown("step, check or test", name, valid))
+			}
+		}
+	}
+	return nil
+}
+
+// Judge sets the outcome of a cell that has run with these options.
+func Judge(c *runs.Cell, options smoke.Options) {
+	failed, passed := parts(&c.Cell)
+	for _, name := range failed {
+		if !slices.ContainsFunc(c.Known, func(k report.Known) bool { return len(k.Fails) == 0 || slices.Contains(k.Fails, name) }) {
+			return
+		}
+	}
+	if c.Verdict == report.Fail {
+		if len(failed) == 0 || neverTried(&c.Cell) {
+			return
+		}
+		c.Outcome = runs.KnownFailure
+	}
+	for i := range c.Known {
+		known := &c.Known[i]
+		if len(known.Fails) == 0 {
+			known.Passed = c.Verdict == report.Pass && len(options.Tests) == 0 && options.Program == ""
+		} else {
+			known.Passed = !slices.ContainsFunc(known.Fails, func(name string) bool { return !slices.Contains(passed, name) })
+		}
+		// The fault may lie in a transport that was left out.
+		if known.Passed = known.Passed && !known.Intermittent && len(options.Transports) == 0; known.Passed {
+			c.Outcome = runs.UnexpectedPass
+		}
+	}
+}
+
+// neverTried reports a failure of the machine, the network or the call, which no declaration covers.
+func neverTried(c *report.Cell) bool {
+	if c.FailedStep != nil {
+		return !slices.Contains(buildSteps, c.FailedStep.Step)
+	}
+	return c.Error != ""
+}
+
+// parts names the steps, checks and tests that failed, and those that were seen to pass.
+func parts(c *report.Cell) (failed, passed []string) {
+	note := func(name string, verdict smoke.Verdict) {
+		switch verdict {
+		case smoke.Fail:
+			failed = append(failed, name)
+		case smoke.Pass:
+			passed = append(passed, name)
+		}
+	}
+	if c.FailedStep != nil {
+		note(c.FailedStep.Step, smoke.Fail)
+	} else if c.Prefix != "" {
+		passed = slices.Clone(buildSteps)
+	}
+	for _, check := range c.Checks {
+		note(string(check.Name), smoke.Verdict(check.Verdict))
+	}
+	for _, feature := range c.Features {
+		note(features, feature.Verdict)
+	}
+	for _, test := range c.Tests {
+		note(test.Name, test.Verdict)
+	}
+	return failed, slices.DeleteFunc(passed, func(name string) bool { return slices.Contains(failed, name) })
+}

@@ -1,0 +1,135 @@
+// Package catalog loads the shipped recipes, platforms and patches, with site directories on top.
+package catalog
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/platform"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/config/version"
+)
+
+// Catalog is all the data, validated.
+type Catalog struct {
+	layers    []layer
+	recipes   map[string]*recipe.Recipe
+	platforms map[string]*platform.Platform
+	// names maps the folded form of each platform name and alias to the name.
+	names map[string]string
+}
+
+// Load reads the embedded data and then the site directories.
+func Load(sites []string) (*Catalog, error) { return LoadFrom("", sites) }
+
+// LoadFrom is Load with a checkout's data in place of the embedded, if checkout is not empty.
+func LoadFrom(checkout string, sites []string) (*Catalog, error) {
+	layers, err := openLayers(checkout, sites)
+	if err != nil {
+		return nil, err
+	}
+	return load(layers)
+}
+
+// Dirs lists the checkout and the site directories that the data comes from.
+func (c *Catalog) Dirs() []string {
+	var dirs []string
+	for _, l := range c.layers {
+		if l.dir != "" {
+			dirs = append(dirs, l.dir)
+		}
+	}
+	return dirs
+}
+
+// With loads the data again, with other contents for some of its Folders.
+func (c *Catalog) With(contents map[string]fs.FS) (*Catalog, error) {
+	layers := slices.Clone(c.layers)
+	for i, l := range layers {
+		if files, replaced := contents[l.dir]; replaced {
+			layers[i].files = files
+		}
+	}
+	return load(layers)
+}
+
+func load(layers []layer) (*Catalog, error) {
+	c := &Catalog{layers: layers}
+	if err := c.loadRecipes(); err != nil {
+		return nil, err
+	}
+	if err := c.loadPlatforms(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Catalog) loadRecipes() error {
+	files, err := documents(c.layers, "recipes")
+	if err != nil {
+		return err
+	}
+	c.recipes = map[string]*recipe.Recipe{}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		r := &recipe.Recipe{Name: name, Title: name}
+		for _, l := range slices.Backward(c.layers) {
+			directory, err := fs.Sub(l.files, path.Join("recipes", name))
+			if err != nil {
+				return err
+			}
+			r.Folders = append(r.Folders, directory)
+		}
+		if err := decodeAll(files[name], r); err != nil {
+			return err
+		}
+		c.recipes[name] = r
+	}
+	// One recipe may borrow from another, so all are read before any is finished.
+	for _, r := range c.Recipes() {
+		if err := r.Link(c.recipes); err != nil {
+			return err
+		}
+		if err := r.Finish(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Recipes lists the recipes by name.
+func (c *Catalog) Recipes() []*recipe.Recipe {
+	return slices.SortedFunc(maps.Values(c.recipes), func(a, b *recipe.Recipe) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// Recipe finds a recipe by its name or an alias, in any letter case.
+func (c *Catalog) Recipe(name string) (*recipe.Recipe, error) {
+	if r := c.recipes[strings.ToLower(name)]; r != nil {
+		return r, nil
+	}
+	for _, r := range c.Recipes() {
+		if slices.Contains(r.Aliases, strings.ToLower(name)) {
+			return r, nil
+		}
+	}
+	return nil, usage.Errorf("%s", usage.Unknown("stack", name, slices.Collect(maps.Keys(c.recipes))))
+}
+
+// Stack finds the NAME or NAME@VERSION of --stack.
+func (c *Catalog) Stack(stack string) (r *recipe.Recipe, release recipe.Release, hasVersion bool, err error) {
+	name, wanted, hasVersion := strings.Cut(strings.TrimSpace(stack), "@")
+	if r, err = c.Recipe(name); err != nil || !hasVersion {
+		return r, release, false, err
+	}
+	v, err := version.Parse(wanted)
+	if err == nil {
+		release, err = r.Release(v)
+	}
+	if err != nil {
+		return nil, release, true, usage.Errorf("--stack %s: %w", stack, err)
+	}
+	return r, release, true, nil
+}

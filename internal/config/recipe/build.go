@@ -1,0 +1,88 @@
+package recipe
+
+import (
+	"io/fs"
+	"slices"
+
+	"github.com/mpiport/mpiport/internal/build/doctor"
+	"github.com/mpiport/mpiport/internal/config/condition"
+)
+
+// Build holds what only a recipe says about building its stack.
+type Build struct {
+	// Shell runs configure and libtool where it is installed, for scripts known to work with it.
+	Shell string `toml:"shell"`
+	// CFlagsVariables are the configure variables that carry cflags. The default is CFLAGS and CXXFLAGS.
+	CFlagsVariables []string  `toml:"cflags_variables"`
+	Prepares        []Prepare `toml:"prepare"`
+	Skips           []Skip    `toml:"skip"`
+	Needs           []Need    `toml:"need"`
+	// Unused names what a build does not compile, so that an audit need not alarm about it.
+	Unused   []Skip    `toml:"unused"`
+	Features []Feature `toml:"feature"`
+	Measures []Measure `toml:"measure"`
+	Oldest   []Oldest  `toml:"oldest"`
+}
+
+// Prepare is a command run in a freshly unpacked tree that lacks the file it creates.
+type Prepare struct {
+	Rule
+	Run     []string `toml:"run"`
+	Creates string   `toml:"creates"`
+}
+
+// Skip names directories that install nothing, and so are neither configured nor made.
+type Skip struct {
+	Rule
+	Dirs []string `toml:"dirs"`
+}
+
+// Need is something that the build host must have.
+type Need struct {
+	doctor.Need
+	When condition.When `toml:"when"`
+}
+
+func (b Build) validate(options []string) error {
+	for _, rule := range b.Prepares {
+		if len(rule.Run) == 0 || !isBelow(rule.Creates) {
+			return rule.Pos.Errorf(`a prepare table needs run = ["program", ...] and creates = "a/file/in/the/tree"`)
+		}
+		if err := rule.validate(options); err != nil {
+			return err
+		}
+	}
+	for _, feature := range b.Features {
+		if err := feature.validate(options); err != nil {
+			return err
+		}
+	}
+	for _, measure := range b.Measures {
+		if err := measure.validate(options); err != nil {
+			return err
+		}
+	}
+	for _, oldest := range b.Oldest {
+		if err := oldest.validate(options); err != nil {
+			return err
+		}
+	}
+	for _, need := range b.Needs {
+		if err := need.When.CheckOptions(options); err != nil {
+			return err
+		}
+	}
+	for _, rule := range slices.Concat(b.Skips, b.Unused) {
+		for _, dir := range rule.Dirs {
+			if !isBelow(dir) {
+				return rule.Pos.Key("dirs").Errorf(`%q is not a directory inside the source tree; write one such as "test/mpi"`, dir)
+			}
+		}
+		if err := rule.validate(options); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isBelow(path string) bool { return fs.ValidPath(path) && path != "." }

@@ -1,0 +1,149 @@
+// Package bench times mpiport against a build by hand, on the same source,
+// flags and cores, in one run. docs/performance.md describes the method.
+package bench
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/tomlfile"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/build"
+	"github.com/mpiport/mpiport/internal/driver"
+	"github.com/mpiport/mpiport/internal/plan"
+)
+
+// Options say what to time.
+type Options struct {
+	// Command is the mpiport program.
+	Command       string
+	Platform      string
+	Stacks        []string
+	Out, Progress io.Writer
+}
+
+//go:embed edits.toml
+var editsFile []byte
+
+type edits struct {
+	Source string `toml:"source"`
+	Header string `toml:"header"`
+}
+
+// stack is one stack under measurement.
+type stack struct {
+	name, version string
+	tarball       string
+	configure     []string
+	edits
+	baseline time.Duration
+	// incremental is what the install held after the incremental builds.
+	incremental contents
+}
+
+func (s *stack) flag() string { return "--stack=" + s.name + "@" + s.version }
+
+type bench struct {
+	Options
+	// dir holds a home, a site and a mirror of the run's own, and the builds by hand.
+	dir      string
+	platform string
+	jobs     int
+	// env is what mpiport's builds see, so that those by hand find the same libraries.
+	env   []string
+	table table
+}
+
+// Run measures, and prints a row as each is known and the table at the end. It
+// fails if a build does or if installs differ that must not; a missed goal is only shown.
+func Run(ctx context.Context, o Options) error {
+	d, err := driver.New(nil, o.Progress)
+	if err != nil {
+		return err
+	}
+	b := &bench{Options: o, dir: filepath.Join(d.Home.Scratch, "bench"), jobs: runtime.GOMAXPROCS(0), table: table{progress: o.Progress}}
+	lock := fsutil.NewLock(b.dir)
+	if err := lock.Take(ctx, func() { fmt.Fprintln(o.Progress, "waiting for another benchmark") }); err != nil {
+		return err
+	}
+	defer lock.Release()
+	if err := fsutil.Renew(b.dir); err != nil {
+		return err
+	}
+	stacks, err := b.prepare(ctx, d)
+	if err != nil {
+		return err
+	}
+	for _, s := range stacks {
+		if err == nil {
+			err = b.measure(ctx, s)
+		}
+	}
+	if err == nil {
+		err = b.together(ctx, stacks)
+	}
+	fmt.Fprintf(o.Out, "%s on %d cores\n", b.platform, b.jobs)
+	if err = errors.Join(err, b.table.write(o.Out)); err != nil {
+		return fmt.Errorf("%w\nthe logs are in %s", err, b.dir)
+	}
+	return fsutil.Remove(b.dir)
+}
+
+// prepare fetches the sources, so that no download is timed.
+func (b *bench) prepare(ctx context.Context, d *driver.Driver) ([]*stack, error) {
+	doc, err := tomlfile.Parse("internal/dev/bench/edits.toml", bytes.NewReader(editsFile))
+	if err != nil {
+		return nil, err
+	}
+	var files map[string]edits
+	if err := doc.Decode(&files); err != nil {
+		return nil, err
+	}
+	planned, err := d.Plan(ctx, driver.Cells{Platform: b.Platform, Selection: plan.Selection{Stacks: b.Stacks}}, driver.On{})
+	if err != nil {
+		return nil, err
+	}
+	fetched, err := d.Fetch(ctx, []string{b.Platform}, b.Stacks, filepath.Join(b.dir, "mirror"))
+	if err != nil {
+		return nil, err
+	}
+	p, err := d.Catalog.Platform(b.Platform, d.Host.Arch)
+	if err != nil {
+		return nil, err
+	}
+	b.platform = p.Name
+	b.env, _ = build.Environment(plan.ToolchainFor(p, d.Host))
+	var stacks []*stack
+	for i, cell := range planned.Cells {
+		if problem := fetched.Sources[i].Error; problem != "" {
+			return nil, errors.New(problem)
+		}
+		if _, known := files[cell.Stack]; !known || len(cell.Patches) > 0 {
+			return nil, usage.Errorf("the benchmark needs a stack that has no patches and is listed in internal/dev/bench/edits.toml, which %s is not", cell.Stack)
+		}
+		stacks = append(stacks, &stack{name: cell.Stack, version: cell.Version, tarball: fetched.Sources[i].Path, configure: cell.Configure[1:], edits: files[cell.Stack]})
+	}
+	return stacks, b.setPatches(nil)
+}
+
+func (b *bench) path(parts ...string) string {
+	return filepath.Join(append([]string{b.dir}, parts...)...)
+}
+
+func (b *bench) remove(paths ...string) error {
+	for _, path := range paths {
+		if err := os.RemoveAll(b.path(path)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

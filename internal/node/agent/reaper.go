@@ -1,0 +1,189 @@
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	prSetChildSubreaper = 36
+	lookInterval        = 100 * time.Millisecond
+	// killPatience bounds the wait for a process that is stuck in the kernel.
+	killPatience = 10 * time.Second
+)
+
+// reaper is the ancestor of all that a job starts on one host, orphans included.
+type reaper struct {
+	out     *sender
+	family  *family
+	shm     *sharedMemory
+	calls   *switchboard
+	running map[int]*process
+	pumps   sync.WaitGroup
+	// dead is closed once the job has no process left to write output.
+	dead chan struct{}
+	// over is set once the job's main command has ended.
+	over    bool
+	scratch string
+}
+
+func reap(control io.Reader, events io.Writer) error {
+	stop := stopSignals()
+	if _, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, prSetChildSubreaper, 1, 0); errno != 0 {
+		return fmt.Errorf("become a subreaper: %w", errno)
+	}
+	begin, err := readFrame(control)
+	if err != nil {
+		return err
+	}
+	var setup setupMessage
+	if err := json.Unmarshal(begin.data, &setup); err != nil {
+		return err
+	}
+	r := &reaper{out: &sender{w: events}, family: newFamily(), running: map[int]*process{}, dead: make(chan struct{})}
+	r.shm = watchSharedMemory(r.family)
+	r.calls = &switchboard{out: r.out, callers: map[uint32]*caller{}}
+
+	made, err := setup.Layout.create(setup.SharedMemory)
+	if err == nil {
+		err = r.enter(setup)
+	}
+	frames := readFrames(control)
+	if err == nil {
+		err = r.attend(frames, stop)
+	}
+	if err == nil && r.over && setup.KeepScene {
+		// The driver learns how the command ended once its output has closed, and may then ask for the cores.
+		if err = r.killAll(); err == nil {
+			r.over = false
+			close(r.dead)
+			err = r.attend(frames, stop)
+		}
+	}
+	err = errors.Join(err, r.killAll(), r.shm.remove())
+	for _, dir := range made {
+		err = errors.Join(err, removeTree(dir))
+	}
+	r.drain()
+	return r.out.write(frame{kind: kindDone, data: resultOf("", err)})
+}
+
+// enter gives this process the directory and the environment that its commands inherit.
+func (r *reaper) enter(setup setupMessage) error {
+	scratch := setup.Layout.Scratch()
+	r.scratch = scratch
+	if setup.KeepScene {
+		allowCores(scratch)
+	}
+	env := []string{"TMPDIR=" + scratch, "PWD=" + scratch}
+	if setup.RemoteShell {
+		env = append(env, socketVariable+"="+setup.Layout.socket())
+		if err := r.calls.listen(setup.Layout.socket()); err != nil {
+			return err
+		}
+	}
+	for _, pair := range append(env, splitWords(setup.Env)...) {
+		name, value, _ := strings.Cut(pair, "=")
+		if err := os.Setenv(name, value); err != nil {
+			return fmt.Errorf("set %q: %w", pair, err)
+		}
+	}
+	for name, text := range setup.Files {
+		if err := os.WriteFile(filepath.Join(scratch, name), []byte(text), 0o600); err != nil {
+			return err
+		}
+	}
+	return os.Chdir(scratch)
+}
+
+// attend serves the job until it ends. It never writes to the driver, who may have stopped reading.
+func (r *reaper) attend(frames <-chan frame, stop <-chan os.Signal) error {
+	children := make(chan os.Signal, 1)
+	signal.Notify(children, syscall.SIGCHLD)
+	tick := time.NewTicker(lookInterval)
+	defer tick.Stop()
+	for !r.over {
+		select {
+		case f, open := <-frames:
+			if !open {
+				return nil
+			}
+			if f.kind == kindStart {
+				r.start(f)
+			} else {
+				r.calls.answer(f)
+			}
+		case <-children:
+			r.collect()
+		case <-r.shm.changed:
+			r.shm.look()
+		case <-tick.C:
+			r.shm.look()
+		case sig := <-stop:
+			return fmt.Errorf("the job was ended from outside, by %s", signalName(sig.(syscall.Signal)))
+		}
+	}
+	return nil
+}
+
+// collect buries the children that have died, and reports whether any are left.
+func (r *reaper) collect() bool {
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG|syscall.WALL, nil)
+		if errors.Is(err, syscall.EINTR) {
+			continue
+		}
+		if pid <= 0 {
+			return err == nil
+		}
+		r.family.adopt(pid)
+		// A process that a snapshot has attached to reports its stops here too.
+		if p := r.running[pid]; p != nil && !status.Stopped() {
+			delete(r.running, pid)
+			r.ended(p, exitOf(status))
+		}
+	}
+}
+
+func (r *reaper) killAll() error {
+	deadline := time.Now().Add(killPatience)
+	for pause := time.Millisecond; r.collect(); pause = min(2*pause, lookInterval) {
+		living := r.family.census()
+		if time.Now().After(deadline) {
+			return fmt.Errorf("processes %v of the job survive SIGKILL", living)
+		}
+		// Stopped first, so that they make nothing more while we see what they hold.
+		signalAll(living, syscall.SIGSTOP)
+		r.shm.look()
+		signalAll(living, syscall.SIGKILL)
+		time.Sleep(pause)
+	}
+	if survivors := r.killOutsiders(); len(survivors) > 0 {
+		return fmt.Errorf("processes %v of the job survive SIGKILL", survivors)
+	}
+	return nil
+}
+
+func signalAll(pids []int, sig syscall.Signal) {
+	for _, pid := range pids {
+		_ = syscall.Kill(pid, sig)
+	}
+}
+
+// drain sends the output that is still in the pipes.
+func (r *reaper) drain() {
+	if !isClosed(r.dead) {
+		close(r.dead)
+	}
+	r.pumps.Wait()
+}

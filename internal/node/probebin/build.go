@@ -1,0 +1,154 @@
+package probebin
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	goversion "go/version"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/mpiport/mpiport"
+)
+
+// goMod needs no other module, so the build needs no network. An older Go is sent
+// to the toolchain that built this program, which it has already fetched.
+func goMod() string {
+	text := "module github.com/mpiport/mpiport\n\ngo 1.26\n"
+	if release, _, _ := strings.Cut(runtime.Version(), "-"); goversion.IsValid(release) {
+		text += "toolchain " + release + "\n"
+	}
+	return text
+}
+
+// Build compiles the static mpiprobe for arch from the embedded source, with the
+// verbs child inside it if there is a C compiler for arch. outFile appears whole or not at all.
+func Build(ctx context.Context, arch, outFile string) error {
+	return BuildAs(ctx, ownRelease(), arch, outFile)
+}
+
+// BuildAs is Build for the release of that name.
+func BuildAs(ctx context.Context, release, arch, outFile string) error {
+	arch, t, err := lookUp(arch)
+	if err != nil {
+		return err
+	}
+	return build(ctx, release, arch, findCompiler(t), outFile)
+}
+
+// build leaves the verbs child out where compiler is "".
+func build(ctx context.Context, release, arch, compiler, outFile string) error {
+	if _, err := exec.LookPath("go"); err != nil {
+		return fmt.Errorf("there is no mpiprobe-%s beside this program, and no Go to compile one; unpack the whole release archive, or install Go", arch)
+	}
+	if err := compile(ctx, targets[arch], release, compiler, outFile); err != nil {
+		return fmt.Errorf("building mpiprobe for %s: %w", arch, err)
+	}
+	return nil
+}
+
+func compile(ctx context.Context, t target, release, compiler, outFile string) error {
+	tree, err := os.MkdirTemp("", "mpiprobe-source-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(tree)
+	if err := os.CopyFS(tree, mpiport.ProbeSource); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(tree, "go.mod"), []byte(goMod()), 0o644); err != nil {
+		return err
+	}
+	if compiler != "" {
+		if err := compileChild(ctx, compiler, filepath.Join(tree, childDir)); err != nil {
+			return fmt.Errorf("%w: %w", errChild, err)
+		}
+	}
+	env := []string{
+		"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + t.goarch, t.baseline,
+		"GOFLAGS=-mod=mod", "GOWORK=off", "GO111MODULE=on", "GOPROXY=off",
+	}
+	if _, err := os.UserCacheDir(); err != nil && os.Getenv("GOCACHE") == "" { // as under cron, without HOME
+		env = append(env, "GOCACHE="+filepath.Join(tree, ".cache"), "GOPATH="+filepath.Join(tree, ".go"))
+	}
+	err = run(ctx, tree, env, "go", "build", "-trimpath", "-buildvcs=false",
+		"-ldflags=-s -w -X main.version="+release+"/"+sourceHash(), "-o", "mpiprobe", "./cmd/mpiprobe")
+	if err != nil {
+		return err
+	}
+	return publish(filepath.Join(tree, "mpiprobe"), outFile)
+}
+
+func publish(built, outFile string) error {
+	data, err := os.ReadFile(built)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(outFile), 0o755); err != nil {
+		return err
+	}
+	// A fork while the file is open for writing would make running it fail with ETXTBSY.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	partial, err := os.CreateTemp(filepath.Dir(outFile), ".mpiprobe-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(partial.Name())
+	_, err = partial.Write(data)
+	if err := errors.Join(err, partial.Chmod(0o755), partial.Sync(), partial.Close()); err != nil {
+		return err
+	}
+	return os.Rename(partial.Name(), outFile)
+}
+
+func run(ctx context.Context, dir string, env []string, program string, args ...string) error {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = dir
+	// With LD_RUN_PATH, the linker would write this machine's paths into the verbs child.
+	inherited := slices.DeleteFunc(cmd.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "LD_RUN_PATH=") })
+	cmd.Env = slices.Concat(inherited, env)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = time.Second
+	out, err := cmd.CombinedOutput()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w\n%s", program, err, out)
+	}
+	return nil
+}
+
+// ownRelease is the running program's, where it has one.
+func ownRelease() string {
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version
+	}
+	return "devel"
+}
+
+// sourceHash covers what goes into the program, and so not the tests.
+var sourceHash = sync.OnceValue(func() string {
+	hash := sha256.New()
+	fmt.Fprintln(hash, goMod(), childCommands)
+	// Reading an embedded file cannot fail.
+	_ = fs.WalkDir(mpiport.ProbeSource, ".", func(path string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() && !strings.HasSuffix(path, "_test.go") && !strings.Contains(path, "/testdata/") {
+			data, _ := mpiport.ProbeSource.ReadFile(path)
+			fmt.Fprintf(hash, "%s %x\n", path, sha256.Sum256(data))
+		}
+		return nil
+	})
+	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
+})

@@ -1,0 +1,49 @@
+package probebin
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"runtime"
+	"strings"
+)
+
+// childDir is embedded in mpiprobe, which runs the file named "program" if it is there.
+const childDir = "probes/internal/verbs/child"
+
+var errChild = errors.New("cannot compile the verbs child")
+
+// childCommands are the compiler's arguments. The child links against stubs, so
+// that it asks for no symbol version: see stub.c. Old systems have dlopen in
+// libdl, and their start-up code needs libc_nonshared.a.
+var childCommands = []string{
+	"-shared -fPIC -nostdlib -fno-builtin -fno-stack-protector -w -Wl,-soname,libc.so.6 -o ../libc.stub stub.c",
+	"-shared -fPIC -nostdlib -fno-builtin -fno-stack-protector -w -Wl,-soname,libdl.so.2 -o ../libdl.stub stub.c",
+	"-std=gnu99 -O1 -s -fPIE -pie -fno-stack-protector -U_FORTIFY_SOURCE -nodefaultlibs -o program child.c " +
+		"-Wl,--no-as-needed ../libc.stub ../libdl.stub -l:libc_nonshared.a -lgcc",
+}
+
+// findCompiler returns a C compiler that can build for glibc on the target, or "".
+func findCompiler(t target) string {
+	names := []string{t.triple + "-linux-gnu-gcc"}
+	if t.goarch == runtime.GOARCH {
+		names = append(names, "gcc", "cc")
+	}
+	for _, name := range names {
+		// A cross compiler is often installed without its C library.
+		out, err := exec.Command(name, "-print-file-name=libc_nonshared.a").Output()
+		if err == nil && strings.HasPrefix(string(out), "/") {
+			return name
+		}
+	}
+	return ""
+}
+
+func compileChild(ctx context.Context, compiler, directory string) error {
+	for _, command := range childCommands {
+		if err := run(ctx, directory, nil, compiler, strings.Fields(command)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+package vm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+)
+
+// systemPackages are what a boot needs and what MPI stacks commonly link to.
+// apt adds their dependencies: the C library, libgcc_s, libibverbs, libnl.
+var systemPackages = []string{
+	"busybox-static", "iproute2", "ibverbs-providers", "ibverbs-utils",
+	"librdmacm1", "libibumad3", "libstdc++6", "libatomic1", "libnuma1", "zlib1g",
+}
+
+// debianSystem returns a sysroot made of systemPackages.
+func debianSystem(ctx context.Context, config Config) (string, error) {
+	return fromDebian(ctx, config, "system", systemPackages, func(apt privateApt, dir string) error {
+		debs, err := apt.downloadWithDependencies(ctx, systemPackages)
+		if err != nil {
+			return err
+		}
+		if err := extract(ctx, debs, dir); err != nil {
+			return err
+		}
+		return os.RemoveAll(filepath.Join(dir, "usr", "share"))
+	})
+}
+
+// debianKernel returns a directory that holds vmlinuz, and the modules that a guest may need.
+func debianKernel(ctx context.Context, config Config) (string, error) {
+	if config.KernelPackage == "" {
+		return "", errors.New("the platform's [vm] table names neither kernel nor kernel_package")
+	}
+	wanted := slices.Concat(baseModules, verbsModules)
+	return fromDebian(ctx, config, "kernel", append(wanted, config.KernelPackage), func(apt privateApt, dir string) error {
+		debs, err := apt.downloadKernel(ctx, config.KernelPackage)
+		if err != nil {
+			return err
+		}
+		tree := apt.path("unpacked")
+		if err := extract(ctx, debs, tree); err != nil {
+			return err
+		}
+		kernels, _ := fs.Glob(os.DirFS(tree), "boot/vmlinu[xz]-*")
+		if len(kernels) != 1 {
+			return fmt.Errorf("%s holds %d kernels in /boot, not one", config.KernelPackage, len(kernels))
+		}
+		if err := copyFile(filepath.Join(tree, kernels[0]), filepath.Join(dir, "vmlinuz"), 0o644); err != nil {
+			return err
+		}
+		modules, err := loadOrder(ctx, tree, wanted)
+		if err != nil {
+			return err
+		}
+		return saveModules(modules, filepath.Join(dir, "modules"))
+	})
+}
+
+func fromDebian(ctx context.Context, config Config, part string, inputs []string, build func(privateApt, string) error) (string, error) {
+	if config.DebianArch == "" {
+		return "", fmt.Errorf("the platform's [vm] table has no debian_arch by which to fetch the guest's %s", part)
+	}
+	dir, err := cached(ctx, config.CacheDir, part+"-"+config.DebianArch, inputs, func(dir string) error {
+		if config.Progress != nil {
+			fmt.Fprintf(config.Progress, "vm: fetching Debian's %s %s, once\n", config.DebianArch, part)
+		}
+		state := filepath.Join(dir, "apt")
+		apt, err := newPrivateApt(ctx, state, config.DebianArch)
+		if err != nil {
+			return err
+		}
+		if err := build(apt, dir); err != nil {
+			return err
+		}
+		return os.RemoveAll(state)
+	})
+	if err != nil {
+		return "", fmt.Errorf("the guest's %s is not cached and cannot be fetched: %w", part, cmp.Or(ctx.Err(), err))
+	}
+	return dir, nil
+}
+
+func extract(ctx context.Context, debs []string, dir string) error {
+	for _, deb := range debs {
+		if _, err := output(exec.CommandContext(ctx, "dpkg-deb", "--extract", deb, dir)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func saveModules(modules []module, dir string) error {
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return err
+	}
+	for _, module := range modules {
+		if err := os.WriteFile(filepath.Join(dir, module.name+".ko"), module.code, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}

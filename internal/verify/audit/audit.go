@@ -1,0 +1,141 @@
+// Package audit finds, without building anything, the places in a source tree that a new architecture falls through.
+package audit
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/config/patch"
+	"github.com/mpiport/mpiport/internal/verify/cpp"
+)
+
+// Request is a tree to audit for a target.
+type Request struct {
+	Target
+	Dir string
+	// Changes are the patches' files, which replace those of Dir.
+	Changes map[string]patch.Change
+	Unused  []Unused
+	// All keeps the chains whose fallback is sound.
+	All bool
+}
+
+// Unused is a directory or a file that the build leaves out.
+type Unused struct{ Path, Why string }
+
+// Result is what an audit found, worst first.
+type Result struct {
+	Files int `json:"files"`
+	// Sound counts the chains with no branch for the target whose fallback does no harm.
+	Sound    int       `json:"sound"`
+	Unread   []string  `json:"unread"`
+	Findings []Finding `json:"findings"`
+}
+
+// Failed reports whether a finding is fatal.
+func (r Result) Failed() bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == finding.Fatal })
+}
+
+type auditor struct {
+	*machine
+	Unused []Unused
+	tree   *tree
+	// byBase and inclusions are keyed by a header's base name.
+	byBase     map[string][]string
+	inclusions map[string][]inclusion
+	reaches    map[string]cpp.Truth
+}
+
+// Run audits the tree. Of its files it runs only config.sub, and changes none.
+func Run(ctx context.Context, req Request) (Result, error) {
+	m, err := examine(ctx, req.Target)
+	if err != nil {
+		return Result{}, err
+	}
+	scratch, err := os.MkdirTemp("", "mpiport-audit-")
+	if err != nil {
+		return Result{}, err
+	}
+	defer os.RemoveAll(scratch)
+	a := &auditor{machine: m, Unused: req.Unused, byBase: map[string][]string{}, inclusions: map[string][]inclusion{}, reaches: map[string]cpp.Truth{}}
+	if a.tree, err = listTree(ctx, req.Dir, req.Changes, scratch); err != nil {
+		return Result{}, err
+	}
+	found, err := a.readAll(ctx)
+	result := Result{Files: len(a.tree.places), Unread: a.tree.unread, Findings: []Finding{}}
+	for _, f := range found {
+		if !a.weigh(&f) {
+			continue
+		}
+		if f.sound {
+			result.Sound++
+		}
+		if !f.sound || req.All {
+			result.Findings = append(result.Findings, f)
+		}
+	}
+	rank(result.Findings)
+	result.Findings = foldCopies(result.Findings)
+	return result, err
+}
+
+// readAll checks the files side by side, and joins the outcomes in the files' order.
+func (a *auditor) readAll(ctx context.Context) ([]Finding, error) {
+	files := a.tree.names()
+	for _, file := range files {
+		base := path.Base(headerName(file))
+		a.byBase[base] = append(a.byBase[base], file)
+	}
+	outcomes := make([]outcome, len(files))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, file := range files {
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				outcomes[i] = a.check(ctx, file)
+			}
+			return ctx.Err()
+		})
+	}
+	err := group.Wait()
+	var found []Finding
+	for i, o := range outcomes {
+		if found = append(found, o.findings...); o.err != nil {
+			a.tree.unread = append(a.tree.unread, fmt.Sprintf("%s: %v", files[i], o.err))
+		}
+		for _, inclusion := range o.inclusions {
+			base := path.Base(inclusion.name)
+			a.inclusions[base] = append(a.inclusions[base], inclusion)
+		}
+	}
+	return found, err
+}
+
+type outcome struct {
+	findings   []Finding
+	inclusions []inclusion
+	err        error
+}
+
+func (a *auditor) check(ctx context.Context, file string) outcome {
+	source, err := a.tree.read(file)
+	switch {
+	case err != nil:
+		return outcome{err: err}
+	case path.Base(file) == "config.sub":
+		return outcome{findings: a.configSub(ctx, file, source)}
+	case path.Base(file) == "config.guess":
+		return outcome{findings: a.configGuess(file, source)}
+	}
+	v := a.view(file, source)
+	// The chains come last: they speak only where no line of their fallback has.
+	return outcome{inclusions: v.inclusions, findings: slices.Concat(v.refusals(ctx, a.inTree), v.barriers(), v.assembly(ctx), v.constants(), v.remainingGaps())}
+}

@@ -1,0 +1,145 @@
+package audit
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/verify/cpp"
+)
+
+// sharedSyscalls is the number from which Linux gives a new call the same one everywhere.
+const sharedSyscalls = 424
+
+var (
+	syscallMacro = regexp.MustCompile(`(?:^|_)(?:NR|SYS)_([a-z]\w+)$`)
+	syscallCall  = regexp.MustCompile(`\bsyscall\s*\(\s*(\w+)\s*[,)]`)
+	assignment   = regexp.MustCompile(`(\w+)\s*=\s*([^=;,]+)[;,]`)
+	pageName     = regexp.MustCompile(`(?i)(?:^|_)(?:page|pg)_?(size|sz|shift|bytes)$`)
+	notAPage     = regexp.MustCompile(`(?i)^(have_|_sc_)|huge|large|gpu|cuda|min_|max_`)
+	cacheName    = regexp.MustCompile(`(?i)(?:^|_)cache_?line(?:_?(?:size|sz|len|bytes|pad))?$`)
+	mapsMemory   = regexp.MustCompile(`\b(mmap|munmap|mremap|mprotect|madvise|msync|mbind|shmat)\s*\(`)
+	fixedPage    = regexp.MustCompile(`\b(mprotect|madvise|msync|munmap)\s*\([^,]*&\s*~[\s(]*(\(\w+\)\s*)?(4095|0x[fF]{3}|4096\s*-\s*1)[uUlL]*\b`)
+)
+
+// constants finds numbers that belong to one kind of machine.
+func (v *view) constants() (found []Finding) {
+	for _, l := range v.lines {
+		name, text := "", ""
+		if d, defines := l.Definition(); defines && !d.FunctionLike {
+			name, text = d.Name, d.Body
+		} else if strings.Contains(l.Text, "=") && containsAny(l.Text, "page", "PAGE", "Page", "cache", "CACHE") {
+			if match := assignment.FindStringSubmatch(l.Text); match != nil {
+				name, text = match[1], match[2]
+			}
+		}
+		if containsAny(strings.ToLower(name), "nr_", "sys_", "page", "pg", "cache") {
+			if n, known := cpp.Number(text, noMacros); known {
+				found = slices.Concat(found, v.syscallDefinition(l, name, n), v.pageConstant(l, name, n), v.cacheConstant(l, name, n))
+			}
+		}
+		if strings.Contains(l.Text, "syscall") {
+			found = append(found, v.syscallByNumber(l)...)
+		}
+		if strings.Contains(l.Text, "~") && v.LargestPage > 4096 && fixedPage.MatchString(l.Text) {
+			found = append(found, v.pageFinding(l, finding.Fatal, "This rounds an address to 4096 bytes"))
+		}
+	}
+	return found
+}
+
+func noMacros(string) cpp.Macro { return cpp.Macro{Defined: cpp.Maybe} }
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+func (v *view) syscallOf(call string) (n int64, known bool) {
+	if _, has := v.macros["__NR_"+call]; !has {
+		return 0, false
+	}
+	return cpp.Number("__NR_"+call, v.machine.lookUp)
+}
+
+func (v *view) syscallNamed(n int64) string {
+	for _, macro := range slices.Sorted(maps.Keys(v.macros)) {
+		if call, isCall := strings.CutPrefix(macro, "__NR_"); isCall {
+			if number, known := v.syscallOf(call); known && number == n {
+				return call
+			}
+		}
+	}
+	return "no call at all"
+}
+
+func (v *view) syscallFinding(l line, cause string) []Finding {
+	return []Finding{v.finding(l, syscallNumber, finding.Fatal, cause,
+		"echo '#include <sys/syscall.h>' | "+v.command()+" -dM -E -x c - | grep __NR_", "Use SYS_name from <sys/syscall.h>, or libc's function.")}
+}
+
+func (v *view) syscallDefinition(l line, name string, n int64) []Finding {
+	match := syscallMacro.FindStringSubmatch(name)
+	if match == nil {
+		return nil
+	}
+	if right, known := v.syscallOf(match[1]); known && right != n {
+		return v.syscallFinding(l, fmt.Sprintf("On %s, %s is system call %d, and %d is %s.", v.Arch, match[1], right, n, v.syscallNamed(n)))
+	}
+	return nil
+}
+
+func (v *view) syscallByNumber(l line) []Finding {
+	match := syscallCall.FindStringSubmatch(l.Text)
+	if match == nil || l.own || v.Usual || syscallMacro.MatchString(match[1]) {
+		return nil
+	}
+	// A macro that a branch for the target defines is that branch's word.
+	if slices.ContainsFunc(v.lines, func(other line) bool { d, _ := other.Definition(); return d.Name == match[1] && other.own }) {
+		return nil
+	}
+	n, known := cpp.Number(match[1], v.lookUp)
+	if !known || n >= sharedSyscalls || n < 0 {
+		return nil
+	}
+	if call := v.syscallNamed(n); v.mentions(call, 0) == cpp.No {
+		return v.syscallFinding(l, fmt.Sprintf("Numbers of system calls differ between architectures. On %s, %d is %s.", v.Arch, n, call))
+	}
+	return nil
+}
+
+func (v *view) pageFinding(l line, severity finding.Severity, what string) Finding {
+	return v.finding(l, pageSize, severity, fmt.Sprintf("%s, and kernels for %s may have pages of %d.", what, v.Arch, v.LargestPage),
+		"getconf PAGESIZE, on the target", "Ask sysconf(_SC_PAGESIZE).")
+}
+
+func (v *view) pageConstant(l line, name string, n int64) []Finding {
+	match := pageName.FindStringSubmatch(name)
+	if match == nil || notAPage.MatchString(name) {
+		return nil
+	}
+	if strings.EqualFold(match[1], "shift") {
+		n = 1 << (n & 63)
+	}
+	code := textOf(v.lines)
+	// Beside a call that asks the kernel, the number is only a last resort.
+	if n < 4096 || n >= v.LargestPage || containsAny(code, "_SC_PAGESIZE", "_SC_PAGE_SIZE", "getpagesize") {
+		return nil
+	}
+	if what := fmt.Sprintf("%s takes a page to be %d bytes", name, n); n != 4096 || !mapsMemory.MatchString(code) {
+		return []Finding{v.pageFinding(l, finding.Slow, what)}
+	}
+	return []Finding{v.pageFinding(l, finding.Fatal, fmt.Sprintf("%s takes a page to be %d bytes in a file that maps memory", name, n))}
+}
+
+func (v *view) cacheConstant(l line, name string, n int64) []Finding {
+	// A variable is as often a guess that the code goes on to correct.
+	if l.Directive == "" && !strings.Contains(l.Text, "const") || !cacheName.MatchString(name) || n < 16 || n >= v.CacheLine {
+		return nil
+	}
+	return []Finding{v.finding(l, cacheLineSize, finding.Slow,
+		fmt.Sprintf("%s takes a cache line to be %d bytes. On %s it is %d, so what is padded apart may still share one.", name, n, v.Arch, v.CacheLine),
+		"getconf LEVEL1_DCACHE_LINESIZE, on the target", fmt.Sprintf("Make it %d for %s.", v.CacheLine, v.Arch))}
+}

@@ -1,0 +1,96 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/verify/cpp"
+)
+
+// The ids, in the order of their harm: those that compile without a word come first.
+const (
+	missingBarriers = "missing-barriers"
+	syscallNumber   = "syscall-number"
+	pageSize        = "page-size"
+	noCycleCounter  = "no-cycle-counter"
+	foreignAssembly = "foreign-assembly"
+	noBranch        = "no-branch"
+	staleConfig     = "stale-config-guess"
+	cacheLineSize   = "cache-line-size"
+)
+
+var byHarm = []string{missingBarriers, syscallNumber, pageSize, noCycleCounter, foreignAssembly, noBranch, staleConfig, cacheLineSize}
+
+// Finding is a gap at a place in the source.
+type Finding struct {
+	finding.Finding
+	// File is relative to the tree. A bundled tarball counts as a directory.
+	File string `json:"file"`
+	// Unreached says why a finding that would be worse is harmless.
+	Unreached string `json:"unreached,omitempty"`
+	// Copies are other files, as of a bundled library, with the same finding.
+	Copies []string `json:"copies"`
+
+	// sound marks a chain whose fallback does no harm.
+	sound bool
+	reach cpp.Truth
+	// gapped marks what the target gets for want of a branch.
+	gapped bool
+	// ifUsed is a name that must be used somewhere for the finding to matter.
+	ifUsed string
+}
+
+func (v *view) finding(at line, id string, severity finding.Severity, cause, confirm, remedy string) Finding {
+	if g := at.gap; g != nil {
+		g.reported = true
+		if g.Number != at.Number {
+			cause = fmt.Sprintf("The chain at line %d has no branch for %s. %s", g.Number, v.Arch, cause)
+		}
+	}
+	return Finding{File: v.path, Copies: []string{}, reach: at.reach, gapped: at.gap != nil, Finding: finding.Finding{
+		ID: id, Severity: severity, Line: at.Number, Cause: cause, Confirm: confirm, Remedy: remedy,
+		Evidence: printable.Line(fmt.Sprintf("%s:%d: %s", v.path, at.Number, strings.Join(strings.Fields(at.String()), " "))),
+	}}
+}
+
+// showMacros is a command that shows which of a chain's macros the target has.
+func (v *view) showMacros(g *gap) string {
+	command := v.command() + " -dM -E -x c /dev/null"
+	if g == nil {
+		return command
+	}
+	return command + " | grep -E '" + strings.Join(g.named, "|") + "'"
+}
+
+func (f *Finding) excuse(why string) {
+	if f.Severity != finding.Harmless {
+		f.Severity, f.Unreached = finding.Harmless, why
+	}
+}
+
+func rank(findings []Finding) {
+	severities := []finding.Severity{finding.Fatal, finding.Slow, finding.Harmless}
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity),
+			slices.Index(byHarm, a.ID)-slices.Index(byHarm, b.ID), strings.Compare(a.File, b.File), a.Line-b.Line)
+	})
+}
+
+// foldCopies keeps one of the harmless findings that differ only in their directory.
+func foldCopies(findings []Finding) []Finding {
+	folded, first := []Finding{}, map[string]int{}
+	for _, f := range findings {
+		key := fmt.Sprint(f.ID, f.Severity, f.Unreached, path.Base(f.File), strings.TrimPrefix(f.Evidence, f.File))
+		if i, seen := first[key]; seen && f.Severity == finding.Harmless {
+			folded[i].Copies = append(folded[i].Copies, f.File)
+			continue
+		}
+		first[key], folded = len(folded), append(folded, f)
+	}
+	return folded
+}

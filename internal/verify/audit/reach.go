@@ -1,0 +1,112 @@
+package audit
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/internal/verify/cpp"
+)
+
+// inclusion is an #include, and how surely the target meets it.
+type inclusion struct {
+	from, name string
+	reach      cpp.Truth
+}
+
+func headerName(file string) string { return strings.TrimSuffix(file, ".in") }
+
+func names(include, file string) bool {
+	for strings.HasPrefix(include, "../") || strings.HasPrefix(include, "./") {
+		_, include, _ = strings.Cut(include, "/")
+	}
+	return strings.HasSuffix("/"+headerName(file), "/"+include)
+}
+
+func (a *auditor) inTree(include string) bool {
+	return slices.ContainsFunc(a.byBase[path.Base(include)], func(file string) bool { return names(include, file) })
+}
+
+func (a *auditor) includersOf(file string) []inclusion {
+	return slices.DeleteFunc(slices.Clone(a.inclusions[path.Base(headerName(file))]), func(i inclusion) bool {
+		return !names(i.name, file) || i.from == file
+	})
+}
+
+// reachOf says how surely a build for the target compiles a file.
+func (a *auditor) reachOf(file string) cpp.Truth {
+	if reach, known := a.reaches[file]; known {
+		return reach
+	}
+	a.reaches[file] = cpp.No // headers may include each other
+	foreign := a.ownerOfPath(file) > theTarget
+	reach, includers := cpp.No, a.includersOf(file)
+	if !foreign && (len(includers) == 0 || strings.HasSuffix(file, ".c")) {
+		reach = cpp.Yes
+	}
+	for _, i := range includers {
+		// Where only its directory says whose it is, the include path picks it.
+		if (!foreign || a.ownerOfPath(i.name) > theTarget) && !isBeside(i.from) {
+			reach = max(reach, min(i.reach, a.reachOf(i.from)))
+		}
+	}
+	if reach == cpp.No && !foreign && slices.ContainsFunc(includers, func(i inclusion) bool { return i.reach != cpp.No }) {
+		reach = cpp.Maybe
+	}
+	a.reaches[file] = reach
+	return reach
+}
+
+// useOf says how surely a name from a file is used, there or by a file that includes it.
+func (a *auditor) useOf(f Finding) cpp.Truth {
+	use := cpp.No
+	for _, i := range append([]inclusion{{from: f.File, reach: cpp.Yes}}, a.includersOf(f.File)...) {
+		source, err := a.tree.read(i.from)
+		if err != nil || i.reach == cpp.No || use == cpp.Yes || !strings.Contains(string(source), f.ifUsed) {
+			continue
+		}
+		switch v := a.view(i.from, source); {
+		case i.from == f.File:
+			use = v.mentions(f.ifUsed, f.Line)
+		case !v.defines(f.ifUsed):
+			use = max(use, min(i.reach, a.reachOf(i.from), v.mentions(f.ifUsed, 0)))
+		}
+	}
+	// A header on its own gives no sign either way, so it is taken at its word.
+	if use == cpp.No && !strings.HasSuffix(f.File, ".c") && len(a.includersOf(f.File)) == 0 {
+		return cpp.Yes
+	}
+	return use
+}
+
+// weigh makes a finding harmless where the build may never meet it, and reports whether it is worth keeping.
+func (a *auditor) weigh(f *Finding) bool {
+	reach := a.reachOf(f.File)
+	if reach == cpp.No {
+		return false
+	}
+	if f.ifUsed != "" {
+		use := a.useOf(*f)
+		if f.reach = min(f.reach, use); use == cpp.No {
+			f.sound = true
+			f.excuse("nothing near it uses " + f.ifUsed)
+		}
+	}
+	unused := slices.IndexFunc(a.Unused, func(u Unused) bool { return strings.HasPrefix(f.File+"/", u.Path+"/") })
+	switch {
+	case unused >= 0:
+		f.excuse("this build leaves it out: " + a.Unused[unused].Why)
+	case isBeside(f.File):
+		f.excuse("it is in a test or an example")
+	case f.ID == missingBarriers && f.gapped:
+		// Nothing else would tell of it, so the chance that configure turns it off is no excuse.
+	case f.ID == noBranch && !f.gapped && min(f.reach, reach) != cpp.Yes:
+		// A header or an #error that configure has tested for.
+		return false
+	case f.reach != cpp.Yes:
+		f.excuse("configure decides whether this line is compiled")
+	case reach != cpp.Yes:
+		f.excuse("configure decides whether this file is included")
+	}
+	return true
+}

@@ -1,0 +1,116 @@
+package audit
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/verify/cpp"
+)
+
+// Target is the machine that the source is to be ported to.
+type Target struct {
+	Arch, Triple string
+	// Native says that configure will guess the machine, rather than be told.
+	Native bool
+	// Compiler is the C compiler with its flags, and Env its environment.
+	Compiler, Env []string
+}
+
+// machine is a target and what its compiler says of it.
+type machine struct {
+	Target
+	knowledge
+	macros map[string]string
+
+	mutex   sync.Mutex
+	answers map[string]string
+}
+
+// systemMacros brings in the macros that conditions often test and that libc, not the compiler, defines.
+const systemMacros = `#if __has_include(<sys/syscall.h>)
+#include <sys/syscall.h>
+#include <endian.h>
+#include <limits.h>
+#include <stdint.h>
+#include <unistd.h>
+#endif
+`
+
+func examine(ctx context.Context, t Target) (*machine, error) {
+	k, err := knowledgeOf(t.Arch, t.Triple)
+	if err != nil {
+		return nil, err
+	}
+	m := &machine{Target: t, knowledge: k, macros: map[string]string{}, answers: map[string]string{}}
+	out, err := m.compile(ctx, systemMacros, "-x", "c", "-dM", "-E")
+	if err != nil {
+		return nil, usage.Errorf("the target's macros come from its compiler, which does not work: %s: %w; see mpiport doctor\n%s", m.command(), err, out)
+	}
+	for _, line := range cpp.Scan(out) {
+		if d, defines := line.Definition(); defines {
+			m.macros[d.Name] = d.Body
+		}
+	}
+	return m, nil
+}
+
+func (m *machine) command() string { return shellescape.QuoteCommand(m.Compiler) }
+
+func (m *machine) compile(ctx context.Context, input string, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, m.Compiler[0], slices.Concat(m.Compiler[1:], args, []string{"-"})...)
+	cmd.Env, cmd.Dir, cmd.Stdin = m.Env, "/", strings.NewReader(input)
+	return cmd.CombinedOutput()
+}
+
+// complaint is what the compiler says against input, or "". Each question is asked once.
+func (m *machine) complaint(ctx context.Context, language, input string) string {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	answer, asked := m.answers[input]
+	if !asked {
+		if out, err := m.compile(ctx, input, "-x", language, "-c", "-o", os.DevNull); err != nil {
+			answer = string(bytes.TrimSpace(out))
+		}
+		m.answers[input] = answer
+	}
+	return answer
+}
+
+func (m *machine) lacksHeader(ctx context.Context, name string) bool {
+	return strings.Contains(m.complaint(ctx, "c", fmt.Sprintf("#if !__has_include(<%s>)\n#error absent\n#endif\n", name)), "absent")
+}
+
+// How GNU's and LLVM's assemblers tell an instruction that they lack from one without its operands.
+var unknownMnemonic = regexp.MustCompile(`(?i)unknown mnemonic|unrecognized (opcode|instruction)|no such instruction|bad instruction|invalid instruction( mnemonic|\n|,)`)
+
+func (m *machine) lacksInstruction(ctx context.Context, mnemonic string) bool {
+	return unknownMnemonic.MatchString(m.complaint(ctx, "assembler", mnemonic+"\n"))
+}
+
+// lookUp says what a name means before any file has defined it.
+func (m *machine) lookUp(name string) cpp.Macro {
+	if body, defined := m.macros[name]; defined {
+		return cpp.Macro{Defined: cpp.Yes, Body: body}
+	}
+	// Names of this form are the compiler's and libc's, who have been asked. Any other is configure's to define.
+	if strings.HasPrefix(name, "__") || strings.HasPrefix(name, "_M_") {
+		return cpp.Macro{Defined: cpp.No}
+	}
+	switch m.ownerOf(name) {
+	case theTarget:
+		return cpp.Macro{Defined: cpp.Yes, Choice: true}
+	case otherArchitecture, otherSystem:
+		return cpp.Macro{Defined: cpp.No, Choice: true}
+	}
+	return cpp.Macro{Defined: cpp.Maybe}
+}

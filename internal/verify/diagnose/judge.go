@@ -1,0 +1,223 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/config/condition"
+	"github.com/mpiport/mpiport/internal/config/version"
+)
+
+// Known is what the caller knows beyond the log. All of it is optional.
+type Known struct {
+	Stack   string
+	Version version.Version
+	Cross   bool
+	Options map[string]string
+	// Hosts has an entry for each host. Declared holds a build's target facts instead.
+	Hosts    []facts.Node
+	Declared facts.Flat
+	// Passed and Failed say how the job or the step ended.
+	Passed, Failed bool
+	Tests          []FailedTest
+}
+
+// Finding is a finding with what ranks it.
+type Finding struct {
+	finding.Finding
+	File string `json:"file"`
+	// Count is how often the message stands in the logs.
+	Count      int        `json:"count"`
+	Confidence Confidence `json:"confidence"`
+
+	// support is 1 if the facts agree and -1 if they disagree.
+	support int
+	sign    *watchedSign
+}
+
+// judge weighs one log.
+type judge struct {
+	*Log
+	Known
+	from  origin
+	hosts []facts.Flat
+}
+
+// Findings ranks the causes that the log shows, with one finding for each id.
+func (l *Log) Findings(known Known) []Finding { return l.judge(known, l.origin(known)) }
+
+func (l *Log) judge(known Known, from origin) []Finding {
+	j := judge{Log: l, Known: known, from: from}
+	for _, host := range known.Hosts {
+		j.hosts = append(j.hosts, host.Facts.Flat())
+	}
+	if known.Declared != nil {
+		j.hosts = append(j.hosts, known.Declared)
+	}
+	var found []Finding
+	for _, sign := range l.rules.signs {
+		if f, shows := j.weigh(sign); shows {
+			found = append(found, f)
+		}
+	}
+	isFaint := func(f Finding) bool { return f.sign.Confidence == Faint }
+	if !known.Failed && !slices.ContainsFunc(found, func(f Finding) bool { return isFatal(f) && !isFaint(f) }) {
+		return bestOfEach(slices.DeleteFunc(found, isFaint))
+	}
+	for i, f := range found {
+		if f.sign.FatalIfFailed {
+			found[i].Severity, found[i].Confidence = finding.Fatal, Possible
+		}
+	}
+	return bestOfEach(found)
+}
+
+func isFatal(f Finding) bool { return f.Severity == finding.Fatal }
+
+func (j judge) weigh(s *watchedSign) (Finding, bool) {
+	f := Finding{File: j.Name, Confidence: cmp.Or(s.Confidence, Certain), sign: s}
+	if s.rule.Off || !j.findEvidence(s, &f) || !j.applies(s) {
+		return f, false
+	}
+	f.ID, f.Severity = s.id, cmp.Or(s.Severity, s.rule.Severity)
+	f.Cause, f.Confirm, f.Remedy = cmp.Or(s.Cause, s.rule.Cause), cmp.Or(s.Confirm, s.rule.Confirm), j.remedy(s)
+	if j.Passed && isFatal(f) && !s.EvenIfPassed {
+		return f, false
+	}
+	switch {
+	case s.symptom:
+	case j.supports(s):
+		f.support, f.Cause = 1, f.Cause+" The node's facts agree."
+		if f.Confidence == Possible {
+			f.Confidence = Likely
+		}
+	case j.rulesOut(s):
+		// Plain words still stand, as the facts may be from another node, user or day.
+		if f.Confidence != Certain {
+			return f, false
+		}
+		f.support, f.Confidence, f.Cause = -1, Possible, f.Cause+" The node's facts disagree: was it probed as the job ran?"
+	}
+	return f, true
+}
+
+// findEvidence quotes the sign's first line, and counts its commonest wording.
+func (j judge) findEvidence(s *watchedSign, f *Finding) bool {
+	if s.Test != nil {
+		i := slices.IndexFunc(j.Tests, func(t FailedTest) bool { return t.Log == j.Name && s.Test.matches(t) })
+		if i >= 0 {
+			f.Evidence, f.Count = j.Tests[i].String(), 1
+		}
+		return i >= 0
+	}
+	var first *sighting
+	for _, watch := range s.says {
+		seen := j.seen[watch]
+		if seen == nil || slices.ContainsFunc(s.unlessLater, func(later int) bool { return j.has(later) && j.seen[later].last > seen.last }) {
+			continue
+		}
+		if first == nil || seen.first.offset < first.first.offset {
+			first = seen
+		}
+		f.Count = max(f.Count, seen.count)
+	}
+	if first != nil {
+		f.Evidence, f.Line = first.evidence, j.line(first.first)
+	}
+	return first != nil
+}
+
+func (j judge) has(watch int) bool { return j.seen[watch] != nil }
+
+func (j judge) applies(s *watchedSign) bool {
+	switch {
+	case len(s.needs) > 0 && !slices.ContainsFunc(s.needs, j.has), slices.ContainsFunc(s.unless, j.has):
+		return false
+	case len(s.Stack) > 0 && !j.isFrom(s.Stack) && (j.from.stack != "" || !s.symptom):
+		return false
+	case s.Except.TestsFacts() && j.onEveryHost(s.Except):
+		return false
+	}
+	return j.onAnyHost(s.When)
+}
+
+func (j judge) isFrom(stacks []string) bool {
+	return slices.ContainsFunc(stacks, func(name string) bool {
+		return name == j.from.stack || slices.Contains(j.from.libraries, name)
+	})
+}
+
+func (j judge) supports(s *watchedSign) bool {
+	probed := func(host facts.Node) bool {
+		return slices.ContainsFunc(host.Findings, func(f finding.Finding) bool { return f.ID == s.id && f.Severity != finding.Harmless })
+	}
+	return slices.ContainsFunc(j.Hosts, probed) || s.rule.SupportedBy.TestsFacts() && j.onAnyHost(s.rule.SupportedBy)
+}
+
+func (j judge) rulesOut(s *watchedSign) bool {
+	return s.rule.RuledOutBy.TestsFacts() && j.onEveryHost(s.rule.RuledOutBy)
+}
+
+// holds lets an unknown version meet any range. An unknown fact matches nothing.
+func (j judge) holds(when condition.When, host facts.Flat) bool {
+	c := condition.Context{Version: j.from.nearest(), Cross: j.Cross, Options: j.Options, Facts: host}
+	if c.Version.IsZero() {
+		when = when.ForAnyVersion()
+	}
+	return when.Holds(c)
+}
+
+func (j judge) onAnyHost(when condition.When) bool {
+	return j.holds(when, nil) || slices.ContainsFunc(j.hosts, func(host facts.Flat) bool { return j.holds(when, host) })
+}
+
+func (j judge) onEveryHost(when condition.When) bool {
+	return len(j.hosts) > 0 && !slices.ContainsFunc(j.hosts, func(host facts.Flat) bool { return !j.holds(when, host) })
+}
+
+// remedy joins the cures of the log's software and the rule's own. Where the software is unknown, it gives every cure.
+func (j judge) remedy(s *watchedSign) string {
+	if s.Remedy != "" {
+		return s.Remedy
+	}
+	var own, all []string
+	for _, cure := range s.rule.Cures {
+		all = append(all, cure.Remedy)
+		if j.isFrom(cure.Stack) && j.onAnyHost(cure.When) {
+			own = append(own, cure.Remedy)
+		}
+	}
+	if len(own) == 0 && j.from.stack == "" {
+		return strings.Join(append([]string{s.rule.Remedy}, all...), " ")
+	}
+	return strings.Join(append(own, s.rule.Remedy), " ")
+}
+
+// bestOfEach sorts by harm, then by confidence, then by place: the first complaint is most often the cause.
+func bestOfEach(found []Finding) []Finding {
+	slices.SortStableFunc(found, func(a, b Finding) int {
+		return cmp.Or(
+			slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity),
+			slices.Index(confidences, a.Confidence)-slices.Index(confidences, b.Confidence),
+			b.support-a.support,
+			a.order()-b.order(),
+		)
+	})
+	best := []Finding{}
+	for _, f := range found {
+		if !slices.ContainsFunc(best, func(known Finding) bool { return known.ID == f.ID }) {
+			best = append(best, f)
+		}
+	}
+	return best
+}
+
+func (f Finding) order() int {
+	if f.sign.symptom {
+		return 2*f.Line - 1
+	}
+	return 2 * f.Line
+}

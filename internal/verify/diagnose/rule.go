@@ -1,0 +1,194 @@
+// Package diagnose names the failures in configure, compile and run logs, by the rules in rules/.
+package diagnose
+
+import (
+	"slices"
+
+	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/base/tomlfile"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/condition"
+	"github.com/mpiport/mpiport/internal/config/version"
+)
+
+// file is one under rules/.
+type file struct {
+	Rules  map[string]*Rule  `toml:"rule"`
+	Stacks map[string]*Stack `toml:"stack"`
+}
+
+// Rule is one kind of failure. Its key is the finding's id.
+type Rule struct {
+	Words
+	Signs []Sign `toml:"sign"`
+	Cures []Cure `toml:"cure"`
+	// SupportedBy and RuledOutBy test the facts of a node.
+	SupportedBy condition.When `toml:"supported_by"`
+	RuledOutBy  condition.When `toml:"ruled_out_by"`
+	// Off turns a rule off. Replace forgets what earlier files said of it.
+	Off     bool         `toml:"off"`
+	Replace bool         `toml:"replace"`
+	Pos     tomlfile.Pos `toml:"-"`
+}
+
+// Words are what a finding says. A sign's take the place of its rule's.
+type Words struct {
+	Severity finding.Severity `toml:"severity"`
+	Cause    string           `toml:"cause"`
+	Confirm  string           `toml:"confirm"`
+	Remedy   string           `toml:"remedy"`
+}
+
+// Sign is one way in which a failure shows: in a log's words, or in how a smoke test failed.
+type Sign struct {
+	Words
+	Says       []Phrase   `toml:"says"`
+	Pattern    Pattern    `toml:"pattern"`
+	Test       *TestSign  `toml:"test"`
+	Confidence Confidence `toml:"confidence"`
+
+	// Each of these holds if any of its phrases is in the log.
+	Needs       []Phrase `toml:"needs"`
+	Unless      []Phrase `toml:"unless"`
+	UnlessLater []Phrase `toml:"unless_later"`
+	NotNear     []Phrase `toml:"not_near"`
+
+	Stack  []string       `toml:"stack"`
+	When   condition.When `toml:"when"`
+	Except condition.When `toml:"except"`
+
+	// FatalIfFailed marks a warning that is a likely cause once the job has failed.
+	FatalIfFailed bool `toml:"fatal_if_failed"`
+	// EvenIfPassed keeps a fatal finding on a smoke test that passed.
+	EvenIfPassed bool         `toml:"even_if_passed"`
+	Pos          tomlfile.Pos `toml:"-"`
+
+	// symptom marks a recipe's, whose words are complete and come before a rule's.
+	symptom bool
+}
+
+// TestSign describes a failed smoke test. A key that is left out matches all.
+type TestSign struct {
+	Failure   []string `toml:"failure"`
+	Transport []string `toml:"transport"`
+	// FromBytes asks that smaller messages passed, and that the first to fail was at least so large.
+	FromBytes int          `toml:"from_bytes"`
+	Emulated  *bool        `toml:"emulated"`
+	Mixed     *bool        `toml:"mixed"`
+	Pos       tomlfile.Pos `toml:"-"`
+}
+
+// Cure is the part of a remedy that exists only in some stacks and versions.
+type Cure struct {
+	Stack  []string       `toml:"stack"`
+	When   condition.When `toml:"when"`
+	Remedy string         `toml:"remedy"`
+	Pos    tomlfile.Pos   `toml:"-"`
+}
+
+// Stack says how to tell that a log is from a stack, or from a library that stacks use.
+type Stack struct {
+	Library bool `toml:"library"`
+	// BasedOn names the stack whose messages this one prints too.
+	BasedOn string       `toml:"based_on"`
+	Clues   []Clue       `toml:"clue"`
+	Pos     tomlfile.Pos `toml:"-"`
+}
+
+// Clue is words that only one stack prints.
+type Clue struct {
+	Says []Phrase `toml:"says"`
+	// Like is a version that says them, to choose remedies by where the log gives none.
+	Like version.Version `toml:"like"`
+	Pos  tomlfile.Pos    `toml:"-"`
+}
+
+// Confidence is how firmly a sign points to its rule.
+type Confidence string
+
+// The confidences, best first. An effect, such as a rank's death, has some other cause.
+// A faint sign counts only in a log that shows a failure.
+const (
+	Certain  Confidence = "certain"
+	Likely   Confidence = "likely"
+	Possible Confidence = "possible"
+	Effect   Confidence = "effect"
+	Faint    Confidence = "faint"
+)
+
+var (
+	confidences = []Confidence{Certain, Likely, Possible, Effect, Faint}
+	severities  = []finding.Severity{finding.Fatal, finding.Slow, finding.Harmless}
+	failures    = []string{"crash", "hang", "corrupt", "launch"}
+)
+
+func (r *Rule) validate(id string, stacks []string) error {
+	if r.Off {
+		return nil
+	}
+	if !validID.MatchString(id) {
+		return r.Pos.Errorf("%q cannot be a finding's id; use lower-case letters, digits and -", id)
+	}
+	for _, key := range [][2]string{{"severity", string(r.Severity)}, {"cause", r.Cause}, {"confirm", r.Confirm}, {"remedy", r.Remedy}} {
+		if key[1] == "" {
+			return r.Pos.Errorf(`rule %s has no %s; add %[2]s = "..." under [rule.%[1]s]`, id, key[0])
+		}
+	}
+	if len(r.Signs) == 0 {
+		return r.Pos.Errorf(`rule %s can never match; add [[rule.%[1]s.sign]] with says = ["words of the message"]`, id)
+	}
+	errs := []error{checkChoices(r.Pos, "severity", severities, r.Severity)}
+	for _, s := range r.Signs {
+		errs = append(errs, s.validate(stacks))
+	}
+	for _, c := range r.Cures {
+		if c.Remedy == "" || len(c.Stack) == 0 {
+			return c.Pos.Errorf(`a cure needs stack = ["NAME"] and remedy = "..."; add what is missing`)
+		}
+		errs = append(errs, checkChoices(c.Pos, "stack", stacks, c.Stack...))
+	}
+	return firstError(errs)
+}
+
+func (s Sign) validate(stacks []string) error {
+	switch hasWords := len(s.Says) > 0 || s.Pattern.re != nil; {
+	case !hasWords && s.Test == nil:
+		return s.Pos.Errorf(`this sign looks for nothing; add says = ["words of the message"]`)
+	case hasWords && s.Test != nil:
+		return s.Pos.Key("test").Errorf("a sign has words or a test, not both; move the words to needs")
+	case len(s.NotNear) > 0 && len(s.Says) == 0:
+		return s.Pos.Key("not_near").Errorf("not_near works only with says; use unless")
+	}
+	errs := []error{
+		checkChoices(s.Pos, "severity", severities, s.Severity),
+		checkChoices(s.Pos, "confidence", confidences, s.Confidence),
+		checkChoices(s.Pos, "stack", stacks, s.Stack...),
+	}
+	if s.Test != nil {
+		errs = append(errs, checkChoices(s.Test.Pos, "failure", failures, s.Test.Failure...))
+	}
+	return firstError(errs)
+}
+
+// checkChoices lets a value be left out.
+func checkChoices[T ~string](pos tomlfile.Pos, key string, valid []T, values ...T) error {
+	for _, value := range values {
+		if value != "" && !slices.Contains(valid, value) {
+			var names []string
+			for _, name := range valid {
+				names = append(names, string(name))
+			}
+			return pos.Key(key).Errorf("%s", usage.Unknown(key, string(value), names))
+		}
+	}
+	return nil
+}
+
+func firstError(errs []error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

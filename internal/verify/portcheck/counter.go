@@ -1,0 +1,126 @@
+package portcheck
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mpiport/mpiport/internal/base/inputs"
+	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/node"
+)
+
+//go:embed programs/counter.c
+var counterMain string
+
+const counterTimeout = 2 * time.Minute
+
+type counterCheck struct {
+	recipe.CounterCheck
+	prefix string
+}
+
+func (k counterCheck) run(ctx context.Context, c *compiler, r Record) (Record, error) {
+	var code strings.Builder
+	for _, macro := range [][2]string{{"START", k.Start}, {"TICKS", k.Ticks}, {"HZ", cmp.Or(k.Hz, "0")}, {"TIMER", cmp.Or(k.Timer, `"the timer"`)}} {
+		fmt.Fprintf(&code, "#define MPIPORT_%s %s\n", macro[0], strings.ReplaceAll(strings.TrimSpace(macro[1]), "\n", "\\\n"))
+	}
+	lib := filepath.Join(k.prefix, "lib")
+	program, err := c.compile(ctx, code.String()+counterMain, "", slices.Concat([]string{"-L" + lib, "-Wl,-rpath-link," + lib}, k.Link)...)
+	if err != nil {
+		return r, err
+	}
+	r.Program, r.ProgramSum = program, sumOf(program)
+	return r.with(Skip, "compiles, and has not run: it runs where the smoke tests do"), nil
+}
+
+func sumOf(file string) string {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return ""
+	}
+	return inputs.Digest(data)
+}
+
+// Runnable reports whether the record is of a counter whose program is still there.
+func (r Record) Runnable() bool { return r.ProgramSum != "" && sumOf(r.Program) == r.ProgramSum }
+
+// RunCounter runs a Runnable counter on the node's first host, with the libraries of the install at prefix.
+func RunCounter(ctx context.Context, n node.Node, prefix string, r Record) Record {
+	r.Node = n.Name()
+	var output bytes.Buffer
+	exit, err := runWithLibraries(ctx, n, prefix, r.Program, &output)
+	if err != nil {
+		return r.with(Fail, "the timer gives no reading on %s: %v", r.Node, err)
+	}
+	return r.judgeCounter(exit, output.String())
+}
+
+func runWithLibraries(ctx context.Context, n node.Node, prefix, program string, output io.Writer) (node.Exit, error) {
+	prefix, err := n.Provide(ctx, prefix)
+	if err != nil {
+		return node.Exit{}, err
+	}
+	dir, err := n.Provide(ctx, filepath.Dir(program))
+	if err != nil {
+		return node.Exit{}, err
+	}
+	// The node's own library path stays, as it may lead to the compiler's libraries.
+	const script = `LD_LIBRARY_PATH=$1/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} exec "$2"`
+	return n.Run(ctx, node.Job{
+		Args:   []string{"/bin/sh", "-c", script, "counter", prefix, path.Join(dir, filepath.Base(program))},
+		Output: output, Timeout: counterTimeout,
+	})
+}
+
+var (
+	timerLine   = regexp.MustCompile(`(?m)^mpiport-timer (.*)\n`)
+	readingLine = regexp.MustCompile(`(?m)^mpiport-reading (.*)$`)
+)
+
+func (r Record) judgeCounter(exit node.Exit, output string) Record {
+	after := func(line *regexp.Regexp) string {
+		if match := line.FindStringSubmatch(output); match != nil {
+			return match[1]
+		}
+		return ""
+	}
+	timer := printable.Line(cmp.Or(after(timerLine), "the timer"))
+	var first, ticks, seconds, claimed float64
+	_, unread := fmt.Sscan(after(readingLine), &first, &ticks, &seconds, &claimed)
+	switch {
+	case exit.Signal != "":
+		return r.with(Fail, "%s ends the program with %s on %s", timer, exit.Signal, r.Node)
+	case exit.Code != 0 || unread != nil:
+		return r.with(Fail, "%s gives no reading on %s: exit status %d: %s", timer, r.Node, exit.Code, printable.Line(strings.TrimSpace(timerLine.ReplaceAllString(output, ""))))
+	case ticks == 0:
+		return r.with(Fail, "%s is stuck at %.0f on %s", timer, first, r.Node)
+	case ticks < 0 || math.IsNaN(ticks) || math.IsInf(ticks, 0):
+		return r.with(Fail, "%s does not advance on %s: it moved by %g in %.2f s", timer, r.Node, ticks, seconds)
+	case claimed > 0:
+		return r.with(Pass, "%s advances at %s on %s; the stack takes it for %s", timer, rate(ticks/seconds), r.Node, rate(claimed))
+	}
+	return r.with(Pass, "%s advances at %s on %s", timer, rate(ticks/seconds), r.Node)
+}
+
+func rate(hz float64) string {
+	for _, unit := range []string{"Hz", "kHz", "MHz"} {
+		if hz < 999.5 {
+			return fmt.Sprintf("%.3g %s", hz, unit)
+		}
+		hz /= 1000
+	}
+	return fmt.Sprintf("%.3g GHz", hz)
+}

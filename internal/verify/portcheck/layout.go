@@ -1,0 +1,167 @@
+package portcheck
+
+import (
+	"context"
+	"debug/dwarf"
+	"debug/elf"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/internal/config/recipe"
+)
+
+// Type is how a structure lies in memory. Size is in bytes.
+type Type struct {
+	Name    string   `json:"name"`
+	Size    int64    `json:"size"`
+	Members []Member `json:"members"`
+}
+
+// Member is one of a structure's, or of a structure within it.
+type Member struct {
+	Name       string `json:"name"`
+	OffsetBits int64  `json:"offset_bits"`
+	SizeBits   int64  `json:"size_bits"`
+}
+
+type layoutCheck struct{ recipe.LayoutCheck }
+
+// run reads the debugging information, so that a recipe need not list members and nothing need run.
+func (l layoutCheck) run(ctx context.Context, c *compiler, r Record) (Record, error) {
+	var code strings.Builder
+	code.WriteString("struct mpiport_types {\n")
+	for i, name := range l.Types {
+		fmt.Fprintf(&code, "    __typeof__(%s) *type%d;\n    char complete%[2]d[sizeof(%[1]s)];\n", name, i)
+	}
+	code.WriteString("} mpiport_types;\n")
+	// DWARF 5 counts a bit field's offset in one way for both byte orders.
+	object, err := c.compile(ctx, code.String(), ".o", "-c", "-g", "-gdwarf-5", "-gno-split-dwarf", "-fno-debug-types-section")
+	if err != nil {
+		return r, err
+	}
+	holder, err := readStruct(object, "mpiport_types")
+	if err != nil {
+		return r, compileError(fmt.Sprintf("cannot read the types in %s: %v", object, err))
+	}
+	for i, name := range l.Types {
+		pointer, is := holder.Field[2*i].Type.(*dwarf.PtrType)
+		if !is {
+			return r, compileError(name + " is not the name of a type")
+		}
+		t := Type{name, holder.Field[2*i+1].Type.Size(), members(pointer.Type, "", 0)}
+		r.Types = append(r.Types, t)
+		fmt.Fprintf(&c.log, "%s: %d bytes\n", t.Name, t.Size)
+		for _, m := range t.Members {
+			fmt.Fprintf(&c.log, "    %s: %s bytes at %s\n", m.Name, inBytes(m.SizeBits), inBytes(m.OffsetBits))
+		}
+	}
+	return r.with(Skip, "measured, and there is no like install of another platform to compare with"), nil
+}
+
+func readStruct(object, name string) (*dwarf.StructType, error) {
+	file, err := elf.Open(object)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := file.DWARF()
+	if err != nil {
+		return nil, err
+	}
+	for reader := data.Reader(); ; {
+		entry, err := reader.Next()
+		if err != nil {
+			return nil, err
+		}
+		if entry == nil {
+			return nil, fmt.Errorf("it does not describe struct %s", name)
+		}
+		if entry.Tag == dwarf.TagStructType && entry.Val(dwarf.AttrName) == name {
+			t, err := data.Type(entry.Offset)
+			found, _ := t.(*dwarf.StructType)
+			return found, err
+		}
+	}
+}
+
+// members goes into structures and an array's first element. Of a union it enters only the structures:
+// its other members, such as a pointer beside a 64-bit number, are views of the same bytes.
+func members(t dwarf.Type, name string, offset int64) []Member {
+	all := []Member{}
+	switch t := t.(type) {
+	case *dwarf.TypedefType:
+		return members(t.Type, name, offset)
+	case *dwarf.QualType:
+		return members(t.Type, name, offset)
+	case *dwarf.ArrayType:
+		return members(t.Type, name+"[0]", offset)
+	case *dwarf.StructType:
+		for _, field := range t.Field {
+			m := Member{strings.Trim(name+"."+field.Name, "."), offset + 8*field.ByteOffset + field.DataBitOffset, field.BitSize}
+			if m.SizeBits == 0 {
+				m.SizeBits = 8 * max(field.Type.Size(), 0)
+			}
+			if t.Kind != "union" && field.Name != "" {
+				all = append(all, m)
+			}
+			all = append(all, members(field.Type, m.Name, m.OffsetBits)...)
+		}
+	}
+	return all
+}
+
+func inBytes(bits int64) string { return fmt.Sprint(float64(bits) / 8) }
+
+// CompareLayout judges a layout against the records of another platform's install.
+// A layout that was not measured stays as it is.
+func CompareLayout(mine Record, platform string, others []Record, otherPlatform string) Record {
+	if len(mine.Types) == 0 {
+		return mine
+	}
+	mine.Against = otherPlatform
+	other, _ := find(others, Layout, mine.Subject)
+	var differences []string
+	compared := 0
+	for _, t := range mine.Types {
+		i := slices.IndexFunc(other.Types, func(o Type) bool { return o.Name == t.Name })
+		if i < 0 {
+			continue
+		}
+		compared++
+		if difference := t.differenceFrom(other.Types[i]); difference != "" {
+			differences = append(differences, difference)
+		}
+	}
+	switch {
+	case len(differences) > 0:
+		return mine.with(Fail, "on %s and %s, %s", platform, otherPlatform, strings.Join(differences, "; "))
+	case compared < len(mine.Types):
+		return mine.with(Skip, "the install for %s has a record of %d of the %d structures; build it again to measure them", otherPlatform, compared, len(mine.Types))
+	}
+	return mine.with(Pass, "sizes and offsets agree on %s and %s (%d compared)", platform, otherPlatform, compared)
+}
+
+// differenceFrom passes over a member that only one side has: if it moves nothing, it is padding.
+func (t Type) differenceFrom(other Type) string {
+	var parts []string
+	if t.Size != other.Size {
+		parts = append(parts, fmt.Sprintf("%d and %d bytes", t.Size, other.Size))
+	}
+	for _, m := range t.Members {
+		i := slices.IndexFunc(other.Members, func(o Member) bool { return o.Name == m.Name })
+		if i < 0 || m == other.Members[i] {
+			continue
+		}
+		if o := other.Members[i]; m.OffsetBits != o.OffsetBits {
+			parts = append(parts, fmt.Sprintf("%s at %s and %s", m.Name, inBytes(m.OffsetBits), inBytes(o.OffsetBits)))
+		} else {
+			parts = append(parts, fmt.Sprintf("%s of %s and %s bytes", m.Name, inBytes(m.SizeBits), inBytes(o.SizeBits)))
+		}
+		break
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return t.Name + " has " + strings.Join(parts, ", with ")
+}

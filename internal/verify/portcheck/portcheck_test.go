@@ -1,0 +1,192 @@
+package portcheck
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/node"
+)
+
+// examine makes one check with a shipped platform's compiler.
+func examine(t *testing.T, platform string, declared bool, checks recipe.PortChecks) Record {
+	t.Helper()
+	shipped, err := catalog.Load(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := shipped.Platform(platform, node.Machine())
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	if err := fsutil.WriteFile(filepath.Join(dir, "Makefile"), []byte("CC = "+testenv.Need(t, p.Triple+"-gcc")+"\nCFLAGS = -O0 -flto\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	req := Request{Checks: checks, Prefix: dir, WorkDir: dir, OpenTree: func() (Tree, error) { return Tree{dir, dir, os.Environ()}, nil }}
+	if declared {
+		req.Fences = p.Fences
+	}
+	records, err := Examine(t.Context(), req)
+	if err != nil || len(records) != 1 {
+		t.Fatal(records, err)
+	}
+	return records[0]
+}
+
+func expect(t *testing.T, r Record, verdict Verdict, detail string) {
+	t.Helper()
+	if r.Verdict != verdict || !strings.Contains(r.Detail, detail) {
+		t.Errorf("got %s: %s\nwant %s: %s", r.Verdict, r.Detail, verdict, detail)
+	}
+}
+
+const barriers = `
+#define ASM(text) __asm__ volatile(text ::: "memory")
+static inline void acquire(void) { __atomic_thread_fence(__ATOMIC_ACQUIRE); }
+static inline void release(void) { __atomic_thread_fence(__ATOMIC_RELEASE); }
+static inline void full(void) { __sync_synchronize(); }`
+
+func fence(kind string, statements ...string) recipe.PortChecks {
+	c := recipe.FenceCheck{Check: recipe.Check{Subject: "test", Code: barriers}}
+	*map[string]*[]string{"read": &c.Read, "write": &c.Write, "full": &c.Full}[kind] = statements
+	return recipe.PortChecks{Fences: []recipe.FenceCheck{c}}
+}
+
+func TestEachPlatformKnowsItsCompilersFences(t *testing.T) {
+	for _, platform := range []string{"aarch64", "i686", "ppc64le", "riscv64", "s390x", "x86_64"} {
+		t.Run(platform, func(t *testing.T) {
+			all := fence("full", "full()")
+			all.Fences[0].Read, all.Fences[0].Write = []string{"acquire()", "full()"}, []string{"release()", "full()"}
+			expect(t, examine(t, platform, true, all), Pass, "full() is")
+			expect(t, examine(t, platform, true, fence("full", `ASM("")`)), Fail, "emits no instruction")
+		})
+	}
+}
+
+func TestFence(t *testing.T) {
+	for _, c := range []struct {
+		platform        string
+		declared        bool
+		kind, statement string
+		verdict         Verdict
+		detail          string
+	}{
+		{"aarch64", true, "write", `ASM("dmb ishld")`, Fail, "no write fence"},
+		{"aarch64", true, "full", `ASM("dmb ishst")`, Fail, "no full fence"},
+		{"aarch64", true, "read", `ASM("dmb nsh")`, Fail, "no read fence"},
+		{"aarch64", true, "read", `ASM("nop // ; dmb ish")`, Fail, `"nop"`},
+		{"aarch64", true, "read", `ASM("1: nop; DMB  ISHLD /* loads */")`, Pass, "DMB ISHLD"},
+		{"riscv64", true, "write", `ASM("fence.i")`, Fail, "no write fence"},
+		{"riscv64", true, "write", `ASM("fence w, w")`, Pass, "fence w,w"},
+		{"riscv64", true, "read", `ASM("fence w,w # fence r,r")`, Fail, "no read fence"},
+		{"ppc64le", true, "full", `ASM("lwsync")`, Fail, "no full fence"},
+		{"s390x", true, "write", `ASM("")`, Pass, "without a fence"},
+		{"x86_64", true, "read", "GONE()", Fail, "does not compile"},
+		{"aarch64", false, "read", "acquire()", Pass, "as the compiler's own"},
+		{"aarch64", false, "read", "full()", Pass, "as the compiler's own"},
+		{"aarch64", false, "write", `ASM("")`, Fail, "emits no instruction"},
+		{"aarch64", false, "write", `ASM("dmb ishst")`, Skip, "[fences]"},
+		{"x86_64", false, "write", `ASM("")`, Pass, "without a fence"},
+	} {
+		t.Run(c.platform+" "+c.statement, func(t *testing.T) {
+			expect(t, examine(t, c.platform, c.declared, fence(c.kind, c.statement)), c.verdict, c.detail)
+		})
+	}
+}
+
+func TestMissingDirFailsUnlessBundled(t *testing.T) {
+	checks := fence("full", "full()")
+	checks.Fences[0].Dir = "elsewhere"
+	expect(t, examine(t, "native", true, checks), Fail, "has no elsewhere/Makefile")
+	checks.Fences[0].Bundled = true
+	expect(t, examine(t, "native", true, checks), Skip, "bundled copy")
+}
+
+func TestCounter(t *testing.T) {
+	n, err := node.Open(t.Context(), "local", node.Options{CacheDir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer n.Close()
+	for ticks, want := range map[string]Result{
+		"time(0)":            {Verdict: Pass, Detail: "mine advances"},
+		"-time(0)":           {Verdict: Fail, Detail: "mine does not advance"},
+		"raise(SIGILL)":      {Verdict: Fail, Detail: "mine ends the program with SIGILL on local"},
+		"(exit(0), 1)":       {Verdict: Fail, Detail: "mine gives no reading"},
+		"no_such_function()": {Verdict: Fail, Detail: "does not compile"},
+	} {
+		r := examine(t, "native", true, recipe.PortChecks{Counters: []recipe.CounterCheck{{
+			Check: recipe.Check{Subject: "test", Code: "#include <signal.h>\n#include <stdlib.h>"}, Ticks: ticks, Timer: `"mine"`,
+		}}})
+		if r.Runnable() {
+			r = RunCounter(t.Context(), n, t.TempDir(), r)
+		}
+		expect(t, r, want.Verdict, want.Detail)
+	}
+}
+
+func TestLayout(t *testing.T) {
+	const code = `
+typedef union { unsigned long long number; void *pointer; } handle;
+struct same { int kind; unsigned small : 3, flag : 1; handle h; char name[8]; };
+struct inner { int a; long long b; };
+struct nested { struct inner in[2]; };
+struct wide { long long pad; long word __attribute__((aligned(8))); };`
+	for _, c := range []struct {
+		name, other string
+		verdict     Verdict
+		detail      string
+	}{
+		{"struct same", "i686", Pass, "agree"},
+		{"struct same", "s390x", Pass, "agree"},
+		{"struct nested", "riscv64", Pass, "agree"},
+		{"struct nested", "ppc64le", Pass, "agree"},
+		{"struct nested", "i686", Fail, "32 and 24 bytes"},
+		{"struct wide", "i686", Fail, "has word of 8 and 4 bytes"},
+		{"struct undefined", "i686", Fail, "does not compile"},
+	} {
+		t.Run(c.name+" "+c.other, func(t *testing.T) {
+			checks := recipe.PortChecks{Layouts: []recipe.LayoutCheck{{Check: recipe.Check{Subject: "test", Code: code}, Types: []string{c.name}}}}
+			mine := examine(t, "x86_64", true, checks)
+			expect(t, CompareLayout(mine, "x86_64", []Record{examine(t, c.other, true, checks)}, c.other), c.verdict, c.detail)
+			if r := CompareLayout(mine, "x86_64", nil, c.other); r.Verdict == Pass {
+				t.Errorf("passed against nothing: %s", r.Detail)
+			}
+		})
+	}
+}
+
+func TestInstructionsIgnoreCommentsLabelsAndDirectives(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want := rapid.SliceOf(rapid.SampledFrom([]string{"dmb ish", "fence rw,w", "mov x0,#1", "lock"})).Draw(t, "code")
+		text := "other:\n\tsync\nmpiport_f:\n"
+		for _, line := range want {
+			text += rapid.SampledFrom([]string{"", "\t", ".L1: ", "\t.cfi_startproc\n", "# 3 \"a.c\" 1\n", "/* sync\n*/"}).Draw(t, "before")
+			text += strings.NewReplacer(" ", "\t", ",", ", ").Replace(line)
+			text += rapid.SampledFrom([]string{"\n", ";", " // sync; sync\n", " # sync\n"}).Draw(t, "after")
+		}
+		if got := instructions(text + "\t.size\tmpiport_f, .-mpiport_f\n\tsync\n")["mpiport_f"]; !slices.Equal(got, want) {
+			t.Fatalf("got %q from\n%s", got, text)
+		}
+	})
+}
+
+func FuzzInstructions(f *testing.F) {
+	f.Add("mpiport_f: dmb ish; .size mpiport_f, 4")
+	f.Fuzz(func(t *testing.T, assembly string) {
+		for _, code := range instructions(assembly) {
+			if slices.Contains(code, "") {
+				t.Fatalf("an empty instruction in %q", code)
+			}
+		}
+	})
+}

@@ -1,0 +1,125 @@
+package postmortem
+
+import (
+	"context"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/mpiport/mpiport/internal/base/printable"
+)
+
+const (
+	maxFrames   = "64"
+	allThreads  = "--- all threads ---"
+	gdbPatience = 2 * time.Minute
+)
+
+var (
+	frameLine  = regexp.MustCompile(`^#(\d+) +(?:0x[0-9a-f]+ in )?(.+?)(?: \((?:\.\.\.)?\)(?: (at|from) (.+))?)?$`)
+	signalLine = regexp.MustCompile(`(?m)^Program terminated with signal (\w+)`)
+)
+
+// findDebugger prefers plain gdb for this machine's own programs. For others it is tried last: some builds know every architecture.
+func findDebugger(machine elf.Machine) (path string, foreign bool, err error) {
+	names := []string{"gdb", "gdb-multiarch"}
+	if self, err := elf.Open("/proc/self/exe"); err == nil {
+		foreign = self.Machine != machine
+		self.Close()
+	}
+	if foreign {
+		names[0], names[1] = names[1], names[0]
+	}
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, foreign, nil
+		}
+	}
+	return names[0], foreign, fmt.Errorf("%s is not on PATH", names[0])
+}
+
+// debugArguments open a core, for us and for the user alike.
+func (f files) debugArguments(core string) []string {
+	var args []string
+	if f.sysroot != "" {
+		args = append(args, "-iex", "set sysroot "+f.sysroot)
+	}
+	if len(f.searchPath) > 0 {
+		args = append(args, "-iex", "set solib-search-path "+strings.Join(f.searchPath, ":"))
+	}
+	return append(args, f.program, core)
+}
+
+// trace is what gdb made of a core.
+type trace struct {
+	signal string
+	frames []string
+	// text is all that it printed.
+	text []byte
+}
+
+func runDebugger(ctx context.Context, gdb string, open []string) (trace, error) {
+	ctx, cancel := context.WithTimeout(ctx, gdbPatience)
+	defer cancel()
+	args := []string{"-nx", "-batch", "-iex", "set auto-load off", "-iex", "set width 0", "-iex", "set print frame-arguments none"}
+	for _, command := range []string{"backtrace " + maxFrames, `echo ` + allThreads + `\n`, "set print frame-arguments scalars", "thread apply all backtrace " + maxFrames} {
+		args = append(args, "-ex", command)
+	}
+	cmd := exec.CommandContext(ctx, gdb, append(args, open...)...)
+	// Without its servers, debuginfod sends nothing off the machine.
+	cmd.Env = append(os.Environ(), "DEBUGINFOD_URLS=", "LC_ALL=C")
+	cmd.WaitDelay = time.Second
+	text, err := cmd.CombinedOutput()
+	t := parseTrace(text)
+	if len(t.frames) > 0 {
+		return t, nil
+	}
+	return t, errors.Join(fmt.Errorf("%s found no stack", filepath.Base(gdb)), ctx.Err(), startFailure(err))
+}
+
+func startFailure(err error) error {
+	if _, ran := errors.AsType[*exec.ExitError](err); ran {
+		return nil
+	}
+	return err
+}
+
+var argumentList = regexp.MustCompile(` \((?:[\w@]+=(?:[\w@]+=)?(?:\.\.\.|<[^>]*>)(?:, )?)+\)`)
+
+// parseTrace leaves out addresses and arguments, in which ranks at one place differ.
+func parseTrace(text []byte) trace {
+	t := trace{text: text}
+	if match := signalLine.FindSubmatch(text); match != nil {
+		t.signal = string(match[1])
+	}
+	first, _, _ := strings.Cut(string(text), allThreads)
+	for line := range strings.Lines(first) {
+		match := frameLine.FindStringSubmatch(argumentList.ReplaceAllString(strings.TrimSpace(line), " ()"))
+		if match == nil {
+			continue
+		}
+		number, frame, relation, place := match[1], match[2], match[3], match[4]
+		// gdb shows frame 0 once on opening. What lies above a signal is the MPI's handler, and not the fault.
+		if number == "0" {
+			t.frames = nil
+		}
+		if frame == "<signal handler called>" && t.signal != "" && t.signal != "SIGTRAP" {
+			t.frames = nil
+			continue
+		}
+		switch relation {
+		case "at":
+			frame += " at " + place
+		case "from":
+			frame += " in " + filepath.Base(place)
+		}
+		t.frames = append(t.frames, printable.Line(frame))
+	}
+	return t
+}

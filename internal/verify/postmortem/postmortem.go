@@ -1,0 +1,194 @@
+// Package postmortem brings back the cores of a job that crashed or hung, and has gdb say where each rank was.
+package postmortem
+
+import (
+	"context"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/agent"
+)
+
+// The limits. Bytes leave out a file's holes.
+const (
+	maxJobs         = 32
+	maxRanksPerJob  = 128
+	maxBytesPerHost = 2 << 30
+	maxKeptPerJob   = 8
+	maxKept         = 32
+	maxKeptBytes    = 2 << 30
+	patience        = 10 * time.Minute
+)
+
+// Examiner examines the failed jobs of one run of the tests, within limits for them all.
+type Examiner struct {
+	// Dir receives the cores, and gdb's whole output for each.
+	Dir string
+	// Originals maps directories on the hosts to those here that they are copies of.
+	Originals map[string]string
+	// LibraryDirs hold the MPI's libraries here.
+	LibraryDirs []string
+	// RankVariables name the variables from which a process's rank can be read, best first.
+	RankVariables []string
+	// Machine is that of the ranks, if it is known.
+	Machine elf.Machine
+
+	jobs, kept int
+	keptBytes  int64
+}
+
+// Job is one that has failed.
+type Job struct {
+	// Name begins the names of its files.
+	Name   string
+	Scenes []node.Scene
+	// Hung lists the ranks' programs if they are still running, to be examined as they are.
+	Hung []string
+}
+
+// Examine never fails: what stands in its way becomes a note.
+func (e *Examiner) Examine(ctx context.Context, job Job) *Report {
+	r := &Report{Backtraces: []Backtrace{}, Cores: []Core{}, Notes: []string{}}
+	if e.jobs >= maxJobs {
+		r.note("", "only the first %d failed launches are examined", maxJobs)
+		return r
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	// Even after a crash: ranks on other hosts may be living, and must not add cores of their own meanwhile.
+	var freezing sync.WaitGroup
+	for _, scene := range job.Scenes {
+		freezing.Go(func() { _ = scene.Freeze(ctx) }) // A host that fails here fails again below.
+	}
+	freezing.Wait()
+	if err := os.MkdirAll(e.Dir, 0o755); err != nil {
+		r.note("", "%v", err)
+		return r
+	}
+	defer os.Remove(e.Dir) // if it is empty
+
+	x := examination{Examiner: e, job: job, report: r}
+	for _, scene := range job.Scenes {
+		x.examineHost(ctx, scene)
+	}
+	switch {
+	case x.seen > 0:
+		e.jobs++
+	case len(r.Notes) == 0 && job.Hung != nil:
+		r.note("", "no rank was running")
+	case len(r.Notes) == 0:
+		r.note("", "no rank left a core: one that exits, calls MPI_Abort or gets SIGKILL leaves none")
+	}
+	r.sort()
+	return r
+}
+
+// examination is that of one job.
+type examination struct {
+	*Examiner
+	job    Job
+	report *Report
+	seen   int
+}
+
+func (x *examination) examineHost(ctx context.Context, scene node.Scene) {
+	if x.seen >= maxRanksPerJob {
+		x.report.note("", "only the first %d ranks are examined", maxRanksPerJob)
+		return
+	}
+	named := x.seen
+	request := agent.CoreRequest{Programs: x.job.Hung, MaxCores: maxRanksPerJob - x.seen, MaxBytes: maxBytesPerHost}
+	cores, said, err := scene.Cores(ctx, request, func() string {
+		named++
+		return filepath.Join(x.Dir, fmt.Sprintf("%s.process%d.core", x.job.Name, named))
+	})
+	if err != nil {
+		x.report.note(scene.Host, "%v", err)
+	}
+	for _, note := range said.Notes {
+		x.report.note(scene.Host, "%s", note)
+	}
+	if len(cores) == 0 && x.job.Hung == nil && said.Hindrance != "" {
+		x.report.note(scene.Host, "no core: %s", said.Hindrance)
+	}
+	x.seen = named
+	for _, file := range cores {
+		x.examineCore(ctx, scene, file, said.LoaderPrefix)
+	}
+}
+
+func (x *examination) examineCore(ctx context.Context, scene node.Scene, file agent.Core, loaderPrefix string) {
+	c, err := readCore(file.Path)
+	if err == nil && loaderPrefix != "" && len(c.files) > 0 && x.Machine != c.machine {
+		err = errors.New("it is the emulator's own; this QEMU writes no cores for the architecture")
+	}
+	if err != nil {
+		x.report.note(scene.Host, "a core is of no use: %v", err)
+		_ = os.Remove(file.Path)
+		return
+	}
+	who := Process{Host: scene.Host, Program: printable.Line(filepath.Base(c.program))}
+	if rank, known := c.rank(x.RankVariables); known {
+		who.Rank = &rank
+		path := filepath.Join(x.Dir, fmt.Sprintf("%s.rank%d.core", x.job.Name, rank))
+		if agent.Stamp(path) == "" && os.Rename(file.Path, path) == nil {
+			file.Path = path
+		}
+	}
+	kept := Core{Process: who, Path: file.Path}
+	t, err := x.backtrace(ctx, scene, c, loaderPrefix, &kept)
+	if file.Live {
+		t.signal = ""
+	}
+	isNew := true
+	if err != nil {
+		x.report.note("", "no backtrace: %s", strings.ReplaceAll(err.Error(), "\n", ": "))
+	} else {
+		isNew = x.report.fold(who, t)
+	}
+	// A place that is new is worth a core even where ranks at the others have used up the job's share.
+	if (len(x.report.Cores) < maxKeptPerJob || isNew && err == nil) && x.kept < maxKept && x.keptBytes+file.Bytes <= maxKeptBytes {
+		x.kept, x.keptBytes = x.kept+1, x.keptBytes+file.Bytes
+		x.report.Cores = append(x.report.Cores, kept)
+		return
+	}
+	_ = os.Remove(file.Path)
+	x.report.note("", "not every core is kept: the limits are %d a launch, and %d or %d GiB in all", maxKeptPerJob, maxKept, maxKeptBytes>>30)
+}
+
+// backtrace also notes in kept how to open it.
+func (x *examination) backtrace(ctx context.Context, scene node.Scene, c core, loaderPrefix string, kept *Core) (trace, error) {
+	found, err := x.locate(ctx, scene, c, loaderPrefix)
+	if err != nil {
+		return trace{}, err
+	}
+	if len(c.files) == 0 {
+		if err := restoreHeaders(kept.Path, found.program, c.headersAt); err != nil {
+			return trace{}, err
+		}
+	}
+	gdb, foreign, err := findDebugger(c.machine)
+	open := found.debugArguments(kept.Path)
+	kept.Debug = shellescape.QuoteCommand(append([]string{filepath.Base(gdb)}, open...))
+	if err != nil {
+		return trace{}, err
+	}
+	t, err := runDebugger(ctx, gdb, open)
+	log := strings.TrimSuffix(kept.Path, ".core") + ".txt"
+	if err != nil && foreign && filepath.Base(gdb) == "gdb" {
+		err = errors.New("this gdb cannot read another architecture's core, and gdb-multiarch is not on PATH")
+	} else if err != nil {
+		err = fmt.Errorf("%w; see the .txt files in %s", err, x.Dir)
+	}
+	return t, errors.Join(err, os.WriteFile(log, t.text, 0o644))
+}

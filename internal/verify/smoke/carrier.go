@@ -1,0 +1,70 @@
+package smoke
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+)
+
+// tcpCounter is the bytes that rank 0 has sent on its TCP sockets. All other counters are a device's.
+const tcpCounter = "tcp_bytes"
+
+func (c Counter) moved() uint64 { return c.After - min(c.Before, c.After) }
+
+// checkCarrier keeps a transport from passing on the strength of another, as
+// it would with a build that ignores the recipe's settings.
+func (s *session) checkCarrier(transport recipe.Transport, steps []step, cases []Case) {
+	s.learnRoute(transport, steps, cases)
+	var mismatch string
+	for i := range cases {
+		switch c := &cases[i]; {
+		case !steps[i].sweep && steps[i].name != orderingTest:
+			c.Counters = nil
+		case c.Verdict != Pass:
+		case transport.Carrier == recipe.Verbs && !deviceMoved(c.Counters):
+			c.fail(Launch, "the counters of verbs device "+s.device()+" did not move with the sweep, so the bytes went another way")
+		case mismatch == "":
+			mismatch = tcpMismatch(transport.Carrier, c.Counters)
+		}
+	}
+	if mismatch == "" || transport.Required {
+		return
+	}
+	for i := range cases {
+		if c := &cases[i]; c.Verdict == Pass {
+			*c = Case{Transport: c.Transport, Buffer: c.Buffer, Counters: c.Counters, Emulated: c.Emulated, Outcome: Outcome{
+				Verdict: Skip, Reason: "the recipe's settings did not select " + transport.Name, Log: c.Log,
+			}}
+		}
+	}
+	s.note(finding.Finding{
+		ID: "transport-not-selected", Severity: finding.Harmless, Evidence: mismatch,
+		Cause:   "This build ignores the settings that select " + transport.Name + ", so that transport was not tested.",
+		Confirm: shellLine(nil, []string{"grep", tcpCounter, cases[0].Log}),
+		Remedy:  fmt.Sprintf("Add a [[transport]] named %s with this build's settings to recipes/%s.toml in a site directory.", transport.Name, s.Recipe.Name),
+	})
+}
+
+// deviceMoved asks for the packets of one large message at least, so that setting a connection up is not enough.
+func deviceMoved(counters []Counter) bool {
+	const largestPacket = 4096
+	return slices.ContainsFunc(counters, func(c Counter) bool {
+		return c.Name != tcpCounter && c.moved() >= recipe.MaxMessageBytes/largestPacket
+	})
+}
+
+// tcpMismatch is empty if all is well, or if TCP was not counted.
+func tcpMismatch(carrier recipe.Carrier, counters []Counter) string {
+	i := slices.IndexFunc(counters, func(c Counter) bool { return c.Name == tcpCounter })
+	if i < 0 || carrier == "" {
+		return ""
+	}
+	// Rank 0 sends twice this in any sweep, and a launcher's own traffic is far less.
+	usedTCP := counters[i].moved() >= recipe.MaxMessageBytes
+	if usedTCP == (carrier == recipe.TCP) {
+		return ""
+	}
+	return fmt.Sprintf("rank 0 sent %d bytes over TCP in a sweep that was meant for %s", counters[i].moved(), carrier)
+}

@@ -1,0 +1,191 @@
+package smoke
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/node"
+)
+
+func setEnv(request Request, name, value string) {
+	request.Recipe.Launch = append(request.Recipe.Launch, recipe.Setting{Env: map[string]string{name: value}})
+}
+
+// pretendEmulated is this machine, calling itself an emulator.
+type pretendEmulated struct{ node.Node }
+
+func (pretendEmulated) Emulated() bool { return true }
+
+// twoCoreTypes shows the ranks a machine whose first usable CPU is unlike the others, and returns that CPU.
+func twoCoreTypes(t *testing.T, request Request) int {
+	var usable unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &usable); err != nil || usable.Count() < 2 {
+		testenv.Lacks(t, "ordering needs two CPUs")
+	}
+	var cpuinfo strings.Builder
+	first := none
+	for cpu := range 1024 {
+		if !usable.IsSet(cpu) {
+			continue
+		}
+		part := "0xd03"
+		if first == none {
+			first, part = cpu, "0xd07"
+		}
+		fmt.Fprintf(&cpuinfo, "processor\t: %d\nCPU implementer\t: 0x41\nCPU part\t: %s\n\n", cpu, part)
+	}
+	setEnv(request, "CPUINFO", filepath.Join(writeFiles(t, map[string]string{"cpuinfo": cpuinfo.String()}), "cpuinfo"))
+	return first
+}
+
+func TestOrderingCrossesCoreTypesAndNeverPassesEmulated(t *testing.T) {
+	t.Parallel()
+	request := faulty(t, "none", "ordering")
+	first := twoCoreTypes(t, request)
+	request.Node = pretendEmulated{request.Node}
+	result := run(t, request)
+	test := result.Tests[0]
+	if result.Passed() || test.Verdict != Skip || test.Cases[0].Messages == 0 || size(test.LastGoodBytes) != 32769 {
+		t.Fatalf("want traffic and then a skip:\n%s", text(result))
+	}
+	checkContains(t, test.Reason, "proves nothing about ordering")
+	if pair := test.Cases[0].CorePairs[0]; pair.CPUs[0] != first || pair.Types != [2]string{"0x41 0xd07", "0x41 0xd03"} {
+		t.Errorf("%+v", pair)
+	}
+}
+
+func TestOrderingSeesAFaultOfPinnedRanksEvenEmulated(t *testing.T) {
+	t.Parallel()
+	request := faulty(t, "pinned", "ring", "ordering")
+	twoCoreTypes(t, request)
+	request.Node = pretendEmulated{request.Node}
+	result := run(t, request)
+	checkOutcomes(t, result, map[string]want{"ring": {"", 4 << 20, none}, "ordering": {Corrupt, 8193, 12288}})
+	checkContains(t, text(result), "in traffic between CPUs")
+}
+
+func TestOrderingRunsOnOneHostOfEachKind(t *testing.T) {
+	host := func(name string, models ...facts.CPUModel) facts.Node {
+		return facts.Node{Name: name, Facts: facts.Facts{CPU: &facts.CPU{Models: models}}}
+	}
+	big, little := facts.CPUModel{Name: "big", Count: 2}, facts.CPUModel{Name: "little", Count: 4}
+	s := session{hosts: []string{"a", "b", "c"}, Request: Request{Node: debianRequest(t, "mpich", Options{}).Node}}
+	s.conditions.Hosts = []facts.Node{host("a", big), host("b", big), host("c", big, little)}
+	if hosts := s.unlikeHosts(); !slices.Equal(hosts, []string{"a", "c"}) || !s.hasUnlikeCores() {
+		t.Errorf("got %q, and by default: %v", hosts, s.hasUnlikeCores())
+	}
+	if s.Node = (pretendEmulated{s.Node}); s.hasUnlikeCores() {
+		t.Error("an emulator gets ordering by default")
+	}
+}
+
+func TestWireupCountsTheStartsThatFail(t *testing.T) {
+	t.Parallel()
+	request := faulty(t, "second-start", "wireup", "pairs")
+	request.WireupStarts = 3
+	setEnv(request, "STARTS", filepath.Join(t.TempDir(), "starts"))
+	opened := must(Open(t.Context(), request))(t)
+	result := must(opened.Round(t.Context()))(t)
+	checkOutcomes(t, result, map[string]want{"wireup": {Launch, none, none}, "pairs": {"", none, none}})
+	checkContains(t, text(result), "in 1 of 3 starts", "the job has one host")
+
+	// A round knows nothing of the one before.
+	result = must(opened.Round(t.Context()))(t)
+	if c := result.Tests[0].Cases[0]; !result.Passed() || c.Runs != 1 || c.Starts != 3 || c.FailedStarts != 0 {
+		t.Errorf("%+v\n%s", c, text(result))
+	}
+}
+
+func TestSoakLastsItsTime(t *testing.T) {
+	t.Parallel()
+	request := faulty(t, "none", "soak")
+	request.SoakTime, request.PerNode = 600*time.Millisecond, 3
+	result := run(t, request)
+	if c := result.Tests[0].Cases[0]; !result.Passed() || c.Seconds < 0.599 || c.Messages == 0 {
+		t.Errorf("%+v\n%s", c, text(result))
+	}
+}
+
+func TestSoakSeesALateFault(t *testing.T) {
+	t.Parallel()
+	request := faulty(t, "late", "soak")
+	request.SoakTime = time.Hour
+	checkOutcomes(t, run(t, request), map[string]want{"soak": {Corrupt, none, none}})
+}
+
+func TestEachFortranBindingSeesOneWrongBit(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "gfortran")
+	result := run(t, faulty(t, "corrupt", "fortran"))
+	checkOutcomes(t, result, map[string]want{"fortran": {Corrupt, 8, 16384}})
+	if len(result.Tests[0].Cases) != 3 {
+		t.Errorf("want three bindings:\n%s", text(result))
+	}
+}
+
+func TestBrokenFortranFailsOnlyWhereItWasPromised(t *testing.T) {
+	t.Parallel()
+	for _, wrapper := range []string{"bin/false", "bin/no-such-wrapper"} {
+		request := debianRequest(t, "mpich", Options{})
+		for i := range request.Recipe.Layouts {
+			request.Recipe.Layouts[i].FortranWrapper = wrapper
+		}
+		for _, options := range []map[string]string{nil, {"fortran": ""}} {
+			request.Install.Options = options
+			s := must(newSession(request))(t)
+			if err := s.prepareExtras(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+			c := must(s.extras[fortranTest](t.Context()))(t)[0]
+			if promised := options != nil; slices.Contains(s.Tests, fortranTest) != promised || (c.Verdict == Fail) != promised || c.Verdict == Pass {
+				t.Errorf("%s with %v: runs %q, and gives %+v", wrapper, options, s.Tests, c.Outcome)
+			}
+		}
+	}
+}
+
+func TestBenchmarksGiveFiguresFailOrSkip(t *testing.T) {
+	t.Parallel()
+	request := debianRequest(t, "mpich", Options{Tests: []string{"osu", "imb"}})
+	script := func(name, text string) recipe.Benchmark {
+		return recipe.Benchmark{Test: "imb", Name: name, Program: []string{"bin/env"}, Args: []string{"sh", "-c", text}, Ranks: 1, LatencyColumn: 3, BandwidthColumn: 4}
+	}
+	const rows = `printf '# 3 processes 1 2\n #bytes #repetitions t[usec] Mbytes/sec\n 0 200 0.25 0.00\n 8 200 0.50 16.00\n 9 1 nan 1\n 4096 9 2.00 2048.00\n'`
+	request.Recipe.Benchmarks = append(request.Recipe.Benchmarks, script("PingPong", rows), script("Allreduce", rows+"; kill -SEGV $$"), script("Mute", "true"))
+	result := run(t, request)
+	osu, imb := result.Tests[0], result.Tests[1].Cases
+	if osu.Verdict != Skip || !strings.Contains(osu.Reason, "does not have the OSU") {
+		t.Errorf("%+v", osu.Outcome)
+	}
+	if c := imb[0]; c.Verdict != Pass || len(c.Figures) != 3 || c.LatencyMicroseconds != 0.5 || c.MegabytesPerSecond != 2048 {
+		t.Errorf("%+v", c)
+	}
+	if seen(imb[1].Outcome) != (want{Crash, 4096, none}) || imb[2].Failure != Launch {
+		t.Error(text(result))
+	}
+}
+
+func TestOptionsOfATestNeedThatTest(t *testing.T) {
+	for message, options := range map[string]Options{
+		"add --test soak":     {SoakTime: time.Second},
+		"add --test wireup":   {WireupStarts: 2},
+		"add --test upstream": {UpstreamOnly: []string{"coll"}},
+		"up to 720h":          {SoakTime: 721 * time.Hour, Tests: []string{"soak"}},
+		"from 1 to":           {WireupStarts: -1, Tests: []string{"wireup"}},
+		"syntax error":        {UpstreamOnly: []string{"["}, Tests: []string{"upstream"}},
+	} {
+		if err := options.Check(); !usage.Is(err) || !strings.Contains(err.Error(), message) {
+			t.Errorf("%+v: got %v, want %q", options, err, message)
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package smoke
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/node"
+)
+
+func wideAndNarrow() [2]Side {
+	return [2]Side{{Platform: "x86_64", RunsOn: []string{"x86_64"}}, {Platform: "i686", RunsOn: []string{"i686", "x86_64"}}}
+}
+
+type namedHosts struct {
+	node.Node
+	names []string
+}
+
+func (n namedHosts) Hosts() []string { return n.names }
+func (namedHosts) Emulated() bool    { return false }
+
+func TestMixedSeating(t *testing.T) {
+	for archs, want := range map[string]string{
+		"x86_64":                  "[[127.0.0.2] [127.0.0.3]]",
+		"x86_64 x86_64":           "[[a] [b]]",
+		"i686 x86_64":             "[[b] [a]]",
+		"x86_64 x86_64 x86_64":    "[[a b] [c]]",
+		"i686 i686 i686 x86_64":   "[[d] [a b c]]",
+		"x86_64 i686 x86_64 i686": "[[a c] [b d]]",
+		"i686":                    "no host runs x86_64 (a is i686)",
+		"x86_64 s390x":            "b is s390x, and runs neither",
+	} {
+		var n namedHosts
+		var measured []facts.Node
+		for i, arch := range strings.Fields(archs) {
+			n.names = append(n.names, string(rune('a'+i)))
+			measured = append(measured, facts.Node{Name: n.names[i], Facts: facts.Facts{Arch: arch}})
+		}
+		seats, err := seat(n, measured, wideAndNarrow())
+		got := fmt.Sprint(seats.hosts)
+		if err != nil {
+			got = err.Error()
+		}
+		checkContains(t, got, want)
+	}
+}
+
+// compilingJob has the two real compilers, and a stand-in for mpi.h.
+func compilingJob(t *testing.T, files map[string]string) (*mixedJob, string) {
+	t.Helper()
+	files["mpi.h"] = "#pragma once\n#define MPI_VERSION 2\ntypedef long MPI_Aint;\ntypedef long long MPI_Offset;\n#define MPI_LONG 1\n"
+	dir := writeFiles(t, files)
+	m := &mixedJob{MixedRequest: MixedRequest{Sides: wideAndNarrow()}}
+	for i, side := range m.Sides {
+		cc := compiler{command: []string{testenv.Need(t, side.Platform+"-linux-gnu-gcc"), "-I" + dir}}
+		m.sessions[i] = &Session{session: &session{Request: Request{WorkDir: t.TempDir()}, cc: cc}}
+	}
+	return m, dir
+}
+
+func TestMixedTypes(t *testing.T) {
+	m, dir := compilingJob(t, map[string]string{
+		"counter.h": "#define COUNTER MPI_LONG\n",
+		"uses.c":    "#include <mpi.h>\n#include \"counter.h\"\nint a = COUNTER;\nint b = MPI_AINT;\n",
+		"clean.c":   "#include <mpi.h>\n// MPI_LONG\nchar *a = \"MPI_LONG\";\n#if 0\nMPI_LONG\n#endif\nint b = MPI_LONG_LONG;\n",
+	})
+	sizes := must(m.measureTypes(t.Context()))(t)
+	var got []string
+	for _, c := range sizes.differing() {
+		got = append(got, fmt.Sprint(c.CType, " ", c.Bytes, c.AgainstBytes))
+	}
+	if want := "long 8 4, long double 16 12, MPI_Aint 8 4"; strings.Join(got, ", ") != want || !sizes.pointersDiffer() {
+		t.Errorf("got %q, want %q", got, want)
+	}
+
+	m.Program = filepath.Join(dir, "clean.c")
+	if refusal := must(m.refuseProgram(t.Context(), sizes.differing()))(t); refusal != nil {
+		t.Errorf("refused: %+v", refusal)
+	}
+	m.Program = filepath.Join(dir, "uses.c")
+	checkContains(t, fmt.Sprint(must(m.refuseProgram(t.Context(), sizes.differing()))(t)), "uses MPI_AINT and MPI_LONG, whose", "uses.c:3")
+}
+
+func TestMixedFindings(t *testing.T) {
+	const variable = "OMPI_MCA_btl_tcp_flags"
+	r := must(shipped(t).Recipe("openmpi"))(t)
+	patched, unpatched := []string{r.Mixed.Faults[0].Patch}, []string{}
+	crashAt := func(bytes int) Outcome { return Outcome{Verdict: Fail, Failure: Crash, FirstBadBytes: &bytes} }
+	for name, c := range map[string]struct {
+		patches    []string
+		outcome    Outcome
+		workaround string
+		severity   finding.Severity
+		says       string
+	}{
+		"unpatched":             {unpatched, crashAt(65481), "", finding.Fatal, "crash at 65481 bytes; openmpi/heterogeneous.patch is missing on x86_64 and i686"},
+		"a vendor's":            {nil, crashAt(1 << 20), "", finding.Fatal, "run with " + variable + "=send,"},
+		"worked around":         {nil, Outcome{Verdict: Pass}, "send", finding.Harmless, "ran with " + variable + "=send,"},
+		"unpatched, not shown":  {unpatched, Outcome{Verdict: Pass}, "", finding.Harmless, "no test showed"},
+		"patched":               {patched, crashAt(65481), "", "", ""},
+		"a vendor's, too small": {nil, crashAt(8), "", "", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if c.workaround != "" {
+				t.Setenv(variable, c.workaround)
+			}
+			s := &session{Request: Request{Install: Install{Recipe: r}}}
+			s.conditions.Install.Version = r.Releases[0].Version
+			m := &mixedJob{MixedRequest: MixedRequest{Sides: wideAndNarrow()}, sessions: [2]*Session{{session: s}}}
+			m.Sides[0].Patches, m.Sides[1].Patches = c.patches, c.patches
+			faults := m.faultsFor(typeTable{{CType: pointerType, Bytes: 8, AgainstBytes: 4}})
+			var got finding.Finding
+			if found := faults.findings([]Direction{{Tests: []Test{{Name: "pingpong", Outcome: c.outcome}}}}); found != nil {
+				got = found[0]
+			}
+			if got.Severity != c.severity || faults.workaround()[variable] != c.workaround {
+				t.Errorf("got %+v, with %v", got, faults.workaround())
+			}
+			checkContains(t, got.Evidence+got.Remedy, c.says)
+		})
+	}
+}
+
+func TestMixedKeepsTheWorseDirection(t *testing.T) {
+	pass := Result{Env: map[string]string{}, Tests: []Test{{Name: "ring", Outcome: Outcome{Verdict: Pass}, Cases: make([]Case, 1)}}}
+	hang := Result{Env: map[string]string{}, Tests: []Test{{Name: "ring", Outcome: Outcome{Verdict: Fail, Failure: Hang}, Cases: make([]Case, 1)}}}
+	for _, results := range [][2]Result{{pass, hang}, {hang, pass}} {
+		if merged := mergeDirections(results); merged.Passed() || merged.Tests[0].Failure != Hang || len(merged.Tests[0].Cases) != 2 {
+			t.Errorf("got %+v", merged)
+		}
+	}
+}
+
+// The scripts run here without a launcher, on two installs whose directories a shell would misread.
+func TestMixedRankGetsItsOwnSide(t *testing.T) {
+	r := must(shipped(t).Recipe("openmpi"))(t)
+	side := func(name string) *session {
+		s := &session{nodePrefix: "/opt/" + name, nodePrograms: "/tests/" + name, parts: parts{library: "lib/libmpi.so"}}
+		s.Recipe, s.WorkDir, s.launcher.file = r, t.TempDir(), "bin/mpiexec"
+		s.Node = must(node.Open(t.Context(), "local", node.Options{}))(t)
+		t.Cleanup(func() { s.Node.Close() })
+		return s
+	}
+	near, far := side("it's [a]"), side("b $HOME*")
+	if err := near.reach(t.Context(), far, seating{node: near.Node, hosts: standIns}, 0, nil); err != nil {
+		t.Fatal(err)
+	}
+	if len(near.Recipe.Transports) != 1 || near.Recipe.Transports[0].Carrier != recipe.TCP || len(r.Transports) < 2 {
+		t.Errorf("the copy has %d transports, and the recipe %d", len(near.Recipe.Transports), len(r.Transports))
+	}
+	dir := filepath.Join(near.WorkDir, "mixed")
+	rank := shellLine([]string{"OPAL_PREFIX=" + near.nodePrefix}, []string{
+		dir + "/rank.sh", "sh", "-c", `printf '%s|' "$OPAL_PREFIX" "$@"`, "-", near.nodePrograms + "/p", "prefix=" + near.nodePrefix, "a  word",
+	})
+	for i, s := range []*session{near, far} {
+		cmd := exec.Command(dir+"/rsh.sh", standIns[i][0], rank)
+		cmd.Env = append(cmd.Environ(), "TMPDIR="+t.TempDir())
+		got := string(must(cmd.CombinedOutput())(t))
+		if want := fmt.Sprintf("%[1]s|%s/p|prefix=%[1]s|a  word|", s.nodePrefix, s.nodePrograms); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -1,0 +1,239 @@
+package smoke
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mpiport/mpiport/internal/base/printable"
+)
+
+// reportMark begins the lines of programs/report.c.
+const reportMark = "@smoke "
+
+// none is a case or a size that has not been reached, in Go as in C.
+const none = -1
+
+// transcript follows one launch of our program, and says how each step ended.
+type transcript struct {
+	steps []step
+	// cases has one for each step that has begun. The last has no verdict while it runs.
+	cases []Case
+	size  int
+	doing string
+	ranks map[int]Rank
+	// complaint is the first failure that a rank has found by itself.
+	complaint *complaint
+	output    excerpt
+	witnesses
+}
+
+type complaint struct {
+	step, size int
+	failure    Failure
+	reason     string
+}
+
+func newTranscript(steps []step) *transcript {
+	return &transcript{steps: steps, size: none, ranks: map[int]Rank{}}
+}
+
+// hear counts only our own lines as progress: a job can hang while it prints errors.
+func (t *transcript) hear(line string) (progress, decided bool) {
+	other, report, ours := strings.Cut(line, reportMark)
+	t.output.add(other)
+	if !ours {
+		t.hearAccusation(line)
+		return false, false
+	}
+	verb, rest, _ := strings.Cut(report, " ")
+	switch verb {
+	case "rank":
+		t.hearRank(rest)
+	case "here":
+		t.hearHost(rest)
+	case "suspects":
+		t.hearSuspects(rest)
+	case "waiting":
+		t.hearWaiting(rest)
+		return false, false
+	case "fail":
+		t.hearComplaint(rest)
+	case "begin":
+		if t.running() == nil && len(t.cases) < len(t.steps) {
+			t.cases = append(t.cases, Case{})
+			t.output = excerpt{}
+		}
+	default:
+		if c := t.running(); c != nil {
+			t.hearStep(c, verb, rest)
+		}
+	}
+	// Another rank's complaint can overtake rank 0's account of what led up to it.
+	c := t.complaint
+	return true, c != nil && (c.step == none || (c.step == len(t.cases)-1 && c.size == t.size))
+}
+
+func (t *transcript) running() *Case {
+	if n := len(t.cases); n > 0 && t.cases[n-1].Verdict == "" {
+		return &t.cases[n-1]
+	}
+	return nil
+}
+
+func (t *transcript) hearRank(text string) {
+	var rank Rank
+	if n, _ := fmt.Sscan(printable.Line(text), &rank.Rank, &rank.CPUs, &rank.Host); n < 2 {
+		return
+	}
+	if _, taken := t.ranks[rank.Rank]; taken && t.complaint == nil {
+		t.complaint = &complaint{none, none, Launch, fmt.Sprintf("two processes are both rank %d", rank.Rank)}
+	}
+	t.ranks[rank.Rank] = rank
+}
+
+func (t *transcript) hearComplaint(text string) {
+	var c complaint
+	fields := strings.SplitN(text, " ", 4)
+	if _, err := fmt.Sscan(text, &c.step, &c.size, &c.failure); err != nil || len(fields) < 4 || t.complaint != nil {
+		return
+	}
+	if slices.Contains([]Failure{Crash, Corrupt, Launch}, c.failure) {
+		c.reason = printable.Line(fields[3])
+		t.complaint = &c
+	}
+}
+
+func (t *transcript) hearStep(c *Case, verb, rest string) {
+	switch verb {
+	case "try":
+		if size, err := strconv.Atoi(rest); err == nil && size >= 0 {
+			c.LastGoodBytes, t.size, t.doing = t.reached(), size, ""
+		}
+	case "doing":
+		t.doing = printable.Line(rest)
+	case "latency":
+		c.hearLatency(t.size, figure(rest))
+	case "rate":
+		c.hearRate(t.size, figure(rest))
+	case "counter":
+		c.hearCounter(rest)
+	case "traffic":
+		c.hearTraffic(rest)
+	case "cores":
+		c.hearCores(rest)
+	case "link":
+		t.hearLink(c, rest)
+	case "note":
+		c.Note = printable.Line(rest)
+	case "skip":
+		c.Reason = printable.Line(rest)
+	case "end":
+		c.Verdict, c.LastGoodBytes, c.Seconds = Pass, t.reached(), figure(rest)
+		if c.Reason != "" {
+			c.Verdict = Skip
+		}
+		t.size, t.doing = none, ""
+	}
+}
+
+// figure is zero for what a broken clock gives.
+func figure(text string) float64 {
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+		return 0
+	}
+	return max(value, 0)
+}
+
+func (c *Case) hearLatency(size int, latency float64) {
+	if latency == 0 || size == none {
+		return
+	}
+	c.Figures = append(c.Figures, Figure{Bytes: size, LatencyMicroseconds: &latency})
+	// Several sizes count, as the scheduler may take a while to part the pair.
+	if size <= smallMessage && (c.LatencyMicroseconds == 0 || latency < c.LatencyMicroseconds) {
+		c.LatencyMicroseconds = latency
+	}
+}
+
+func (c *Case) hearRate(size int, rate float64) {
+	if rate > 0 && size != none {
+		c.Figures, c.MegabytesPerSecond = append(c.Figures, Figure{Bytes: size, MegabytesPerSecond: &rate}), max(c.MegabytesPerSecond, rate)
+	}
+}
+
+func (c *Case) hearCounter(text string) {
+	var moment, name string
+	var value uint64
+	if _, err := fmt.Sscan(text, &moment, &name, &value); err != nil {
+		return
+	}
+	if moment == "before" {
+		c.before = append(c.before, Counter{Name: printable.Line(name), Before: value})
+	} else if i := slices.IndexFunc(c.before, func(counter Counter) bool { return counter.Name == name }); i >= 0 {
+		c.Counters = append(c.Counters, Counter{Name: name, Before: c.before[i].Before, After: value})
+	}
+}
+
+func (t *transcript) reached() *int {
+	if t.size == none {
+		return nil
+	}
+	return new(t.size)
+}
+
+// conclude returns a case for each step up to the one that failed: at least one, so that relaunching ends.
+func (t *transcript) conclude(end ending) []Case {
+	failure, reason := end.failure(), end.String()
+	if t.doing != "" {
+		reason += ", with rank 0 in " + t.doing
+	}
+	if t.complaint != nil {
+		failure, reason = t.complaint.failure, t.complaint.reason
+		if t.doing != "" && t.steps[0].name == orderingTest {
+			reason += ", in " + t.doing
+		}
+	}
+	t.blamed = t.culprits(failure)
+
+	switch {
+	case len(t.cases) == 0 || failure == Launch:
+		if t.complaint == nil {
+			reason = "the ranks did not start: " + reason
+		}
+		// Another launch would fare no better.
+		t.cases = make([]Case, len(t.steps))
+		for i := range t.cases {
+			t.blame(&t.cases[i], Launch, reason)
+		}
+		return t.cases
+	case t.running() != nil:
+		t.running().FirstBadBytes = t.reached()
+		t.blame(t.running(), failure, reason)
+	case len(t.cases) < len(t.steps):
+		t.cases = append(t.cases, Case{})
+		t.blame(t.running(), failure, reason)
+	case !end.clean() || t.complaint != nil:
+		// Shutting down is part of start-up's test, if that is in this launch.
+		i := slices.IndexFunc(t.steps, func(s step) bool { return s.name == startupTest })
+		if i < 0 {
+			i = len(t.steps) - 1
+		}
+		t.blame(&t.cases[i], failure, "in or after MPI_Finalize: "+reason)
+	}
+	if t.steps[0].name == startupTest {
+		t.cases[0].ranks = slices.SortedFunc(maps.Values(t.ranks), func(a, b Rank) int { return a.Rank - b.Rank })
+	}
+	return t.cases
+}
+
+func (t *transcript) blame(c *Case, failure Failure, reason string) {
+	c.fail(failure, reason)
+	c.output, c.Hosts = t.output.lines(), t.blamed
+	// Rank 0 may have timed a message that its partner then found wrong.
+	c.Figures = slices.DeleteFunc(c.Figures, func(f Figure) bool { return c.FirstBadBytes != nil && f.Bytes == *c.FirstBadBytes })
+}

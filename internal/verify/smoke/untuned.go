@@ -1,0 +1,62 @@
+package smoke
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/install/tune"
+)
+
+// explainUntuned blames a setting that --no-tune withheld for a failure that began at some size.
+// The output cannot be relied on for that: the error may be a general one, or be lost with the launcher.
+func (s *session) explainUntuned(tests []Test) {
+	failure, found := s.failureBySize(tests)
+	if !s.NoTune || !found {
+		return
+	}
+	for _, choice := range s.conditions.Choose(s.Recipe.Run) {
+		setting := settingText(choice)
+		said := slices.ContainsFunc(s.findings, func(f finding.Finding) bool {
+			return f.ID == choice.Averts && strings.Contains(f.Remedy, setting)
+		})
+		if choice.Averts == "" || said {
+			continue
+		}
+		evidence := failure + " without " + setting
+		if len(choice.Because) > 0 {
+			evidence += fmt.Sprintf(", which %s needs for %s", choice.Hosts[0], strings.Join(choice.Because, " and "))
+		}
+		s.note(finding.Finding{
+			ID: choice.Averts, Severity: finding.Fatal, Evidence: evidence, Cause: choice.Why,
+			Confirm: "mpiport smoke without --no-tune, with the same install and node",
+			Remedy:  "Run jobs here with " + setting + ".",
+		})
+	}
+}
+
+// failureBySize words the first case in which small messages passed and larger ones did not, other than over a network.
+func (s *session) failureBySize(tests []Test) (text string, found bool) {
+	for _, test := range tests {
+		for _, c := range test.Cases {
+			overNetwork := slices.ContainsFunc(s.transports(), func(t recipe.Transport) bool {
+				return t.Name == c.Transport && (t.Carrier == recipe.TCP || t.Carrier == recipe.Verbs)
+			})
+			if c.Verdict == Fail && c.LastGoodBytes != nil && c.FirstBadBytes != nil && !overNetwork {
+				return fmt.Sprintf("%s failed at %d bytes", test.Name, *c.FirstBadBytes), true
+			}
+		}
+	}
+	return "", false
+}
+
+func settingText(choice tune.Choice) string {
+	var words []string
+	for _, name := range slices.Sorted(maps.Keys(choice.Env)) {
+		words = append(words, name+"="+choice.Env[name])
+	}
+	return strings.Join(append(words, choice.Args...), " ")
+}
