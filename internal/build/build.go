@@ -179,7 +179,7 @@ func (c *cell) finish(context.Context) error {
 		BuildTree: []string{c.root, home.Physical(c.root)},
 		Expect:    c.plan.Recipe.Install.Expect,
 		Wrappers:  c.plan.Recipe.Install.Wrappers,
-		Machine:   install.MachineOf(c.plan.Platform),
+		Machine:   c.plan.Platform.ELF(),
 		Manifest:  c.manifest(),
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/home"
 	"github.com/mpiport/mpiport/internal/base/progress"
@@ -19,7 +20,6 @@ import (
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/dev/tiny"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/plan"
 )
 
@@ -83,9 +83,9 @@ func (f *fixture) plan() *plan.Plan {
 	f.Helper()
 	c, err := catalog.Load([]string{f.path("site")})
 	f.check(err)
-	p, err := c.Platform(f.platform, node.Machine())
+	p, err := c.Platform(f.platform, architecture.OfThisMachine())
 	f.check(err)
-	plans, err := plan.Resolve(c, plan.Request{Selection: plan.Selection{Stacks: []string{"tiny"}}, Platform: p, Host: plan.Host{Arch: node.Machine()}})
+	plans, err := plan.Resolve(c, plan.Request{Selection: plan.Selection{Stacks: []string{"tiny"}}, Platform: p, Host: plan.Host{Arch: architecture.OfThisMachine()}})
 	f.check(err)
 	return plans[0]
 }

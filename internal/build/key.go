@@ -36,7 +36,7 @@ func (c *cell) installInputs(sourceSum string) inputs.Set {
 	if commit := c.plan.Commit; commit != nil {
 		set["source"] = []string{"commit " + commit.ID}
 	}
-	set["install checks"] = slices.Concat(c.plan.Recipe.Install.Expect, c.plan.Recipe.Install.Wrappers, []string{install.MachineOf(c.plan.Platform).String()})
+	set["install checks"] = slices.Concat(c.plan.Recipe.Install.Expect, c.plan.Recipe.Install.Wrappers, []string{c.plan.Platform.ELF().String()})
 	set["patch list"] = c.plan.Values(plan.Patch)
 	for _, p := range c.plan.Patches {
 		set["patch "+p.Name] = []string{"sha256:" + p.SHA256}

@@ -7,9 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mpiport/mpiport/internal/base/table"
 	"github.com/mpiport/mpiport/internal/command/clean"
 	"github.com/mpiport/mpiport/internal/driver"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 type cleaned struct {
@@ -29,7 +30,7 @@ func (a *app) clean() *cobra.Command {
 			if err != nil {
 				fmt.Fprintln(d.Progress, "mpiport:", err)
 			}
-			r := cleaned{report.Schema, items}
+			r := cleaned{result.Schema, items}
 			return show(a, r, r.writeText, err != nil)
 		}),
 	}
@@ -52,5 +53,5 @@ func (c cleaned) writeText(w io.Writer) error {
 		}
 		rows = append(rows, []string{string(item.Kind), megabytes(item.Bytes), string(item.Action), item.Path})
 	}
-	return report.Table(w, append(rows, []string{"total", megabytes(total), megabytes(freed) + " freed"}))
+	return table.Write(w, append(rows, []string{"total", megabytes(total), megabytes(freed) + " freed"}))
 }

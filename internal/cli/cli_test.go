@@ -11,10 +11,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/cli"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/dev/tiny"
-	"github.com/mpiport/mpiport/internal/node"
 )
 
 func TestMain(m *testing.M) {
@@ -52,7 +52,7 @@ func TestScripts(t *testing.T) {
 			return tiny.Write(env.WorkDir)
 		},
 		Condition: func(name string) (bool, error) {
-			return name == "on-"+node.Machine() || name == "lmod" && lmod != "", nil
+			return name == "on-"+architecture.OfThisMachine() || name == "lmod" && lmod != "", nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"await":   await,

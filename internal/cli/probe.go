@@ -12,7 +12,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/driver"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 	"github.com/mpiport/mpiport/probes"
 )
@@ -70,7 +70,7 @@ func (a *app) platform() *cobra.Command {
 			r := struct {
 				Schema int    `json:"schema"`
 				File   string `json:"file"`
-			}{report.Schema, path}
+			}{result.Schema, path}
 			return show(a, r, func(w io.Writer) error {
 				_, err := fmt.Fprintln(w, path)
 				return err

@@ -10,6 +10,7 @@ import (
 	"github.com/mpiport/mpiport/internal/driver"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
@@ -79,7 +80,7 @@ func (a *app) version() *cobra.Command {
 			r := struct {
 				Schema  int    `json:"schema"`
 				Version string `json:"version"`
-			}{report.Schema, runs.Version()}
+			}{result.Schema, runs.Version()}
 			return show(a, r, func(w io.Writer) error {
 				_, err := fmt.Fprintln(w, "mpiport", r.Version)
 				return err

@@ -15,7 +15,7 @@ import (
 	"github.com/mpiport/mpiport/internal/build"
 	"github.com/mpiport/mpiport/internal/config/patch"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/audit"
 )
 
@@ -53,7 +53,7 @@ func (d *Driver) Audit(ctx context.Context, req Audit) (Audited, error) {
 	if err != nil {
 		return Audited{}, err
 	}
-	r := Audited{Schema: report.Schema, Platform: p.Name, Dir: req.Dir, Patches: []string{}}
+	r := Audited{Schema: result.Schema, Platform: p.Name, Dir: req.Dir, Patches: []string{}}
 	if req.Dir != "" {
 		if _, err := os.ReadDir(req.Dir); err != nil {
 			return r, usage.Errorf("--dir: %w; give the directory of an unpacked source tree", err)

@@ -18,7 +18,7 @@ import (
 	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/command/bisect"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -76,7 +76,7 @@ func (d *Driver) Bisect(ctx context.Context, req Bisect) (bisect.Report, error) 
 
 	search := bisect.Search{History: all.History, Bench: b, Dir: b.dir, Repeat: req.Repeat, Say: func(format string, args ...any) { d.say("bisect: "+format, args...) }}
 	good, bad := all.Ends()
-	r := bisect.Report{Schema: report.Schema, Platform: all.request.Platform.Name, Stack: all.recipe.Name, Over: all.over, Good: good.ID, Bad: bad.ID}
+	r := bisect.Report{Schema: result.Schema, Platform: all.request.Platform.Name, Stack: all.recipe.Name, Over: all.over, Good: good.ID, Bad: bad.ID}
 	if r.Outcome, err = search.Run(ctx); r.Verdict == bisect.Stopped && !usage.Is(err) {
 		err = ctx.Err()
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/mpiport/mpiport/internal/build/jobserver"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Build asks for cells to be built and tested.
@@ -71,11 +72,11 @@ func (d *Driver) Build(ctx context.Context, req Build) (report.Cells, error) {
 			}
 		}
 	}
-	jobs = slices.DeleteFunc(jobs, func(j job) bool { return j.cell.Verdict == report.Fail })
+	jobs = slices.DeleteFunc(jobs, func(j job) bool { return j.cell.Verdict == result.Fail })
 	if err := d.buildAll(ctx, builder, jobs, req.Jobs); err != nil {
 		return report.Cells{}, err
 	}
-	jobs = slices.DeleteFunc(jobs, func(j job) bool { return j.cell.Verdict != report.Built })
+	jobs = slices.DeleteFunc(jobs, func(j job) bool { return j.cell.Verdict != result.Built })
 	if !req.NoSmoke {
 		if err := d.testBuilt(ctx, jobs, req.Tests); err != nil {
 			return report.Cells{}, err
@@ -173,14 +174,14 @@ func (d *Driver) buildOne(ctx context.Context, builder *build.Builder, j job) er
 		return nil
 	}
 	start, reporter := time.Now(), progress.New(d.Progress, j.plan.Title())
-	result, err := builder.Build(ctx, j.plan, j.slot, reporter)
+	res, err := builder.Build(ctx, j.plan, j.slot, reporter)
 	c := j.cell
 	c.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
-	c.BuiltBecause, c.Steps = append(c.BuiltBecause, result.Reasons...), append(c.Steps, result.Steps...)
+	c.BuiltBecause, c.Steps = append(c.BuiltBecause, res.Reasons...), append(c.Steps, res.Steps...)
 	c.Logs = d.resultsOf(j)
 	switch {
 	case err == nil:
-		c.Verdict, c.Prefix = report.Built, result.Dir
+		c.Verdict, c.Prefix = result.Built, res.Dir
 		if err := d.examine(ctx, j); err != nil {
 			fail(c, "checks-failed", err)
 		}
@@ -196,7 +197,7 @@ func (d *Driver) buildOne(ctx context.Context, builder *build.Builder, j job) er
 }
 
 func fail(c *report.Cell, id string, err error) {
-	c.Verdict, c.Error = report.Fail, err.Error()
+	c.Verdict, c.Error = result.Fail, err.Error()
 	f := finding.Finding{ID: id, Severity: finding.Fatal, Cause: c.Error, Remedy: "Fix the cause, and run the command again."}
 	if errors.As(err, &c.FailedStep) {
 		step := c.FailedStep
@@ -209,7 +210,7 @@ func fail(c *report.Cell, id string, err error) {
 // publish puts a candidate in place, unless it has failed its tests, now or before.
 func (j job) publish() {
 	c := j.cell
-	if c.Verdict == report.Fail {
+	if c.Verdict == result.Fail {
 		return
 	}
 	var err error

@@ -23,6 +23,7 @@ import (
 	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
@@ -93,11 +94,11 @@ func (d *Driver) BuildOn(ctx context.Context, req Build, there Elsewhere) (r rep
 		if c.Node == "local" {
 			c.Node = n.Name()
 		}
-		if !shared && (c.Verdict == report.Pass || c.Verdict == report.Built) {
+		if !shared && (c.Verdict == result.Pass || c.Verdict == result.Built) {
 			if err := d.bringBack(ctx, n, c, req.Prefix != ""); err != nil {
 				fail(c, "copy-failed", err)
 			}
-		} else if !shared && c.Verdict == report.Fail {
+		} else if !shared && c.Verdict == result.Fail {
 			if err := d.bringLogs(ctx, n, c); err != nil {
 				d.say("the logs of %s stay on %s: %v", c.Stack, c.BuiltOn, err)
 			}
@@ -136,7 +137,7 @@ func (d *Driver) runBuild(ctx context.Context, n node.Node, job node.Job) (r rep
 		return r, err
 	case exit.Code == 2:
 		return r, usage.Errorf("the build was refused on %s, for the reason above", n.Hosts()[0])
-	case json.Unmarshal(output.Bytes(), &r) != nil || r.Schema != report.Schema:
+	case json.Unmarshal(output.Bytes(), &r) != nil || r.Schema != result.Schema:
 		return r, fmt.Errorf("mpiport on %s ended with status %d, and gave no report", n.Hosts()[0], exit.Code)
 	}
 	return r, nil

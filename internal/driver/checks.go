@@ -14,6 +14,7 @@ import (
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/portcheck"
 )
 
@@ -83,8 +84,8 @@ func (d *Driver) judgeChecks(j job) {
 
 func reportCheck(c *report.Cell, record portcheck.Record) {
 	c.Checks = append(c.Checks, record.Result)
-	if record.Verdict == portcheck.Fail {
-		c.Verdict, c.Findings = report.Fail, append(c.Findings, record.Finding())
+	if record.Verdict == result.Fail {
+		c.Verdict, c.Findings = result.Fail, append(c.Findings, record.Finding())
 	}
 }
 
@@ -100,7 +101,7 @@ func (d *Driver) checkLayouts(c *report.Cell, prefix, otherPrefix string) {
 	}{{prefix, mine.Checks}, {otherPrefix, other.Checks}} {
 		if !slices.ContainsFunc(side.records, func(r portcheck.Record) bool { return r.Name == portcheck.Layout }) {
 			c.Checks = append(c.Checks, portcheck.Result{
-				Name: portcheck.Layout, Subject: "wire structures", Verdict: portcheck.Skip,
+				Name: portcheck.Layout, Subject: "wire structures", Verdict: result.Skip,
 				Detail: side.prefix + " has no record of them; mpiport build makes one, where the recipe has a layout check",
 			})
 			return

@@ -11,7 +11,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Checkup is the report of doctor.
@@ -50,7 +50,7 @@ func (d *Driver) Doctor(ctx context.Context, names []string, selection plan.Sele
 			return Checkup{}, err
 		}
 	}
-	checkup := Checkup{Schema: report.Schema, Report: check(), NoBinfmt: []string{}}
+	checkup := Checkup{Schema: result.Schema, Report: check(), NoBinfmt: []string{}}
 	var seen []*platform.Platform
 	for _, p := range plans {
 		if slices.Contains(seen, p.Platform) {

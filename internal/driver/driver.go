@@ -9,12 +9,12 @@ import (
 	"os"
 	"os/exec"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/home"
 	"github.com/mpiport/mpiport/internal/build/toolchain"
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/platform"
-	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/plan"
 )
 
@@ -30,7 +30,7 @@ type Driver struct {
 
 // New loads the data, with the site directories on top.
 func New(sites []string, progress io.Writer) (*Driver, error) {
-	d := &Driver{Progress: progress, Host: plan.Host{Arch: node.Machine(), FortranAccepts: toolchain.FortranAccepts, HasFortranHeader: toolchain.HasFortranHeader, Has: func(program string) bool {
+	d := &Driver{Progress: progress, Host: plan.Host{Arch: architecture.OfThisMachine(), FortranAccepts: toolchain.FortranAccepts, HasFortranHeader: toolchain.HasFortranHeader, Has: func(program string) bool {
 		_, err := exec.LookPath(program)
 		return err == nil
 	}}}

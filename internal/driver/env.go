@@ -15,7 +15,7 @@ import (
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/install/tune"
 	"github.com/mpiport/mpiport/internal/install/userenv"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -46,7 +46,7 @@ func (d *Driver) Env(ctx context.Context, cells Cells, on On) (Environment, erro
 	}
 	m, _ := install.ReadManifest(s.install.Prefix) // a vendor's has none, and is where it was put
 	settings, err := settingsOf(s.install, m, measured.Nodes, m.Prefix != "" && m.Prefix != s.install.Prefix)
-	return Environment{report.Schema, settings}, err
+	return Environment{result.Schema, settings}, err
 }
 
 // publishedPrefix finds the install of one cell. One that has failed its tests is not for users.

@@ -10,6 +10,7 @@ import (
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/feature"
 )
 
@@ -34,7 +35,7 @@ func (d *Driver) checkFeatures(ctx context.Context, n node.Node, r *recipe.Recip
 	}
 	c.Features = results
 	if missing := feature.Findings(results); missing != nil {
-		c.Verdict, c.Findings = report.Fail, append(missing, c.Findings...)
+		c.Verdict, c.Findings = result.Fail, append(missing, c.Findings...)
 	}
 	return nil
 }

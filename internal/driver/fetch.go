@@ -6,9 +6,11 @@ import (
 	"io"
 	"slices"
 
+	"github.com/mpiport/mpiport/internal/base/table"
 	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Fetched is the report of fetch.
@@ -55,7 +57,7 @@ func (d *Driver) Fetch(ctx context.Context, platforms, stacks []string, to strin
 	}
 	defer lock.Release()
 
-	fetched := Fetched{Schema: report.Schema, Sources: []FetchedFile{}}
+	fetched := Fetched{Schema: result.Schema, Sources: []FetchedFile{}}
 	for _, p := range plans {
 		row := FetchedFile{Stack: p.Recipe.Name, Version: p.Release.Version.String()}
 		var file source.File
@@ -93,5 +95,5 @@ func (f Fetched) WriteText(w io.Writer) error {
 		}
 		rows = append(rows, []string{file.Stack, file.Version, file.Origin, file.Path})
 	}
-	return report.Table(w, rows)
+	return table.Write(w, rows)
 }

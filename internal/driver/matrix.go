@@ -10,6 +10,7 @@ import (
 	"github.com/mpiport/mpiport/internal/command/matrix"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
@@ -35,7 +36,7 @@ func (d *Driver) pick(ctx context.Context, req Matrix) (matrix.Matrix, []matrix.
 
 // ListMatrix plans the cells for this machine, or each for its runner.
 func (d *Driver) ListMatrix(ctx context.Context, req Matrix, forRunners bool) (matrix.List, error) {
-	list := matrix.List{Schema: report.Schema, Cells: []*runs.Cell{}}
+	list := matrix.List{Schema: result.Schema, Cells: []*runs.Cell{}}
 	m, cells, err := d.pick(ctx, req)
 	if err != nil {
 		return list, err
@@ -127,9 +128,9 @@ func (run *matrixRun) begin(hostOf func(matrix.Cell) plan.Host) (waiting []int) 
 }
 
 func refused(c matrix.Cell, err error) *report.Cell {
-	result := report.NewCell(c.Platform.Name, c.Recipe.Name, c.Version.String(), "")
-	fail(result, "not-built", err)
-	return result
+	res := report.NewCell(c.Platform.Name, c.Recipe.Name, c.Version.String(), "")
+	fail(res, "not-built", err)
+	return res
 }
 
 // buildTogether builds cells of one platform side by side. If the call is refused, each is tried alone, to see for which.
@@ -164,8 +165,8 @@ func (run *matrixRun) request(cells ...matrix.Cell) Build {
 	return req
 }
 
-func (run *matrixRun) end(i int, result *report.Cell) {
-	c := runs.NewCell(result)
+func (run *matrixRun) end(i int, res *report.Cell) {
+	c := runs.NewCell(res)
 	matrix.Judge(c, run.req.Build.Options)
 	run.record.Cells[i] = c
 	run.say("== %s: %s", c.Name(), c.Outcome)

@@ -19,6 +19,7 @@ import (
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -27,7 +28,7 @@ type Against struct{ Platform, Prefix string }
 
 // SmokeMixed tests one job across two platforms, for each stack of cells. It builds the installs that are missing.
 func (d *Driver) SmokeMixed(ctx context.Context, cells Cells, against Against, tests Tests) (report.MixedCells, error) {
-	r := report.MixedCells{Schema: report.Schema}
+	r := report.MixedCells{Schema: result.Schema}
 	if err := errors.Join(tests.Check(), tests.on().check()); err != nil {
 		return r, err
 	}
@@ -79,7 +80,7 @@ func (d *Driver) mix(ctx context.Context, c *report.MixedCell, pair [2]*side, te
 	for _, s := range pair {
 		failed, err := d.ensureBuilt(ctx, s)
 		if failed != nil {
-			c.Verdict, c.Error, c.FailedStep = report.Fail, "the build for "+s.Platform+": "+failed.Error, failed.FailedStep
+			c.Verdict, c.Error, c.FailedStep = result.Fail, "the build for "+s.Platform+": "+failed.Error, failed.FailedStep
 			c.Findings, c.Logs = failed.Findings, failed.Logs
 		}
 		if failed != nil || err != nil {
@@ -169,28 +170,28 @@ func (d *Driver) testMixed(ctx context.Context, n node.Node, c *report.MixedCell
 	if err := fsutil.Renew(work); err != nil {
 		return err
 	}
-	var result smoke.MixedResult
+	var res smoke.MixedResult
 	_, err = progress.New(d.Progress, c.Stack+" "+c.Version).Step("mixed job on "+n.Name(), func() (err error) {
 		request, err := d.smokeRequest(ctx, pair[0].Install, tests, n, measured.Nodes, work)
 		if err == nil {
-			result, err = smoke.RunMixed(ctx, smoke.MixedRequest{Request: request, Sides: [2]smoke.Side{pair[0].Side, pair[1].Side}})
+			res, err = smoke.RunMixed(ctx, smoke.MixedRequest{Request: request, Sides: [2]smoke.Side{pair[0].Side, pair[1].Side}})
 		}
 		return err
 	})
 	c.Steps = append(c.Steps, build.Step{Name: "smoke", Seconds: time.Since(start).Round(time.Millisecond).Seconds()})
-	c.Directions, c.UnsupportedTypes = append(c.Directions, result.Directions...), append(c.UnsupportedTypes, result.Types...)
+	c.Directions, c.UnsupportedTypes = append(c.Directions, res.Directions...), append(c.UnsupportedTypes, res.Types...)
 	switch {
 	case err != nil:
 		return err
-	case result.Refusal != nil:
-		refuse(c.Cell, *result.Refusal)
+	case res.Refusal != nil:
+		refuse(c.Cell, *res.Refusal)
 		return nil
-	case result.Passed():
-		c.Result, c.Verdict = result.Result, report.Pass
+	case res.Passed():
+		c.Result, c.Verdict = res.Result, result.Pass
 	default:
-		c.Result, c.Verdict = result.Result, report.Fail
+		c.Result, c.Verdict = res.Result, result.Fail
 	}
-	d.judgeLayouts(c, result.WorkedAround)
+	d.judgeLayouts(c, res.WorkedAround)
 	return nil
 }
 
@@ -200,15 +201,15 @@ func (d *Driver) judgeLayouts(c *report.MixedCell, workedAround bool) {
 	var layouts report.Cell
 	d.checkLayouts(&layouts, c.Prefix, c.AgainstPrefix)
 	c.Checks = append(c.Checks, layouts.Checks...)
-	if layouts.Verdict != report.Fail {
+	if layouts.Verdict != result.Fail {
 		return
 	}
 	if !workedAround {
-		c.Verdict = report.Fail
+		c.Verdict = result.Fail
 	}
 	i := slices.IndexFunc(c.Findings, func(f finding.Finding) bool { return f.ID == smoke.MismatchID })
 	if i < 0 {
-		c.Verdict, c.Findings = report.Fail, slices.Concat(layouts.Findings, c.Findings)
+		c.Verdict, c.Findings = result.Fail, slices.Concat(layouts.Findings, c.Findings)
 	} else if !workedAround {
 		c.Findings[i].Severity = finding.Fatal
 	}

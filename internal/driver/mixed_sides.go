@@ -15,6 +15,7 @@ import (
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -95,7 +96,7 @@ func (d *Driver) otherSide(ctx context.Context, near *side, against Against) (*s
 
 // refuse makes the cell unsupported.
 func refuse(c *report.Cell, r smoke.Refusal) {
-	c.Verdict, c.Unsupported = report.Unsupported, &plan.Unsupported{Why: r.Why, From: r.From}
+	c.Verdict, c.Unsupported = result.Unsupported, &plan.Unsupported{Why: r.Why, From: r.From}
 	c.Findings = []finding.Finding{{
 		ID: "unsupported", Severity: finding.Fatal, Evidence: r.From, Cause: r.Why, Confirm: "read " + r.From, Remedy: r.Remedy,
 	}}

@@ -9,6 +9,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
@@ -17,7 +18,7 @@ func installWithHeaderOf(t *testing.T, bytes int64) string {
 	t.Helper()
 	v, _ := version.Parse("1.0")
 	dir, record := t.TempDir(), portcheck.Record{Types: []portcheck.Type{{Name: "header", Size: bytes}}}
-	record.Name, record.Verdict = portcheck.Layout, portcheck.Pass
+	record.Name, record.Verdict = portcheck.Layout, result.Pass
 	if err := fsutil.WriteJSON(filepath.Join(dir, install.ManifestName), install.Manifest{Schema: 1, Version: v, Checks: []portcheck.Record{record}}); err != nil {
 		t.Fatal(err)
 	}
@@ -30,15 +31,15 @@ func TestLayoutsOfAMixedJobThatPassed(t *testing.T) {
 		bytes        int64
 		findings     []finding.Finding
 		workedAround bool
-		verdict      report.Verdict
+		verdict      result.Verdict
 		severity     finding.Severity
 	}{
-		"alike":            {56, []finding.Finding{named}, false, report.Pass, finding.Harmless},
-		"a known fault":    {52, []finding.Finding{named}, false, report.Fail, finding.Fatal},
-		"worked around":    {52, []finding.Finding{named}, true, report.Pass, finding.Harmless},
-		"an unknown fault": {52, nil, false, report.Fail, finding.Fatal},
+		"alike":            {56, []finding.Finding{named}, false, result.Pass, finding.Harmless},
+		"a known fault":    {52, []finding.Finding{named}, false, result.Fail, finding.Fatal},
+		"worked around":    {52, []finding.Finding{named}, true, result.Pass, finding.Harmless},
+		"an unknown fault": {52, nil, false, result.Fail, finding.Fatal},
 	} {
-		cell := report.MixedCell{Cell: &report.Cell{Verdict: report.Pass, Prefix: installWithHeaderOf(t, 56)}, Mixing: report.Mixing{AgainstPrefix: installWithHeaderOf(t, c.bytes)}}
+		cell := report.MixedCell{Cell: &report.Cell{Verdict: result.Pass, Prefix: installWithHeaderOf(t, 56)}, Mixing: report.Mixing{AgainstPrefix: installWithHeaderOf(t, c.bytes)}}
 		cell.Findings = c.findings
 		new(Driver).judgeLayouts(&cell, c.workedAround)
 		if len(cell.Checks) != 1 || cell.Verdict != c.verdict || len(cell.Findings) != 1 || cell.Findings[0].Severity != c.severity {

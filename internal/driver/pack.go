@@ -9,6 +9,7 @@ import (
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/install/pack"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // packIfAsked makes a tarball of each install that has not failed.
@@ -23,7 +24,7 @@ func (d *Driver) packIfAsked(ctx context.Context, req Build, built report.Cells)
 		}
 	}
 	for _, c := range built.Cells {
-		if c.Verdict != report.Pass && c.Verdict != report.Built {
+		if c.Verdict != result.Pass && c.Verdict != result.Built {
 			continue
 		}
 		if err := d.pack(ctx, c, req.PackageDir, target.Nodes); err != nil {

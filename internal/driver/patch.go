@@ -19,7 +19,7 @@ import (
 	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/build/worktree"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // WorkTree is the report of patch edit.
@@ -70,7 +70,7 @@ func (d *Driver) EditPatches(ctx context.Context, cells Cells, discard bool) (Wo
 		return WorkTree{}, err
 	}
 	edits, err := t.Edits()
-	r := WorkTree{Schema: report.Schema, Cell: t.Cell, Path: t.Dir(), Patches: []string{}, Unsaved: edits.Unsaved()}
+	r := WorkTree{Schema: result.Schema, Cell: t.Cell, Path: t.Dir(), Patches: []string{}, Unsaved: edits.Unsaved()}
 	for _, applied := range t.Patches {
 		if r.Patches = append(r.Patches, applied.Name); applied.Unlisted {
 			d.say("%s is in the tree, but no build of this cell has it until it is listed", applied.Name)

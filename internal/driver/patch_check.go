@@ -14,7 +14,7 @@ import (
 	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // CheckPatches tries the stacks' patches on each of their versions. No stack means all, and so does no platform.
@@ -27,7 +27,7 @@ func (d *Driver) CheckPatches(ctx context.Context, platformName string, stacks [
 }
 
 func (d *Driver) checkPatches(ctx context.Context, fetcher *source.Fetcher, platformName string, stacks []string) (patchcheck.Report, error) {
-	r := patchcheck.Report{Schema: report.Schema, Results: []patchcheck.Result{}}
+	r := patchcheck.Report{Schema: result.Schema, Results: []patchcheck.Result{}}
 	versions, err := d.versionsToCheck(platformName, stacks)
 	if err != nil || len(versions) == 0 {
 		return r, err

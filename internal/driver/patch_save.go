@@ -19,7 +19,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/patch"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/config/version"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // SavePatch asks for a work tree's edits as a patch.
@@ -83,7 +83,7 @@ func (d *Driver) SavePatch(ctx context.Context, req SavePatch) (r SavedPatch, er
 		return r, err
 	}
 	defer release()
-	r = SavedPatch{Schema: report.Schema, Cell: t.Cell, Listings: []Listing{}}
+	r = SavedPatch{Schema: result.Schema, Cell: t.Cell, Listings: []Listing{}}
 	data := cmp.Or(d.Catalog.Top(), t.Data)
 	if r.Name, r.Path, err = d.placePatch(t, req.Name, data); err != nil {
 		return r, err

@@ -13,6 +13,7 @@ import (
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Cells picks cells, as the flags of plan, build and smoke do.
@@ -47,7 +48,7 @@ type job struct {
 }
 
 func reportOf(jobs []job) report.Cells {
-	r := report.Cells{Schema: report.Schema, Cells: []*report.Cell{}}
+	r := report.Cells{Schema: result.Schema, Cells: []*report.Cell{}}
 	for _, j := range jobs {
 		r.Cells = append(r.Cells, j.cell)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
@@ -37,7 +38,7 @@ func (d *Driver) Store(r *runs.Run) {
 	store := runs.StoreOf(d.Home)
 	var errs []error
 	for _, c := range r.Cells {
-		if c.Verdict == report.Fail && len(c.Files) == 0 {
+		if c.Verdict == result.Fail && len(c.Files) == 0 {
 			errs = append(errs, d.keepEvidence(store, r, c))
 		}
 	}

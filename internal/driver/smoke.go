@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/home"
 	"github.com/mpiport/mpiport/internal/base/usage"
@@ -17,6 +18,7 @@ import (
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -80,7 +82,7 @@ func (d *Driver) smokePrefix(ctx context.Context, cells Cells, tests Tests) (rep
 	defer results.Release()
 	s.cell.Seconds = time.Since(start).Seconds()
 	err = d.test(ctx, s.platform, []subject{s.subject}, tests)
-	return report.Cells{Schema: report.Schema, Cells: []*report.Cell{s.cell}}, err
+	return report.Cells{Schema: result.Schema, Cells: []*report.Cell{s.cell}}, err
 }
 
 type identified struct {
@@ -152,8 +154,8 @@ func (d *Driver) platformOf(prefix, named, inManifest string) (*platform.Platfor
 	machine, known := machineOfInstall(prefix)
 	if named != "" {
 		p, err := d.platform(named)
-		if err == nil && known && !install.MachineOf(p).Accepts(machine) {
-			err = usage.Errorf("%s is for %s, and platform %s is %s; name another platform, or none", prefix, machine, p.Name, install.MachineOf(p))
+		if err == nil && known && !p.ELF().Accepts(machine) {
+			err = usage.Errorf("%s is for %s, and platform %s is %s; name another platform, or none", prefix, machine, p.Name, p.ELF())
 		}
 		return p, err
 	}
@@ -161,20 +163,20 @@ func (d *Driver) platformOf(prefix, named, inManifest string) (*platform.Platfor
 		return p, nil
 	}
 	for _, p := range d.Catalog.Platforms() {
-		if p.Generic && (known && install.MachineOf(p).Accepts(machine) || !known && p.Arch == d.Host.Arch) {
+		if p.Generic && (known && p.ELF().Accepts(machine) || !known && p.Arch == d.Host.Arch) {
 			return p, nil
 		}
 	}
 	return nil, nil
 }
 
-func machineOfInstall(prefix string) (install.Machine, bool) {
+func machineOfInstall(prefix string) (architecture.ELF, bool) {
 	libraries, _ := filepath.Glob(filepath.Join(prefix, "lib*", "libmpi*.so*"))
 	for _, library := range libraries {
 		if f, err := elf.Open(library); err == nil {
 			_ = f.Close()
-			return install.MachineOfFile(f), true
+			return architecture.OfFile(f), true
 		}
 	}
-	return install.Machine{}, false
+	return architecture.ELF{}, false
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -100,11 +101,11 @@ func (d *Driver) testOne(ctx context.Context, n node.Node, hosts []facts.Node, s
 		return err
 	}
 	if fatal {
-		c.Verdict, c.Findings, c.Error = report.Fail, lacks, "the install cannot run on "+n.Name()+", so it was not copied there"
+		c.Verdict, c.Findings, c.Error = result.Fail, lacks, "the install cannot run on "+n.Name()+", so it was not copied there"
 		return nil
 	}
 	d.runCounters(ctx, n, c)
-	var result smoke.Result
+	var res smoke.Result
 	_, err = progress.New(d.Progress, c.Stack+" "+c.Version).Step("smoke tests on "+n.Name(), func() (err error) {
 		if err := fsutil.Claim(c.Logs); err != nil {
 			return err
@@ -112,14 +113,14 @@ func (d *Driver) testOne(ctx context.Context, n node.Node, hosts []facts.Node, s
 		if err := fsutil.Renew(work); err != nil {
 			return err
 		}
-		result, err = smoke.Run(ctx, request)
+		res, err = smoke.Run(ctx, request)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if c.Result, c.Verdict = result, report.Fail; result.Passed() {
-		c.Verdict = report.Pass
+	if c.Result, c.Verdict = res, result.Fail; res.Passed() {
+		c.Verdict = result.Pass
 	}
 	c.Findings = append(c.Findings, lacks...)
 	return d.checkFeatures(ctx, n, s.install.Recipe, c)

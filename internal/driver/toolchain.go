@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/modules"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build"
@@ -18,7 +19,6 @@ import (
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/config/version"
-	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
 )
 
@@ -84,9 +84,9 @@ func findLibrary(ctx context.Context, p *plan.Plan, env []string, name string) e
 	if option.Library == "" || dir == "" && option.Bundled {
 		return nil
 	}
-	want := install.MachineOf(p.Platform)
+	want := p.Platform.ELF()
 	library, err := toolchain.FindLibrary(ctx, p.Toolchain, env, option, dir, func(file *elf.File) error {
-		if got := install.MachineOfFile(file); !want.Accepts(got) {
+		if got := architecture.OfFile(file); !want.Accepts(got) {
 			return fmt.Errorf("is for another architecture: it is %s, and platform %s is %s; name a copy built for that", got, p.Platform.Name, want)
 		}
 		return nil

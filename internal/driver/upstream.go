@@ -21,7 +21,7 @@ import (
 	"github.com/mpiport/mpiport/internal/command/upstream"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/config/version"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Upstream asks what the stacks' projects have released.
@@ -40,7 +40,7 @@ type watched struct {
 
 // Upstream checks each stack, and may add its newest version. One that fails does not stop the others.
 func (d *Driver) Upstream(ctx context.Context, req Upstream) (upstream.Report, error) {
-	r := upstream.Report{Schema: report.Schema, Stacks: []upstream.Stack{}}
+	r := upstream.Report{Schema: result.Schema, Stacks: []upstream.Stack{}}
 	stacks, err := d.watchedStacks(req)
 	if err != nil {
 		return r, err

@@ -7,9 +7,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/inputs"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Staged is what make install left, and what it should be.
@@ -19,7 +20,7 @@ type Staged struct {
 	// BuildTree holds the spellings of the build tree's path, which run paths may name.
 	BuildTree        []string
 	Expect, Wrappers []string
-	Machine          Machine
+	Machine          architecture.ELF
 	Manifest         Manifest
 }
 
@@ -63,7 +64,7 @@ func (s Slot) fillCandidate(staged Staged) error {
 		}
 	}
 	m := staged.Manifest
-	m.Files, m.Settings, m.Tests = map[string]int64{}, map[string]string{}, map[string]smoke.Verdict{}
+	m.Files, m.Settings, m.Tests = map[string]int64{}, map[string]string{}, map[string]result.Verdict{}
 	err := fsutil.Walk(dir, func(rel string, entry fs.DirEntry) error {
 		info, err := entry.Info()
 		if err != nil || rel == fsutil.Marker {

@@ -18,6 +18,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
@@ -38,15 +39,15 @@ type Manifest struct {
 	Prefix string    `json:"prefix"`
 	Built  time.Time `json:"built"`
 	// Tests has the latest verdict of each smoke test that has run.
-	Tests     map[string]smoke.Verdict `json:"tests"`
-	Source    Source                   `json:"source"`
-	Patches   []Patch                  `json:"patches"`
-	Configure []string                 `json:"configure"`
-	Compiler  Compiler                 `json:"compiler"`
-	Libraries []plan.Library           `json:"libraries,omitempty"`
-	Choices   []plan.Choice            `json:"choices"`
-	Inputs    inputs.Set               `json:"inputs"`
-	Checks    []portcheck.Record       `json:"checks,omitempty"`
+	Tests     map[string]result.Verdict `json:"tests"`
+	Source    Source                    `json:"source"`
+	Patches   []Patch                   `json:"patches"`
+	Configure []string                  `json:"configure"`
+	Compiler  Compiler                  `json:"compiler"`
+	Libraries []plan.Library            `json:"libraries,omitempty"`
+	Choices   []plan.Choice             `json:"choices"`
+	Inputs    inputs.Set                `json:"inputs"`
+	Checks    []portcheck.Record        `json:"checks,omitempty"`
 	// Files has the size of each file and link.
 	Files map[string]int64 `json:"files"`
 	// Settings has the sum of each file under etc as it was installed. Sites edit those.
@@ -110,11 +111,11 @@ func RecordTests(dir string, tests []smoke.Test) error {
 	if err != nil {
 		return err
 	}
-	verdicts := map[string]smoke.Verdict{}
+	verdicts := map[string]result.Verdict{}
 	maps.Copy(verdicts, m.Tests)
 	for _, test := range tests {
 		// The user's own program says as much about itself as about the install.
-		if test.Verdict != smoke.Skip && slices.Contains(smoke.TestNames(), test.Name) {
+		if test.Verdict != result.Skip && slices.Contains(smoke.TestNames(), test.Name) {
 			verdicts[test.Name] = test.Verdict
 		}
 	}
@@ -127,7 +128,7 @@ func RecordTests(dir string, tests []smoke.Test) error {
 
 // FailedTests lists the tests that have failed, and not passed since.
 func (m Manifest) FailedTests() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.Tests)), func(name string) bool { return m.Tests[name] != smoke.Fail })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.Tests)), func(name string) bool { return m.Tests[name] != result.Fail })
 }
 
 // EditedSettings lists the files under etc that are no longer as they were installed in dir.
@@ -156,7 +157,7 @@ func ForeignFile(dir string) (foreign string) {
 		return ""
 	}
 	_ = fsutil.Walk(dir, func(rel string, _ fs.DirEntry) error {
-		if _, ours := m.Files[rel]; ours || rel == fsutil.Marker || strings.HasPrefix(rel, ManifestName) {
+		if _, ours := m.Files[rel]; ours || rel == fsutil.Marker || strings.HasPrefix(strings.TrimPrefix(rel, "."), ManifestName) {
 			return nil
 		}
 		foreign = filepath.Join(dir, rel)

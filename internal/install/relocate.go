@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 )
 
@@ -80,7 +81,7 @@ func (r relocation) wrapper(rel string) error {
 }
 
 // binary checks that an ELF file is for the target, and rewrites its run path. Other files are left alone.
-func (r relocation) binary(rel string, want Machine) error {
+func (r relocation) binary(rel string, want architecture.ELF) error {
 	file, err := os.OpenFile(filepath.Join(r.dir, rel), os.O_RDWR, 0)
 	if err != nil {
 		return err
@@ -90,7 +91,7 @@ func (r relocation) binary(rel string, want Machine) error {
 	if err != nil {
 		return nil // not an ELF file
 	}
-	if got := MachineOfFile(binary); !want.Accepts(got) {
+	if got := architecture.OfFile(binary); !want.Accepts(got) {
 		return fmt.Errorf("%s was built for the wrong architecture: it is %s, and the platform is %s; check the platform's compiler", rel, got, want)
 	}
 	for _, tag := range []elf.DynTag{elf.DT_RUNPATH, elf.DT_RPATH} {

@@ -7,22 +7,14 @@ import (
 	"os/exec"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/node/agent"
 )
 
-// Machine is this machine's architecture, as uname -m spells it.
-func Machine() string {
-	var name unix.Utsname
-	_ = unix.Uname(&name) // It fails only for a bad pointer.
-	return unix.ByteSliceToString(name.Machine[:])
-}
-
 // RunsHere says why this machine cannot run the target's programs natively, if it cannot.
 func RunsHere(t Target) error {
-	machine := Machine()
+	machine := architecture.OfThisMachine()
 	if t.Arch == "" || t.Arch == machine {
 		return nil
 	}

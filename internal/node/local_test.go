@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/node"
 )
@@ -80,7 +81,7 @@ func TestRemoteShellActsAsSSH(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	here := node.Machine()
+	here := architecture.OfThisMachine()
 	for _, c := range []struct {
 		spec string
 		o    node.Options

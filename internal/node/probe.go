@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/node/probebin"
 )
 
@@ -17,7 +18,7 @@ var ErrNoOwnProbe = errors.New("there is no mpiprobe for this machine")
 
 func localProbe(ctx context.Context, o Options) (string, error) {
 	path, err := locateProbe(ctx, o.Target.Arch, o)
-	if err != nil && ctx.Err() == nil && cmp.Or(o.Target.Arch, Machine()) == Machine() {
+	if err != nil && ctx.Err() == nil && cmp.Or(o.Target.Arch, architecture.OfThisMachine()) == architecture.OfThisMachine() {
 		err = fmt.Errorf("%w: %w", ErrNoOwnProbe, err)
 	}
 	return path, err
@@ -33,5 +34,5 @@ func locateProbe(ctx context.Context, arch string, o Options) (string, error) {
 		}
 		cache = filepath.Join(base, "mpiport")
 	}
-	return probebin.Locate(ctx, cmp.Or(arch, Machine()), cache)
+	return probebin.Locate(ctx, cmp.Or(arch, architecture.OfThisMachine()), cache)
 }

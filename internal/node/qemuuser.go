@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/node/agent"
 )
@@ -15,7 +16,7 @@ import (
 func openQEMUUser(ctx context.Context, _ string, o Options) (Node, error) {
 	const name = "qemu-user"
 	t := o.Target
-	if t.Arch == "" || t.Arch == Machine() {
+	if t.Arch == "" || t.Arch == architecture.OfThisMachine() {
 		return nil, usage.Errorf("--on qemu-user is for another architecture's programs, and these are this machine's own; use --on local")
 	}
 	if err := checkOneHost(name, o); err != nil {

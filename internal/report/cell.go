@@ -12,24 +12,10 @@ import (
 	"github.com/mpiport/mpiport/internal/build"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/feature"
 	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
-)
-
-// Schema is the version of every JSON report.
-const Schema = 1
-
-// Verdict is how far a cell got.
-type Verdict string
-
-// The verdicts.
-const (
-	Planned     Verdict = "planned"
-	Built       Verdict = "built"
-	Pass        Verdict = "pass"
-	Fail        Verdict = "fail"
-	Unsupported Verdict = "unsupported"
 )
 
 // Cells is the report of plan, build and smoke.
@@ -43,7 +29,7 @@ type Cell struct {
 	Platform string            `json:"platform"`
 	Stack    string            `json:"stack"`
 	Version  string            `json:"version"`
-	Verdict  Verdict           `json:"verdict"`
+	Verdict  result.Verdict    `json:"verdict"`
 	Options  map[string]string `json:"options"`
 
 	Configure   []string          `json:"configure"`
@@ -111,7 +97,7 @@ func FromPlan(p *plan.Plan, prefix string) *Cell {
 	c := NewCell(p.Platform.Name, p.Recipe.Name, p.Release.Version.String(), "")
 	c.Options, c.Choices, c.Proven = p.Options, p.Choices, append(c.Proven, p.Release.Proven...)
 	if c.Unsupported = p.Unsupported; c.Unsupported != nil {
-		c.Verdict = Unsupported
+		c.Verdict = result.Unsupported
 		remedy := "Choose another stack, platform or option."
 		if c.Unsupported.Nearest != "" {
 			remedy = "The nearest version that works is " + c.Unsupported.Nearest + ": --stack " + c.Stack + "@" + c.Unsupported.Nearest
@@ -122,7 +108,7 @@ func FromPlan(p *plan.Plan, prefix string) *Cell {
 		})
 		return c
 	}
-	c.Verdict, c.Prefix = Planned, prefix
+	c.Verdict, c.Prefix = result.Planned, prefix
 	for _, known := range p.KnownFailures {
 		c.Known = append(c.Known, Known{Fails: append([]string{}, known.Fails...), Intermittent: known.Intermittent, Why: strings.TrimSpace(known.Why), From: known.Pos.String()})
 	}
@@ -142,17 +128,17 @@ func (c *Cell) FailureLogs() []*string {
 		logs = append(logs, &c.FailedStep.Log, &c.FailedStep.ConfigLog)
 	}
 	for i := range c.Checks {
-		if check := &c.Checks[i]; check.Verdict == portcheck.Fail {
+		if check := &c.Checks[i]; check.Verdict == result.Fail {
 			logs = append(logs, &check.Log)
 		}
 	}
 	for i := range c.Tests {
 		test := &c.Tests[i]
-		if test.Verdict == smoke.Fail {
+		if test.Verdict == result.Fail {
 			logs = append(logs, &test.Log)
 		}
 		for j := range test.Cases {
-			if test.Cases[j].Verdict == smoke.Fail {
+			if test.Cases[j].Verdict == result.Fail {
 				logs = append(logs, &test.Cases[j].Log)
 			}
 		}
@@ -163,7 +149,7 @@ func (c *Cell) FailureLogs() []*string {
 // Failed reports whether a cell failed or could not be built at all.
 func (r Cells) Failed() bool {
 	for _, c := range r.Cells {
-		if c.Verdict == Fail || c.Verdict == Unsupported {
+		if c.Verdict == result.Fail || c.Verdict == result.Unsupported {
 			return true
 		}
 	}

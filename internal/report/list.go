@@ -5,8 +5,10 @@ import (
 	"io"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/table"
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // List is the report of list.
@@ -87,7 +89,7 @@ type ListedVersion struct {
 
 // NewList describes a catalog.
 func NewList(c *catalog.Catalog) List {
-	list := List{Schema: Schema, Platforms: []ListedPlatform{}, Stacks: []ListedStack{}}
+	list := List{Schema: result.Schema, Platforms: []ListedPlatform{}, Stacks: []ListedStack{}}
 	defaults := map[string]*recipe.Recipe{}
 	for _, r := range c.Recipes() {
 		defaults[r.Name] = r
@@ -141,7 +143,7 @@ func (l List) WriteText(w io.Writer) error {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		if err := Table(w, rows); err != nil {
+		if err := table.Write(w, rows); err != nil {
 			return err
 		}
 	}

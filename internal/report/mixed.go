@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/internal/base/progress"
+	"github.com/mpiport/mpiport/internal/base/table"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
@@ -37,7 +39,7 @@ type Mixing struct {
 
 // Failed reports whether a job failed or could not be had.
 func (r MixedCells) Failed() bool {
-	return slices.ContainsFunc(r.Cells, func(c *MixedCell) bool { return c.Verdict != Pass })
+	return slices.ContainsFunc(r.Cells, func(c *MixedCell) bool { return c.Verdict != result.Pass })
 }
 
 // WriteResults prints each direction's tests, and then the table of verdicts.
@@ -59,13 +61,13 @@ func (r MixedCells) WriteResults(w io.Writer) error {
 		}
 		fmt.Fprintln(w)
 	}
-	return Table(w, rows)
+	return table.Write(w, rows)
 }
 
 func (c *MixedCell) writeJob(w io.Writer) {
 	fmt.Fprintf(w, "  %-12s %s\n  %-12s %s\n", c.Platform, c.Prefix, c.Against, cmp.Or(c.AgainstPrefix, "-"))
 	for _, t := range c.UnsupportedTypes {
-		fmt.Fprintf(w, "  %-12s %s, of %d and %d bytes: %s\n", Unsupported, t.CType, t.Bytes, t.AgainstBytes, strings.Join(t.Datatypes, ", "))
+		fmt.Fprintf(w, "  %-12s %s, of %d and %d bytes: %s\n", result.Unsupported, t.CType, t.Bytes, t.AgainstBytes, strings.Join(t.Datatypes, ", "))
 	}
 	portcheck.WriteText(w, c.Checks)
 	if len(c.Directions) == 0 {

@@ -1,39 +1,23 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/progress"
+	"github.com/mpiport/mpiport/internal/base/table"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/verify/feature"
 	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
-
-// Table prints rows in aligned columns.
-func Table(w io.Writer, rows [][]string) error {
-	var text bytes.Buffer
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		fmt.Fprintln(table, strings.Join(row, "\t"))
-	}
-	_ = table.Flush() // a buffer takes all
-	_, err := w.Write(trailingBlanks.ReplaceAll(text.Bytes(), nil))
-	return err
-}
-
-var trailingBlanks = regexp.MustCompile(`(?m) +$`)
 
 func (c *Cell) title() string {
 	title := strings.TrimSpace(c.Stack + " " + c.Version)
@@ -129,7 +113,7 @@ func (r Cells) WriteResults(w io.Writer) error {
 		}
 		fmt.Fprintln(w)
 	}
-	return Table(w, rows)
+	return table.Write(w, rows)
 }
 
 // findingsBeyondError leaves out those that only repeat the cell's error.

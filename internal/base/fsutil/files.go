@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/google/renameio/v2"
 )
 
 // Walk calls visit for everything under dir that is not a directory, with its path from dir.
@@ -68,17 +70,19 @@ func CopyFile(from, to string) error {
 	return errors.Join(err, out.Chmod(mode), out.Close())
 }
 
-// WriteFile replaces a file whole or not at all. The caller holds the directory's lock.
+// WriteFile replaces a file whole or not at all.
 func WriteFile(path string, data []byte, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	partial := path + PartialSuffix
-	_ = os.Remove(partial) // one left by a kill would keep its old mode
-	if err := os.WriteFile(partial, data, mode); err != nil {
-		return errors.Join(err, os.RemoveAll(partial))
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(mode))
+	if err != nil {
+		return err
 	}
-	return os.Rename(partial, path)
+	if _, err = file.Write(data); err == nil {
+		err = file.CloseAtomicallyReplace()
+	}
+	return errors.Join(err, file.Cleanup())
 }
 
 // PartialSuffix ends the name of what is still being written.

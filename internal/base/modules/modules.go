@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/usage"
 )
 
@@ -126,4 +127,18 @@ func (s Settings) Apply() error {
 		}
 	}
 	return nil
+}
+
+// Over is env as module load would leave it: search paths are put in front, and other variables replaced.
+func (s Settings) Over(env process.Env) process.Env {
+	if len(s) == 0 {
+		return env
+	}
+	set := maps.Clone(s)
+	for name, value := range s {
+		if strings.HasSuffix(name, "PATH") {
+			set[name] = strings.Trim(value+":"+without(env.Get(name), value), ":")
+		}
+	}
+	return env.With(set)
 }

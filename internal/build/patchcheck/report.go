@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/base/table"
 )
 
 // Report is what patch check prints.
@@ -34,7 +34,7 @@ func (r Report) WriteText(w io.Writer) error {
 			reasons = append(reasons, reason)
 		}
 	}
-	if err := report.Table(w, rows); err != nil {
+	if err := table.Write(w, rows); err != nil {
 		return err
 	}
 	_, err := io.WriteString(w, strings.Join(reasons, ""))

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -40,21 +41,21 @@ func (u *Untestable) Error() string { return u.Err.Error() }
 func (u *Untestable) Unwrap() error { return u.Err }
 
 // failure is what went wrong in a round. It is nil for one that passed.
-func failure(result smoke.Result) (*smoke.Outcome, error) {
-	if result.Passed() {
+func failure(res smoke.Result) (*smoke.Outcome, error) {
+	if res.Passed() {
 		return nil, nil
 	}
-	if i := slices.IndexFunc(result.Tests, func(t smoke.Test) bool { return t.Verdict == smoke.Fail }); i >= 0 {
-		outcome := result.Tests[i].Outcome
-		outcome.Reason = describe(result.Tests[i])
+	if i := slices.IndexFunc(res.Tests, func(t smoke.Test) bool { return t.Verdict == result.Fail }); i >= 0 {
+		outcome := res.Tests[i].Outcome
+		outcome.Reason = describe(res.Tests[i])
 		return &outcome, nil
 	}
-	if i := slices.IndexFunc(result.Findings, func(f finding.Finding) bool { return f.Severity == finding.Fatal }); i >= 0 {
-		return &smoke.Outcome{Reason: result.Findings[i].Cause}, nil
+	if i := slices.IndexFunc(res.Findings, func(f finding.Finding) bool { return f.Severity == finding.Fatal }); i >= 0 {
+		return &smoke.Outcome{Reason: res.Findings[i].Cause}, nil
 	}
 	reason := "no test could run"
-	if len(result.Tests) > 0 {
-		reason += ": " + result.Tests[0].Reason
+	if len(res.Tests) > 0 {
+		reason += ": " + res.Tests[0].Reason
 	}
 	return nil, &Untestable{Err: errors.New(reason)}
 }

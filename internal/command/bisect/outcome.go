@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/printable"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/base/table"
 )
 
 // Conclusion is how a bisect ended.
@@ -118,7 +118,7 @@ func (r Report) WriteText(w io.Writer) error {
 	for _, s := range r.Steps {
 		rows = append(rows, []string{s.Short(), string(s.Verdict), s.evidence()})
 	}
-	if err := report.Table(w, rows); err != nil {
+	if err := table.Write(w, rows); err != nil {
 		return err
 	}
 	_, err := io.WriteString(w, "\n"+r.answer())

@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -39,9 +40,9 @@ func (f *fake) Open(_ context.Context, r Revision) (*Trial, error) {
 		if f.runs++; f.runs == f.stopAt {
 			return smoke.Result{}, errors.New("the node is lost")
 		}
-		outcome := smoke.Outcome{Verdict: smoke.Pass}
+		outcome := smoke.Outcome{Verdict: result.Pass}
 		if outcome.Failure = f.fails(n); outcome.Failure != "" {
-			outcome.Verdict = smoke.Fail
+			outcome.Verdict = result.Fail
 		}
 		return smoke.Result{Tests: []smoke.Test{{Outcome: outcome}}}, nil
 	}}, nil

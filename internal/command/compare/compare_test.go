@@ -16,6 +16,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/progress"
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -102,7 +103,7 @@ type testerFunc func() smoke.Result
 
 func (f testerFunc) Round(context.Context) (smoke.Result, error) { return f(), nil }
 
-func outcome(verdict smoke.Verdict, failure smoke.Failure, hosts ...string) smoke.Test {
+func outcome(verdict result.Verdict, failure smoke.Failure, hosts ...string) smoke.Test {
 	return smoke.Test{Name: "ring", Outcome: smoke.Outcome{Verdict: verdict, Failure: failure, Hosts: hosts}}
 }
 
@@ -116,11 +117,11 @@ func TestInterruptedComparisonGoesOnInTurn(t *testing.T) {
 			switch order += name; {
 			case len(order) == 5:
 				interrupt()
-				return smoke.Result{Tests: []smoke.Test{outcome(smoke.Fail, smoke.Crash)}}
+				return smoke.Result{Tests: []smoke.Test{outcome(result.Fail, smoke.Crash)}}
 			case name == "a":
-				return smoke.Result{Tests: []smoke.Test{outcome(smoke.Fail, smoke.Hang, "n2"), outcome(smoke.Fail, smoke.Hang, "n2", "n1")}}
+				return smoke.Result{Tests: []smoke.Test{outcome(result.Fail, smoke.Hang, "n2"), outcome(result.Fail, smoke.Hang, "n2", "n1")}}
 			}
-			return smoke.Result{Tests: []smoke.Test{outcome(smoke.Pass, "")}}
+			return smoke.Result{Tests: []smoke.Test{outcome(result.Pass, "")}}
 		}))
 	}
 	quiet := progress.New(io.Discard, "")

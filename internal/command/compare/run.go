@@ -12,6 +12,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/printable"
 	"github.com/mpiport/mpiport/internal/base/progress"
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -64,14 +65,14 @@ func (j *Journal) Continue(ctx context.Context, testers []Tester, place Place, s
 		round, turn := len(j.Runs)/len(testers), len(j.Runs)%len(testers)
 		run := Run{Stack: (round + turn) % len(testers), Round: round, Started: time.Now(), Node: place.Node, Emulated: place.Emulated}
 		name := j.Setup.Stacks[run.Stack].Name
-		result, err := testers[run.Stack].Round(ctx)
+		res, err := testers[run.Stack].Round(ctx)
 		// A run that the interruption broke is no fault of the stack's.
 		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}
-		run.Seconds, run.Faults, run.Figures = time.Since(run.Started).Seconds(), faultsOf(result), figuresOf(result)
-		if !result.Passed() && len(run.Faults) == 0 {
-			return usage.Errorf("%s skips every test here (%s); choose others with --test", name, whySkipped(result))
+		run.Seconds, run.Faults, run.Figures = time.Since(run.Started).Seconds(), faultsOf(res), figuresOf(res)
+		if !res.Passed() && len(run.Faults) == 0 {
+			return usage.Errorf("%s skips every test here (%s); choose others with --test", name, whySkipped(res))
 		}
 		if err := j.add(entry{Run: &run}); err != nil {
 			return err
@@ -85,29 +86,29 @@ func (j *Journal) Continue(ctx context.Context, testers []Tester, place Place, s
 	return nil
 }
 
-func whySkipped(result smoke.Result) string {
-	if len(result.Tests) == 0 {
+func whySkipped(res smoke.Result) string {
+	if len(res.Tests) == 0 {
 		return "it has none"
 	}
-	return result.Tests[0].Name + ": " + result.Tests[0].Reason
+	return res.Tests[0].Name + ": " + res.Tests[0].Reason
 }
 
-func faultsOf(result smoke.Result) []Fault {
+func faultsOf(res smoke.Result) []Fault {
 	var fatal finding.Finding
-	if i := slices.IndexFunc(result.Findings, func(f finding.Finding) bool { return f.Severity == finding.Fatal }); i >= 0 {
-		fatal = result.Findings[i]
+	if i := slices.IndexFunc(res.Findings, func(f finding.Finding) bool { return f.Severity == finding.Fatal }); i >= 0 {
+		fatal = res.Findings[i]
 	}
 	faults := []Fault{}
-	for _, test := range result.Tests {
-		if test.Verdict != smoke.Fail {
+	for _, test := range res.Tests {
+		if test.Verdict != result.Fail {
 			continue
 		}
 		cause := fatal
 		// Two launches of one run may fail for different reasons.
-		if i := slices.IndexFunc(result.Findings, func(f finding.Finding) bool {
+		if i := slices.IndexFunc(res.Findings, func(f finding.Finding) bool {
 			return f.Severity == finding.Fatal && test.Log != "" && strings.Contains(f.Evidence, test.Log)
 		}); i >= 0 {
-			cause = result.Findings[i]
+			cause = res.Findings[i]
 		}
 		faults = append(faults, Fault{cmp.Or(cause.ID, string(test.Failure)), test.Name, test.Reason, cause.Remedy, hostsOf(test), test.Log})
 	}
@@ -129,11 +130,11 @@ func hostsOf(test smoke.Test) []string {
 }
 
 // figuresOf takes one test for each figure, so that stacks are compared on the same traffic.
-func figuresOf(result smoke.Result) []Figures {
+func figuresOf(res smoke.Result) []Figures {
 	figures := []Figures{}
-	for _, test := range result.Tests {
+	for _, test := range res.Tests {
 		for _, c := range test.Cases {
-			if c.Verdict != smoke.Pass || !slices.Contains([]string{latencyTest, bandwidthTest}, test.Name) {
+			if c.Verdict != result.Pass || !slices.Contains([]string{latencyTest, bandwidthTest}, test.Name) {
 				continue
 			}
 			i := slices.IndexFunc(figures, func(f Figures) bool { return f.Transport == c.Transport })

@@ -11,7 +11,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/printable"
 	"github.com/mpiport/mpiport/internal/base/progress"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/base/table"
 )
 
 // maxHostsShown keeps a fault of the whole fabric to one line.
@@ -35,7 +35,7 @@ func (r Report) WriteText(out io.Writer) error {
 		if len(rows) == 1 {
 			continue
 		}
-		if err := report.Table(w, rows); err != nil {
+		if err := table.Write(w, rows); err != nil {
 			return err
 		}
 		fmt.Fprintln(w)

@@ -16,7 +16,6 @@ import (
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/config/version"
-	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
 )
 
@@ -85,7 +84,7 @@ func (d describer) plan(p *plan.Plan) {
 	resolved.Recipe, resolved.Platform = &r, &machine
 	resolved.Release.Proven, resolved.Patches, resolved.Unused, resolved.Notices = nil, nil, nil, nil
 	d.value(reflect.ValueOf(resolved))
-	fmt.Fprintln(d, install.MachineOf(p.Platform))
+	fmt.Fprintln(d, p.Platform.ELF())
 	// These may hold only once a node has been measured.
 	for _, known := range slices.Concat(p.Recipe.KnownFailures, p.Platform.Stacks[r.Name].KnownFailures) {
 		if known.When.TestsFacts() {

@@ -6,6 +6,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
@@ -39,7 +40,7 @@ func Judge(c *runs.Cell, options smoke.Options) {
 			return
 		}
 	}
-	if c.Verdict == report.Fail {
+	if c.Verdict == result.Fail {
 		if len(failed) == 0 || neverTried(&c.Cell) {
 			return
 		}
@@ -48,7 +49,7 @@ func Judge(c *runs.Cell, options smoke.Options) {
 	for i := range c.Known {
 		known := &c.Known[i]
 		if len(known.Fails) == 0 {
-			known.Passed = c.Verdict == report.Pass && len(options.Tests) == 0 && options.Program == ""
+			known.Passed = c.Verdict == result.Pass && len(options.Tests) == 0 && options.Program == ""
 		} else {
 			known.Passed = !slices.ContainsFunc(known.Fails, func(name string) bool { return !slices.Contains(passed, name) })
 		}
@@ -69,21 +70,21 @@ func neverTried(c *report.Cell) bool {
 
 // parts names the steps, checks and tests that failed, and those that were seen to pass.
 func parts(c *report.Cell) (failed, passed []string) {
-	note := func(name string, verdict smoke.Verdict) {
+	note := func(name string, verdict result.Verdict) {
 		switch verdict {
-		case smoke.Fail:
+		case result.Fail:
 			failed = append(failed, name)
-		case smoke.Pass:
+		case result.Pass:
 			passed = append(passed, name)
 		}
 	}
 	if c.FailedStep != nil {
-		note(c.FailedStep.Step, smoke.Fail)
+		note(c.FailedStep.Step, result.Fail)
 	} else if c.Prefix != "" {
 		passed = slices.Clone(buildSteps)
 	}
 	for _, check := range c.Checks {
-		note(string(check.Name), smoke.Verdict(check.Verdict))
+		note(string(check.Name), result.Verdict(check.Verdict))
 	}
 	for _, feature := range c.Features {
 		note(features, feature.Verdict)

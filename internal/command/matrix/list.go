@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/table"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
@@ -44,7 +45,7 @@ func (l List) WriteText(w io.Writer) error {
 		}
 		rows = append(rows, []string{c.Platform, c.Stack, c.Version, string(c.Verdict), strings.Join(strings.Fields(strings.Join(notes, " ")), " ")})
 	}
-	return report.Table(w, rows)
+	return table.Write(w, rows)
 }
 
 // GitHub is the value for a workflow's strategy.matrix.

@@ -16,6 +16,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
@@ -128,18 +129,18 @@ func TestAffected(t *testing.T) {
 
 func TestJudge(t *testing.T) {
 	tested := func(failing ...string) report.Cell {
-		c := report.Cell{Verdict: report.Pass, Prefix: "/p", Checks: []portcheck.Result{{Name: portcheck.Fence, Verdict: portcheck.Pass}}}
+		c := report.Cell{Verdict: result.Pass, Prefix: "/p", Checks: []portcheck.Result{{Name: portcheck.Fence, Verdict: result.Pass}}}
 		for _, name := range []string{"ring", "io"} {
-			test := smoke.Test{Name: name, Outcome: smoke.Outcome{Verdict: smoke.Pass}}
+			test := smoke.Test{Name: name, Outcome: smoke.Outcome{Verdict: result.Pass}}
 			if slices.Contains(failing, name) {
-				test.Verdict, c.Verdict = smoke.Fail, report.Fail
+				test.Verdict, c.Verdict = result.Fail, result.Fail
 			}
 			c.Tests = append(c.Tests, test)
 		}
 		return c
 	}
 	stopped := func(step string) report.Cell {
-		return report.Cell{Verdict: report.Fail, Error: "e", FailedStep: &build.StepError{Step: step}}
+		return report.Cell{Verdict: result.Fail, Error: "e", FailedStep: &build.StepError{Step: step}}
 	}
 	fails := func(names ...string) []report.Known { return []report.Known{{Fails: names}} }
 	for name, c := range map[string]struct {
@@ -154,13 +155,13 @@ func TestJudge(t *testing.T) {
 		"any failure":            {cell: stopped("make"), known: fails(), want: runs.KnownFailure},
 		"an earlier step":        {cell: stopped("configure"), known: fails("io"), want: runs.Fail},
 		"no source":              {cell: stopped("fetch"), known: fails(), want: runs.Fail},
-		"no node":                {cell: report.Cell{Verdict: report.Fail, Error: "no node"}, known: fails(), want: runs.Fail},
+		"no node":                {cell: report.Cell{Verdict: result.Fail, Error: "no node"}, known: fails(), want: runs.Fail},
 		"a pass":                 {cell: tested(), known: fails(), want: runs.UnexpectedPass},
-		"a step that passes":     {cell: report.Cell{Verdict: report.Built, Prefix: "/p"}, known: fails("make"), want: runs.UnexpectedPass},
+		"a step that passes":     {cell: report.Cell{Verdict: result.Built, Prefix: "/p"}, known: fails("make"), want: runs.UnexpectedPass},
 		"one of two is fixed":    {cell: tested("io"), known: append(fails("io"), fails("fence")...), want: runs.UnexpectedPass},
 		"intermittent":           {cell: tested(), known: []report.Known{{Intermittent: true}}, want: runs.Pass},
 		"the test did not run":   {cell: tested(), known: fails("onesided"), want: runs.Pass},
-		"not tested":             {cell: report.Cell{Verdict: report.Built, Prefix: "/p"}, known: fails(), want: runs.Built},
+		"not tested":             {cell: report.Cell{Verdict: result.Built, Prefix: "/p"}, known: fails(), want: runs.Built},
 		"only some tests ran":    {cell: tested(), known: fails(), options: smoke.Options{Tests: []string{"ring", "io"}}, want: runs.Pass},
 		"only one transport ran": {cell: tested(), known: fails("io"), options: smoke.Options{Transports: []string{"shm"}}, want: runs.Pass},
 	} {

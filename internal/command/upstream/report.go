@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/table"
 	"github.com/mpiport/mpiport/internal/build/patchcheck"
 	"github.com/mpiport/mpiport/internal/config/version"
-	"github.com/mpiport/mpiport/internal/report"
 )
 
 // Report is what upstream prints.
@@ -34,7 +34,7 @@ func (r Report) WriteText(w io.Writer) error {
 	for _, s := range r.Stacks {
 		rows = append(rows, []string{s.Stack, cmp.Or(s.Newest.String(), "-"), strings.ReplaceAll(string(s.Status), "-", " "), joined(s.Newer), joined(s.Updates)})
 	}
-	if err := report.Table(w, rows); err != nil {
+	if err := table.Write(w, rows); err != nil {
 		return err
 	}
 	for _, s := range r.Stacks {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/condition"
@@ -154,4 +155,9 @@ func (p *Platform) validateStacks(recipes map[string]*recipe.Recipe) error {
 		}
 	}
 	return nil
+}
+
+// ELF is what the platform's programs must be.
+func (p *Platform) ELF() architecture.ELF {
+	return architecture.ELF{Machine: p.ELFMachine, Bits: strings.Join(p.Facts.Values["word_bits"], ""), ByteOrder: strings.Join(p.Facts.Values["byte_order"], "")}
 }

@@ -59,8 +59,8 @@ type bench struct {
 	platform string
 	jobs     int
 	// env is what mpiport's builds see, so that those by hand find the same libraries.
-	env   []string
-	table table
+	env    []string
+	ratios ratios
 }
 
 // Run measures, and prints a row as each is known and the table at the end. It
@@ -70,7 +70,7 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	b := &bench{Options: o, dir: filepath.Join(d.Home.Scratch, "bench"), jobs: runtime.GOMAXPROCS(0), table: table{progress: o.Progress}}
+	b := &bench{Options: o, dir: filepath.Join(d.Home.Scratch, "bench"), jobs: runtime.GOMAXPROCS(0), ratios: ratios{progress: o.Progress}}
 	lock := fsutil.NewLock(b.dir)
 	if err := lock.Take(ctx, func() { fmt.Fprintln(o.Progress, "waiting for another benchmark") }); err != nil {
 		return err
@@ -92,7 +92,7 @@ func Run(ctx context.Context, o Options) error {
 		err = b.together(ctx, stacks)
 	}
 	fmt.Fprintf(o.Out, "%s on %d cores\n", b.platform, b.jobs)
-	if err = errors.Join(err, b.table.write(o.Out)); err != nil {
+	if err = errors.Join(err, b.ratios.write(o.Out)); err != nil {
 		return fmt.Errorf("%w\nthe logs are in %s", err, b.dir)
 	}
 	return fsutil.Remove(b.dir)

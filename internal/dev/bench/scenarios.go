@@ -39,7 +39,7 @@ func (b *bench) cold(ctx context.Context, s *stack) error {
 		return err
 	}
 	s.baseline = total(steps)
-	b.table.add(row{stack: s.name, work: "baseline", took: s.baseline, note: profile(steps)})
+	b.ratios.add(row{stack: s.name, work: "baseline", took: s.baseline, note: profile(steps)})
 
 	if err := errors.Join(b.remove("home"), b.setPatches(nil)); err != nil {
 		return err
@@ -56,7 +56,7 @@ func (b *bench) cold(ctx context.Context, s *stack) error {
 	if err != nil {
 		return err
 	}
-	b.table.check(s.name, "same files and symbols as the baseline", ours.differences(theirs, sameSymbols))
+	b.ratios.check(s.name, "same files and symbols as the baseline", ours.differences(theirs, sameSymbols))
 	return nil
 }
 
@@ -71,7 +71,7 @@ func (b *bench) unchanged(ctx context.Context, s *stack) error {
 	}
 	slices.SortFunc(runs, func(a, b run) int { return int(a.took - b.took) })
 	median := runs[len(runs)/2]
-	b.table.add(row{s.name, "nothing changed", median.took, s.baseline, goalUnchanged, fmt.Sprintf("%.0f MB (goal %d)", median.megabytes, goalUnchangedMB)})
+	b.ratios.add(row{s.name, "nothing changed", median.took, s.baseline, goalUnchanged, fmt.Sprintf("%.0f MB (goal %d)", median.megabytes, goalUnchangedMB)})
 	return nil
 }
 
@@ -99,7 +99,7 @@ func (b *bench) smoke(ctx context.Context, s *stack) error {
 		if r.Cells.Cells[0].Emulated {
 			work, goal = "smoke tests, emulated", goalSmokeEmulated
 		}
-		b.table.add(row{s.name, work, r.took, s.baseline, goal, "on " + r.Cells.Cells[0].Node})
+		b.ratios.add(row{s.name, work, r.took, s.baseline, goal, "on " + r.Cells.Cells[0].Node})
 	}
 	return nil
 }
@@ -169,14 +169,14 @@ func (b *bench) together(ctx context.Context, stacks []*stack) error {
 		return err
 	}
 	if len(stacks) > 1 {
-		b.table.add(row{"all", "cold build, together", r.took, baselines, goalTogether, ""})
+		b.ratios.add(row{"all", "cold build, together", r.took, baselines, goalTogether, ""})
 	}
 	for i, s := range stacks {
 		clean, err := readContents(r.Cells.Cells[i].Prefix)
 		if err != nil {
 			return err
 		}
-		b.table.check(s.name, "incremental has the files and code of clean", s.incremental.differences(clean, sameCode))
+		b.ratios.check(s.name, "incremental has the files and code of clean", s.incremental.differences(clean, sameCode))
 	}
 	return nil
 }
@@ -189,6 +189,6 @@ func (b *bench) timeBuild(ctx context.Context, s *stack, work string, against ti
 	if len(r.Cells.Cells[0].BuiltBecause) == 0 {
 		return r, fmt.Errorf("%s: nothing was built", work)
 	}
-	b.table.add(row{s.name, work, r.took, against, goal, profile(r.Cells.Cells[0].Steps)})
+	b.ratios.add(row{s.name, work, r.took, against, goal, profile(r.Cells.Cells[0].Steps)})
 	return r, nil
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/base/table"
 	"github.com/mpiport/mpiport/internal/build"
-	"github.com/mpiport/mpiport/internal/report"
 )
 
 // row is one measurement. Without a goal it is a baseline.
@@ -18,14 +18,14 @@ type row struct {
 	note          string
 }
 
-type table struct {
+type ratios struct {
 	progress io.Writer
 	rows     [][]string
 	// differs holds the failed comparisons, which do not stop the timing.
 	differs []string
 }
 
-func (t *table) add(r row) {
+func (t *ratios) add(r row) {
 	cells := []string{r.stack, r.work, fmt.Sprintf("%.2f", r.took.Seconds()), "", "", "", r.note}
 	if r.goal > 0 {
 		ratio := r.took.Seconds() / r.against.Seconds()
@@ -38,7 +38,7 @@ func (t *table) add(r row) {
 }
 
 // check records a comparison of two installs.
-func (t *table) check(stack, claim string, differences []string) {
+func (t *ratios) check(stack, claim string, differences []string) {
 	verdict := "yes"
 	if len(differences) > 0 {
 		verdict = "NO"
@@ -47,14 +47,14 @@ func (t *table) check(stack, claim string, differences []string) {
 	t.addCells([]string{stack, claim, "", "", "", verdict, strings.Join(differences[:min(len(differences), 3)], " ")})
 }
 
-func (t *table) addCells(cells []string) {
+func (t *ratios) addCells(cells []string) {
 	t.rows = append(t.rows, cells)
 	fmt.Fprintln(t.progress, strings.Join(cells, "  "))
 }
 
 // write prints the table, and returns an error if a comparison failed.
-func (t *table) write(w io.Writer) error {
-	err := report.Table(w, append([][]string{{"STACK", "WORK", "SECONDS", "RATIO", "GOAL", "RESULT", "WHERE THE TIME WENT"}}, t.rows...))
+func (t *ratios) write(w io.Writer) error {
+	err := table.Write(w, append([][]string{{"STACK", "WORK", "SECONDS", "RATIO", "GOAL", "RESULT", "WHERE THE TIME WENT"}}, t.rows...))
 	if len(t.differs) > 0 {
 		return fmt.Errorf("%s", strings.Join(t.differs, "\n"))
 	}

@@ -10,10 +10,10 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/dev/tiny"
-	"github.com/mpiport/mpiport/internal/node"
 )
 
 func must(t *testing.T, err error) {
@@ -35,7 +35,7 @@ func TestAnArchiveWorksWithoutGoOrRoot(t *testing.T) {
 	must(t, os.Chmod(dir, 0o777))
 	must(t, tiny.Write(dir))
 	release := Whole("../../..", filepath.Join(dir, "dist"), io.Discard)
-	release.Drivers, release.Probes = []Driver{{node.Machine(), runtime.GOARCH}}, []string{node.Machine(), "aarch64"}
+	release.Drivers, release.Probes = []Driver{{architecture.OfThisMachine(), runtime.GOARCH}}, []string{architecture.OfThisMachine(), "aarch64"}
 	_, err = release.Make(t.Context())
 	must(t, err)
 

@@ -15,10 +15,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/platform"
-	"github.com/mpiport/mpiport/internal/node"
 )
 
 var (
@@ -57,7 +57,7 @@ func Native(t testing.TB) *platform.Platform {
 	if err != nil {
 		t.Fatal(err)
 	}
-	native, err := shipped.Generic(node.Machine())
+	native, err := shipped.Generic(architecture.OfThisMachine())
 	if err != nil {
 		t.Fatal(err)
 	}

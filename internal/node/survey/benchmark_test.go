@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/dev/testcluster"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
@@ -17,7 +18,7 @@ import (
 )
 
 func compiledProbe(b *testing.B, cache string) string {
-	probe, err := probebin.Locate(b.Context(), node.Machine(), cache)
+	probe, err := probebin.Locate(b.Context(), architecture.OfThisMachine(), cache)
 	if err != nil {
 		b.Fatal(err)
 	}

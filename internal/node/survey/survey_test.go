@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/survey"
@@ -48,7 +49,7 @@ func TestQEMUUserHasNoCMA(t *testing.T) {
 
 func TestThisMachineNeedsNoGo(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	if row := probeOne(t, "local", node.Target{}); row.Facts.Arch != node.Machine() || row.Emulated || row.Facts.CMA.Access == "" {
+	if row := probeOne(t, "local", node.Target{}); row.Facts.Arch != architecture.OfThisMachine() || row.Emulated || row.Facts.CMA.Access == "" {
 		t.Errorf("%+v", row)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/report/redact"
 	"github.com/mpiport/mpiport/internal/report/summary"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
@@ -40,7 +41,7 @@ const top = "mpiport-bundle"
 
 // Write packs a summary and the files of its failed cells.
 func Write(file string, original *summary.Summary, o Options) (Bundle, error) {
-	b := Bundle{Schema: report.Schema, File: file, Files: []string{}, Missing: []string{}}
+	b := Bundle{Schema: result.Schema, File: file, Files: []string{}, Missing: []string{}}
 	s, err := clone(original)
 	if err != nil {
 		return b, err

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
@@ -114,9 +115,9 @@ func suiteOf(e *Entry) junitSuite {
 		switch {
 		case e.Outcome == runs.NotRun:
 			c.Error = message
-		case p.Verdict == smoke.Pass:
+		case p.Verdict == result.Pass:
 			c.Output = p.Detail
-		case p.Verdict != smoke.Fail:
+		case p.Verdict != result.Fail:
 			c.Skipped = message
 		case e.Outcome == runs.KnownFailure || e.Outcome == runs.UnexpectedPass:
 			c.Skipped, message.Message = message, "known failure: "+p.Detail

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/command/matrix"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
@@ -68,13 +69,13 @@ func (e *Entry) place() string {
 
 // tried names the tests that got a verdict, and the cases, checks and features that got one, or only those that failed.
 func (e *Entry) tried(onlyFailed bool) (names []string) {
-	note := func(verdict smoke.Verdict, name ...string) {
-		if verdict == smoke.Fail || verdict == smoke.Pass && !onlyFailed {
+	note := func(verdict result.Verdict, name ...string) {
+		if verdict == result.Fail || verdict == result.Pass && !onlyFailed {
 			names = append(names, strings.Join(name, "\x00"))
 		}
 	}
 	for _, check := range e.Checks {
-		note(smoke.Verdict(check.Verdict), string(check.Name), check.Subject)
+		note(result.Verdict(check.Verdict), string(check.Name), check.Subject)
 	}
 	for _, feature := range e.Features {
 		note(feature.Verdict, "feature", feature.Name)
@@ -84,7 +85,7 @@ func (e *Entry) tried(onlyFailed bool) (names []string) {
 		if !slices.Contains(smoke.TestNames(), name) {
 			name += fmt.Sprint(e.Run.Flag("--program"))
 		}
-		if test.Verdict != smoke.Skip {
+		if test.Verdict != result.Skip {
 			names = append(names, name)
 		}
 		for _, c := range test.Cases {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -117,7 +118,7 @@ func plotOf(test smoke.Test, m metric) Plot {
 	p, f := Plot{Title: m.title, Test: test.Name}, frameOf(test, m)
 	var ways []string
 	for _, c := range test.Cases {
-		if c.Verdict == smoke.Fail && c.FirstBadBytes != nil {
+		if c.Verdict == result.Fail && c.FirstBadBytes != nil {
 			p.markFailure(f.x(*c.FirstBadBytes), string(c.Failure)+" at "+smoke.SizeText(*c.FirstBadBytes))
 		}
 		points := m.points(c)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/facts"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
@@ -37,7 +37,7 @@ type Entry struct {
 
 // Merge takes runs, oldest first.
 func Merge(all []*runs.Run) *Summary {
-	s := &Summary{Schema: report.Schema, Runs: []runs.Origin{}, Cells: []*Entry{}, MissingShards: missingShards(all), Merged: all}
+	s := &Summary{Schema: result.Schema, Runs: []runs.Origin{}, Cells: []*Entry{}, MissingShards: missingShards(all), Merged: all}
 	for _, r := range all {
 		for _, c := range r.Cells {
 			s.add(&Entry{RunID: r.ID, Cell: c, Run: r})

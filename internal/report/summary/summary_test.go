@@ -26,6 +26,7 @@ import (
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/report/redact"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
@@ -34,27 +35,27 @@ import (
 // cell reads "NODE TEST...", where a test that fails has a leading ! and a skipped one ?. Other words are an end, or an option with +.
 func cell(words string) *runs.Cell {
 	c := report.NewCell("board", "mpi", "1.0", "/p")
-	c.Verdict, c.Configure = report.Pass, []string{"CC=gcc"}
+	c.Verdict, c.Configure = result.Pass, []string{"CC=gcc"}
 	for i, word := range strings.Fields(words) {
 		switch name, failed := strings.CutPrefix(word, "!"); {
 		case word == "planned" || word == "built":
-			c.Verdict = report.Verdict(word)
+			c.Verdict = result.Verdict(word)
 		case word == "broken":
-			c.Verdict, c.FailedStep = report.Fail, &build.StepError{Step: "make"}
+			c.Verdict, c.FailedStep = result.Fail, &build.StepError{Step: "make"}
 		case word == "unfit":
-			c.Verdict, c.Error = report.Fail, "it cannot run there"
+			c.Verdict, c.Error = result.Fail, "it cannot run there"
 		case word == "unfenced":
-			c.Verdict, c.Checks = report.Fail, []portcheck.Result{{Name: portcheck.Fence, Verdict: portcheck.Fail}}
+			c.Verdict, c.Checks = result.Fail, []portcheck.Result{{Name: portcheck.Fence, Verdict: result.Fail}}
 		case word[0] == '?':
-			c.Tests = append(c.Tests, smoke.Test{Name: word[1:], Outcome: smoke.Outcome{Verdict: smoke.Skip}})
+			c.Tests = append(c.Tests, smoke.Test{Name: word[1:], Outcome: smoke.Outcome{Verdict: result.Skip}})
 		case word[0] == '+':
 			c.Options[word[1:]] = ""
 		case i == 0:
 			c.Node = word
 		case failed:
-			c.Verdict, c.Tests = report.Fail, append(c.Tests, smoke.Test{Name: name, Outcome: smoke.Outcome{Verdict: smoke.Fail, Failure: smoke.Crash}})
+			c.Verdict, c.Tests = result.Fail, append(c.Tests, smoke.Test{Name: name, Outcome: smoke.Outcome{Verdict: result.Fail, Failure: smoke.Crash}})
 		default:
-			c.Tests = append(c.Tests, smoke.Test{Name: name, Outcome: smoke.Outcome{Verdict: smoke.Pass}})
+			c.Tests = append(c.Tests, smoke.Test{Name: name, Outcome: smoke.Outcome{Verdict: result.Pass}})
 		}
 	}
 	return runs.NewCell(c)
@@ -168,7 +169,7 @@ func TestJUnitFailsJustWhereTheSummaryDoes(t *testing.T) {
 		return c
 	}
 	noNode := cell("built")
-	noNode.Verdict, noNode.Outcome, noNode.Error = report.Fail, runs.Fail, "no node"
+	noNode.Verdict, noNode.Outcome, noNode.Error = result.Fail, runs.Fail, "no node"
 	for _, c := range []struct {
 		cell *runs.Cell
 		want junitCounts

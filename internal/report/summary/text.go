@@ -5,7 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/base/table"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
@@ -21,7 +22,7 @@ func (s *Summary) WriteText(w io.Writer) error {
 	if len(s.Cells) == 0 {
 		rows = nil
 	}
-	if err := report.Table(w, rows); err != nil {
+	if err := table.Write(w, rows); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintln(w, s.Tally())
@@ -52,7 +53,7 @@ type ListedRun struct {
 
 // List describes runs.
 func List(all []*runs.Run) Listing {
-	l := Listing{report.Schema, []ListedRun{}}
+	l := Listing{result.Schema, []ListedRun{}}
 	for _, r := range all {
 		l.Runs = append(l.Runs, ListedRun{r.Origin, Of(r).Tally()})
 	}
@@ -65,5 +66,5 @@ func (l Listing) WriteText(w io.Writer) error {
 	for _, r := range l.Runs {
 		rows = append(rows, []string{oneLine(r.ID), r.Result, oneLine(strings.Join(r.Command, " "))})
 	}
-	return report.Table(w, rows)
+	return table.Write(w, rows)
 }

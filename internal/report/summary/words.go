@@ -11,6 +11,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/printable"
 	"github.com/mpiport/mpiport/internal/base/progress"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
@@ -69,11 +70,11 @@ func (e *Entry) Headline() string {
 			return oneLine(e.fault() + "; known: " + e.Known[0].Why)
 		}
 	case runs.Pass:
-		counts := map[smoke.Verdict]int{}
+		counts := map[result.Verdict]int{}
 		for _, test := range e.Tests {
 			counts[test.Verdict]++
 		}
-		return strings.TrimSuffix(fmt.Sprintf("%d of %d tests passed, %d skipped", counts[smoke.Pass], len(e.Tests), counts[smoke.Skip]), ", 0 skipped")
+		return strings.TrimSuffix(fmt.Sprintf("%d of %d tests passed, %d skipped", counts[result.Pass], len(e.Tests), counts[result.Skip]), ", 0 skipped")
 	}
 	return oneLine(e.fault())
 }
@@ -86,10 +87,10 @@ func (e *Entry) fault() string {
 	if e.FailedStep != nil {
 		return e.FailedStep.Step + " failed" + cause
 	}
-	if i := slices.IndexFunc(e.Tests, func(t smoke.Test) bool { return t.Verdict == smoke.Fail }); i >= 0 {
+	if i := slices.IndexFunc(e.Tests, func(t smoke.Test) bool { return t.Verdict == result.Fail }); i >= 0 {
 		return e.Tests[i].Name + ": " + e.Tests[i].Headline() + cause
 	}
-	if i := slices.IndexFunc(e.Checks, func(c portcheck.Result) bool { return c.Verdict == portcheck.Fail }); i >= 0 {
+	if i := slices.IndexFunc(e.Checks, func(c portcheck.Result) bool { return c.Verdict == result.Fail }); i >= 0 {
 		return "the " + string(e.Checks[i].Name) + " check of " + e.Checks[i].Subject + " failed" + cause
 	}
 	return cmp.Or(e.Error, "failed") + cause
@@ -102,7 +103,7 @@ func (e *Entry) repeatsError(f finding.Finding) bool {
 // Part is a step, a check, a feature or a test of a cell.
 type Part struct {
 	Name    string
-	Verdict smoke.Verdict
+	Verdict result.Verdict
 	// Detail is one line. Evidence, for a failure, has the log's deciding lines.
 	Detail, Evidence string
 	// Kind is the class of a failure.
@@ -114,11 +115,11 @@ type Part struct {
 func (e *Entry) Parts() (parts []Part) {
 	if step := e.FailedStep; step != nil {
 		evidence := strings.Join(slices.Concat(step.Lines, step.ConfigLogLines, []string{"log: " + step.Log}), "\n")
-		parts = append(parts, Part{Name: step.Step, Verdict: smoke.Fail, Detail: step.Status, Evidence: evidence, Kind: "build"})
+		parts = append(parts, Part{Name: step.Step, Verdict: result.Fail, Detail: step.Status, Evidence: evidence, Kind: "build"})
 	}
 	for _, check := range e.Checks {
 		name := strings.TrimSuffix(string(check.Name)+" "+check.Subject+" against "+check.Against, " against ")
-		parts = append(parts, Part{Name: name, Verdict: smoke.Verdict(check.Verdict), Detail: check.Detail, Kind: "check"})
+		parts = append(parts, Part{Name: name, Verdict: result.Verdict(check.Verdict), Detail: check.Detail, Kind: "check"})
 	}
 	for _, feature := range e.Features {
 		parts = append(parts, Part{Name: "feature " + feature.Name, Verdict: feature.Verdict, Detail: feature.Detail, Kind: "feature"})
@@ -126,11 +127,11 @@ func (e *Entry) Parts() (parts []Part) {
 	for _, test := range e.Tests {
 		parts = append(parts, partOf(test))
 	}
-	switch failed := slices.ContainsFunc(parts, func(p Part) bool { return p.Verdict == smoke.Fail }); {
-	case e.Verdict == report.Fail && !failed:
-		parts = append(parts, Part{Name: "cell", Verdict: smoke.Fail, Detail: oneLine(e.fault()), Evidence: e.Error, Kind: "error"})
-	case e.Verdict != report.Fail && len(e.Tests) == 0:
-		parts = append(parts, Part{Name: "tests", Verdict: smoke.Skip, Detail: e.Headline()})
+	switch failed := slices.ContainsFunc(parts, func(p Part) bool { return p.Verdict == result.Fail }); {
+	case e.Verdict == result.Fail && !failed:
+		parts = append(parts, Part{Name: "cell", Verdict: result.Fail, Detail: oneLine(e.fault()), Evidence: e.Error, Kind: "error"})
+	case e.Verdict != result.Fail && len(e.Tests) == 0:
+		parts = append(parts, Part{Name: "tests", Verdict: result.Skip, Detail: e.Headline()})
 	}
 	return parts
 }
@@ -140,7 +141,7 @@ func partOf(test smoke.Test) Part {
 	for _, c := range test.Cases {
 		p.Seconds += c.Seconds
 	}
-	if test.Verdict == smoke.Fail {
+	if test.Verdict == result.Fail {
 		var text strings.Builder
 		smoke.WriteText(&text, smoke.Result{Tests: []smoke.Test{test}})
 		_, below, _ := strings.Cut(text.String(), "\n")
@@ -153,7 +154,7 @@ func partOf(test smoke.Test) Part {
 func (e *Entry) evidence() string {
 	var text strings.Builder
 	for _, p := range e.Parts() {
-		if p.Verdict == smoke.Fail {
+		if p.Verdict == result.Fail {
 			fmt.Fprintf(&text, "  %s: %s\n", p.Name, p.Detail)
 			for line := range strings.Lines(p.Evidence) {
 				fmt.Fprintf(&text, "      %s\n", strings.TrimSuffix(line, "\n"))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Schema is the version of run.json.
@@ -90,8 +91,8 @@ func NewCell(c *report.Cell) *Cell {
 	return &Cell{Cell: *c, Outcome: outcomeOf(c.Verdict), Files: []string{}}
 }
 
-func outcomeOf(v report.Verdict) Outcome {
-	if v == report.Planned {
+func outcomeOf(v result.Verdict) Outcome {
+	if v == result.Planned {
 		return NotRun
 	}
 	return Outcome(v)

@@ -15,6 +15,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 func must(t *testing.T, err error) {
@@ -26,7 +27,7 @@ func must(t *testing.T, err error) {
 
 func failedRun(stack string) *Run {
 	r, c := New([]string{"build"}), report.NewCell("p", stack, "1.0", "")
-	c.Verdict = report.Fail
+	c.Verdict = result.Fail
 	r.Cells = append(r.Cells, NewCell(c))
 	return r
 }

@@ -22,15 +22,15 @@ import (
 	"github.com/mpiport/mpiport/internal/base/printable"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 const reportTimeout = 5 * time.Minute
 
 // Result says whether an install has a feature.
 type Result struct {
-	Name    string        `json:"name"`
-	Verdict smoke.Verdict `json:"verdict"`
+	Name    string         `json:"name"`
+	Verdict result.Verdict `json:"verdict"`
 	// Detail is the evidence, what was not found, or the reason for a skip.
 	Detail  string `json:"detail"`
 	confirm string
@@ -47,11 +47,11 @@ type Install struct {
 func Check(ctx context.Context, features []recipe.Feature, install Install, n node.Node) ([]Result, error) {
 	results, reports := []Result{}, map[string]string{}
 	for _, f := range features {
-		r := Result{Name: f.Name, Verdict: smoke.Pass, confirm: "ls -R " + shellescape.Quote(install.Prefix)}
+		r := Result{Name: f.Name, Verdict: result.Pass, confirm: "ls -R " + shellescape.Quote(install.Prefix)}
 		evidence, lacks := install.look(f)
 		if command := strings.Join(f.Report, " "); lacks == "" && command != "" {
 			if n == nil {
-				results = append(results, Result{Name: f.Name, Verdict: smoke.Skip, Detail: command + " cannot run on this machine"})
+				results = append(results, Result{Name: f.Name, Verdict: result.Skip, Detail: command + " cannot run on this machine"})
 				continue
 			}
 			if _, ran := reports[command]; !ran {
@@ -64,7 +64,7 @@ func Check(ctx context.Context, features []recipe.Feature, install Install, n no
 			evidence, lacks = read(reports[command], f)
 		}
 		if r.Detail = strings.Join(evidence, ", "); lacks != "" {
-			r.Verdict, r.Detail = smoke.Fail, lacks
+			r.Verdict, r.Detail = result.Fail, lacks
 		}
 		results = append(results, r)
 	}
@@ -143,7 +143,7 @@ func read(report string, f recipe.Feature) (evidence []string, lacks string) {
 // Findings has one for each feature that is missing.
 func Findings(results []Result) (findings []finding.Finding) {
 	for _, r := range results {
-		if r.Verdict == smoke.Fail {
+		if r.Verdict == result.Fail {
 			findings = append(findings, finding.Finding{
 				ID: "feature-missing", Severity: finding.Fatal, Evidence: r.Detail, Confirm: r.confirm,
 				Cause:  fmt.Sprintf("The build asked for %s, and the install does not have it.", r.Name),

@@ -20,6 +20,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/printable"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 //go:embed programs/counter.c
@@ -43,7 +44,7 @@ func (k counterCheck) run(ctx context.Context, c *compiler, r Record) (Record, e
 		return r, err
 	}
 	r.Program, r.ProgramSum = program, sumOf(program)
-	return r.with(Skip, "compiles, and has not run: it runs where the smoke tests do"), nil
+	return r.with(result.Skip, "compiles, and has not run: it runs where the smoke tests do"), nil
 }
 
 func sumOf(file string) string {
@@ -63,7 +64,7 @@ func RunCounter(ctx context.Context, n node.Node, prefix string, r Record) Recor
 	var output bytes.Buffer
 	exit, err := runWithLibraries(ctx, n, prefix, r.Program, &output)
 	if err != nil {
-		return r.with(Fail, "the timer gives no reading on %s: %v", r.Node, err)
+		return r.with(result.Fail, "the timer gives no reading on %s: %v", r.Node, err)
 	}
 	return r.judgeCounter(exit, output.String())
 }
@@ -102,17 +103,17 @@ func (r Record) judgeCounter(exit node.Exit, output string) Record {
 	_, unread := fmt.Sscan(after(readingLine), &first, &ticks, &seconds, &claimed)
 	switch {
 	case exit.Signal != "":
-		return r.with(Fail, "%s ends the program with %s on %s", timer, exit.Signal, r.Node)
+		return r.with(result.Fail, "%s ends the program with %s on %s", timer, exit.Signal, r.Node)
 	case exit.Code != 0 || unread != nil:
-		return r.with(Fail, "%s gives no reading on %s: exit status %d: %s", timer, r.Node, exit.Code, printable.Line(strings.TrimSpace(timerLine.ReplaceAllString(output, ""))))
+		return r.with(result.Fail, "%s gives no reading on %s: exit status %d: %s", timer, r.Node, exit.Code, printable.Line(strings.TrimSpace(timerLine.ReplaceAllString(output, ""))))
 	case ticks == 0:
-		return r.with(Fail, "%s is stuck at %.0f on %s", timer, first, r.Node)
+		return r.with(result.Fail, "%s is stuck at %.0f on %s", timer, first, r.Node)
 	case ticks < 0 || math.IsNaN(ticks) || math.IsInf(ticks, 0):
-		return r.with(Fail, "%s does not advance on %s: it moved by %g in %.2f s", timer, r.Node, ticks, seconds)
+		return r.with(result.Fail, "%s does not advance on %s: it moved by %g in %.2f s", timer, r.Node, ticks, seconds)
 	case claimed > 0:
-		return r.with(Pass, "%s advances at %s on %s; the stack takes it for %s", timer, rate(ticks/seconds), r.Node, rate(claimed))
+		return r.with(result.Pass, "%s advances at %s on %s; the stack takes it for %s", timer, rate(ticks/seconds), r.Node, rate(claimed))
 	}
-	return r.with(Pass, "%s advances at %s on %s", timer, rate(ticks/seconds), r.Node)
+	return r.with(result.Pass, "%s advances at %s on %s", timer, rate(ticks/seconds), r.Node)
 }
 
 func rate(hz float64) string {

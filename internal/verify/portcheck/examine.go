@@ -8,6 +8,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/inputs"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // method is raised when a change to this package should make every recorded check again.
@@ -81,10 +82,10 @@ func Examine(ctx context.Context, req Request) ([]Record, error) {
 		record := Record{Result: Result{Name: t.kind, Subject: t.check.Subject}}
 		switch {
 		// A pass says nothing of a check that has changed since.
-		case noTree != nil && known && earlier.Key != "" && (earlier.Key == t.key() || earlier.Verdict == Fail):
+		case noTree != nil && known && earlier.Key != "" && (earlier.Key == t.key() || earlier.Verdict == result.Fail):
 			record = earlier
 		case noTree != nil:
-			record = record.with(Skip, "the install has no record of this check, and %v; build with --clean to make it", noTree)
+			record = record.with(result.Skip, "the install has no record of this check, and %v; build with --clean to make it", noTree)
 		default:
 			var err error
 			if record, err = t.make(ctx, tree, req.WorkDir, record); err != nil {
@@ -107,12 +108,12 @@ func (t task) make(ctx context.Context, tree Tree, workDir string, record Record
 	c := newCompiler(tree, t, workDir)
 	record.Key = t.key()
 	if t.check.Bundled && !c.isConfigured() {
-		return record.with(Skip, "this build does not use the bundled copy in %s", t.check.Dir), nil
+		return record.with(result.Skip, "this build does not use the bundled copy in %s", t.check.Dir), nil
 	}
 	record.Log = c.path(".log")
 	record, err := t.run(ctx, c, record)
 	if failure, is := errors.AsType[compileError](err); is {
-		record, err = record.with(Fail, "does not compile: %s", failure), nil
+		record, err = record.with(result.Fail, "does not compile: %s", failure), nil
 		record.Uncompiled = true
 	}
 	if err != nil {

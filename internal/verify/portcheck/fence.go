@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 type fenceCheck struct {
@@ -50,7 +51,7 @@ func (f fenceCheck) run(ctx context.Context, c *compiler, r Record) (Record, err
 	if err != nil {
 		return r, err
 	}
-	said := map[Verdict][]string{}
+	said := map[result.Verdict][]string{}
 	for _, o := range f.orderings() {
 		for _, barrier := range o.barriers {
 			verdict, phrase := f.judge(o, barrier, emitted)
@@ -59,16 +60,16 @@ func (f fenceCheck) run(ctx context.Context, c *compiler, r Record) (Record, err
 			}
 		}
 	}
-	for _, verdict := range []Verdict{Fail, Skip, Pass} {
+	for _, verdict := range []result.Verdict{result.Fail, result.Skip, result.Pass} {
 		if len(said[verdict]) > 0 {
 			return r.with(verdict, "%s", strings.Join(said[verdict], "; ")), nil
 		}
 	}
-	return r.with(Pass, "this CPU keeps that order without a fence"), nil
+	return r.with(result.Pass, "this CPU keeps that order without a fence"), nil
 }
 
 // judge has nothing to say of a barrier that needs no fence on this platform.
-func (f fenceCheck) judge(o ordering, barrier string, emitted map[string][]string) (Verdict, string) {
+func (f fenceCheck) judge(o ordering, barrier string, emitted map[string][]string) (result.Verdict, string) {
 	needed, code := len(o.declared) > 0, emitted[barrier]
 	isFence := func(line string) bool {
 		return slices.ContainsFunc(slices.Concat(o.declared, f.fences.Full), func(i recipe.Instruction) bool { return i.Matches(line) })
@@ -78,20 +79,20 @@ func (f fenceCheck) judge(o ordering, barrier string, emitted map[string][]strin
 	}
 	switch {
 	case !needed:
-		return Pass, ""
+		return result.Pass, ""
 	case len(code) == 0:
-		return Fail, barrier + " emits no instruction"
+		return result.Fail, barrier + " emits no instruction"
 	case !f.platformDeclares():
 		for _, builtin := range []string{o.builtin, fullBuiltin} {
 			if fence := emitted[builtin]; len(fence) > 0 && len(without(fence, code)) == 0 {
-				return Pass, fmt.Sprintf("%s is %s, as the compiler's own fence is", barrier, quote(fence))
+				return result.Pass, fmt.Sprintf("%s is %s, as the compiler's own fence is", barrier, quote(fence))
 			}
 		}
-		return Skip, fmt.Sprintf("%s is %s and the compiler's own %s fence is %s; list the platform's [fences] to have that judged", barrier, quote(code), o.name, quote(emitted[o.builtin]))
+		return result.Skip, fmt.Sprintf("%s is %s and the compiler's own %s fence is %s; list the platform's [fences] to have that judged", barrier, quote(code), o.name, quote(emitted[o.builtin]))
 	case slices.ContainsFunc(code, isFence):
-		return Pass, fmt.Sprintf("%s is %s", barrier, quote(slices.DeleteFunc(slices.Clone(code), func(line string) bool { return !isFence(line) })))
+		return result.Pass, fmt.Sprintf("%s is %s", barrier, quote(slices.DeleteFunc(slices.Clone(code), func(line string) bool { return !isFence(line) })))
 	}
-	return Fail, fmt.Sprintf("%s is %s, which is no %s fence", barrier, quote(code), o.name)
+	return result.Fail, fmt.Sprintf("%s is %s, which is no %s fence", barrier, quote(code), o.name)
 }
 
 func quote(code []string) string { return `"` + strings.Join(code, "; ") + `"` }

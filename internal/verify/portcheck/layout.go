@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Type is how a structure lies in memory. Size is in bytes.
@@ -56,7 +57,7 @@ func (l layoutCheck) run(ctx context.Context, c *compiler, r Record) (Record, er
 			fmt.Fprintf(&c.log, "    %s: %s bytes at %s\n", m.Name, inBytes(m.SizeBits), inBytes(m.OffsetBits))
 		}
 	}
-	return r.with(Skip, "measured, and there is no like install of another platform to compare with"), nil
+	return r.with(result.Skip, "measured, and there is no like install of another platform to compare with"), nil
 }
 
 func readStruct(object, name string) (*dwarf.StructType, error) {
@@ -135,11 +136,11 @@ func CompareLayout(mine Record, platform string, others []Record, otherPlatform 
 	}
 	switch {
 	case len(differences) > 0:
-		return mine.with(Fail, "on %s and %s, %s", platform, otherPlatform, strings.Join(differences, "; "))
+		return mine.with(result.Fail, "on %s and %s, %s", platform, otherPlatform, strings.Join(differences, "; "))
 	case compared < len(mine.Types):
-		return mine.with(Skip, "the install for %s has a record of %d of the %d structures; build it again to measure them", otherPlatform, compared, len(mine.Types))
+		return mine.with(result.Skip, "the install for %s has a record of %d of the %d structures; build it again to measure them", otherPlatform, compared, len(mine.Types))
 	}
-	return mine.with(Pass, "sizes and offsets agree on %s and %s (%d compared)", platform, otherPlatform, compared)
+	return mine.with(result.Pass, "sizes and offsets agree on %s and %s (%d compared)", platform, otherPlatform, compared)
 }
 
 // differenceFrom passes over a member that only one side has: if it moves nothing, it is padding.

@@ -9,11 +9,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // examine makes one check with a shipped platform's compiler.
@@ -23,7 +25,7 @@ func examine(t *testing.T, platform string, declared bool, checks recipe.PortChe
 	if err != nil {
 		t.Fatal(err)
 	}
-	p, err := shipped.Platform(platform, node.Machine())
+	p, err := shipped.Platform(platform, architecture.OfThisMachine())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +44,7 @@ func examine(t *testing.T, platform string, declared bool, checks recipe.PortChe
 	return records[0]
 }
 
-func expect(t *testing.T, r Record, verdict Verdict, detail string) {
+func expect(t *testing.T, r Record, verdict result.Verdict, detail string) {
 	t.Helper()
 	if r.Verdict != verdict || !strings.Contains(r.Detail, detail) {
 		t.Errorf("got %s: %s\nwant %s: %s", r.Verdict, r.Detail, verdict, detail)
@@ -66,8 +68,8 @@ func TestEachPlatformKnowsItsCompilersFences(t *testing.T) {
 		t.Run(platform, func(t *testing.T) {
 			all := fence("full", "full()")
 			all.Fences[0].Read, all.Fences[0].Write = []string{"acquire()", "full()"}, []string{"release()", "full()"}
-			expect(t, examine(t, platform, true, all), Pass, "full() is")
-			expect(t, examine(t, platform, true, fence("full", `ASM("")`)), Fail, "emits no instruction")
+			expect(t, examine(t, platform, true, all), result.Pass, "full() is")
+			expect(t, examine(t, platform, true, fence("full", `ASM("")`)), result.Fail, "emits no instruction")
 		})
 	}
 }
@@ -77,25 +79,25 @@ func TestFence(t *testing.T) {
 		platform        string
 		declared        bool
 		kind, statement string
-		verdict         Verdict
+		verdict         result.Verdict
 		detail          string
 	}{
-		{"aarch64", true, "write", `ASM("dmb ishld")`, Fail, "no write fence"},
-		{"aarch64", true, "full", `ASM("dmb ishst")`, Fail, "no full fence"},
-		{"aarch64", true, "read", `ASM("dmb nsh")`, Fail, "no read fence"},
-		{"aarch64", true, "read", `ASM("nop // ; dmb ish")`, Fail, `"nop"`},
-		{"aarch64", true, "read", `ASM("1: nop; DMB  ISHLD /* loads */")`, Pass, "DMB ISHLD"},
-		{"riscv64", true, "write", `ASM("fence.i")`, Fail, "no write fence"},
-		{"riscv64", true, "write", `ASM("fence w, w")`, Pass, "fence w,w"},
-		{"riscv64", true, "read", `ASM("fence w,w # fence r,r")`, Fail, "no read fence"},
-		{"ppc64le", true, "full", `ASM("lwsync")`, Fail, "no full fence"},
-		{"s390x", true, "write", `ASM("")`, Pass, "without a fence"},
-		{"x86_64", true, "read", "GONE()", Fail, "does not compile"},
-		{"aarch64", false, "read", "acquire()", Pass, "as the compiler's own"},
-		{"aarch64", false, "read", "full()", Pass, "as the compiler's own"},
-		{"aarch64", false, "write", `ASM("")`, Fail, "emits no instruction"},
-		{"aarch64", false, "write", `ASM("dmb ishst")`, Skip, "[fences]"},
-		{"x86_64", false, "write", `ASM("")`, Pass, "without a fence"},
+		{"aarch64", true, "write", `ASM("dmb ishld")`, result.Fail, "no write fence"},
+		{"aarch64", true, "full", `ASM("dmb ishst")`, result.Fail, "no full fence"},
+		{"aarch64", true, "read", `ASM("dmb nsh")`, result.Fail, "no read fence"},
+		{"aarch64", true, "read", `ASM("nop // ; dmb ish")`, result.Fail, `"nop"`},
+		{"aarch64", true, "read", `ASM("1: nop; DMB  ISHLD /* loads */")`, result.Pass, "DMB ISHLD"},
+		{"riscv64", true, "write", `ASM("fence.i")`, result.Fail, "no write fence"},
+		{"riscv64", true, "write", `ASM("fence w, w")`, result.Pass, "fence w,w"},
+		{"riscv64", true, "read", `ASM("fence w,w # fence r,r")`, result.Fail, "no read fence"},
+		{"ppc64le", true, "full", `ASM("lwsync")`, result.Fail, "no full fence"},
+		{"s390x", true, "write", `ASM("")`, result.Pass, "without a fence"},
+		{"x86_64", true, "read", "GONE()", result.Fail, "does not compile"},
+		{"aarch64", false, "read", "acquire()", result.Pass, "as the compiler's own"},
+		{"aarch64", false, "read", "full()", result.Pass, "as the compiler's own"},
+		{"aarch64", false, "write", `ASM("")`, result.Fail, "emits no instruction"},
+		{"aarch64", false, "write", `ASM("dmb ishst")`, result.Skip, "[fences]"},
+		{"x86_64", false, "write", `ASM("")`, result.Pass, "without a fence"},
 	} {
 		t.Run(c.platform+" "+c.statement, func(t *testing.T) {
 			expect(t, examine(t, c.platform, c.declared, fence(c.kind, c.statement)), c.verdict, c.detail)
@@ -106,9 +108,9 @@ func TestFence(t *testing.T) {
 func TestMissingDirFailsUnlessBundled(t *testing.T) {
 	checks := fence("full", "full()")
 	checks.Fences[0].Dir = "elsewhere"
-	expect(t, examine(t, "native", true, checks), Fail, "has no elsewhere/Makefile")
+	expect(t, examine(t, "native", true, checks), result.Fail, "has no elsewhere/Makefile")
 	checks.Fences[0].Bundled = true
-	expect(t, examine(t, "native", true, checks), Skip, "bundled copy")
+	expect(t, examine(t, "native", true, checks), result.Skip, "bundled copy")
 }
 
 func TestCounter(t *testing.T) {
@@ -118,11 +120,11 @@ func TestCounter(t *testing.T) {
 	}
 	defer n.Close()
 	for ticks, want := range map[string]Result{
-		"time(0)":            {Verdict: Pass, Detail: "mine advances"},
-		"-time(0)":           {Verdict: Fail, Detail: "mine does not advance"},
-		"raise(SIGILL)":      {Verdict: Fail, Detail: "mine ends the program with SIGILL on local"},
-		"(exit(0), 1)":       {Verdict: Fail, Detail: "mine gives no reading"},
-		"no_such_function()": {Verdict: Fail, Detail: "does not compile"},
+		"time(0)":            {Verdict: result.Pass, Detail: "mine advances"},
+		"-time(0)":           {Verdict: result.Fail, Detail: "mine does not advance"},
+		"raise(SIGILL)":      {Verdict: result.Fail, Detail: "mine ends the program with SIGILL on local"},
+		"(exit(0), 1)":       {Verdict: result.Fail, Detail: "mine gives no reading"},
+		"no_such_function()": {Verdict: result.Fail, Detail: "does not compile"},
 	} {
 		r := examine(t, "native", true, recipe.PortChecks{Counters: []recipe.CounterCheck{{
 			Check: recipe.Check{Subject: "test", Code: "#include <signal.h>\n#include <stdlib.h>"}, Ticks: ticks, Timer: `"mine"`,
@@ -143,22 +145,22 @@ struct nested { struct inner in[2]; };
 struct wide { long long pad; long word __attribute__((aligned(8))); };`
 	for _, c := range []struct {
 		name, other string
-		verdict     Verdict
+		verdict     result.Verdict
 		detail      string
 	}{
-		{"struct same", "i686", Pass, "agree"},
-		{"struct same", "s390x", Pass, "agree"},
-		{"struct nested", "riscv64", Pass, "agree"},
-		{"struct nested", "ppc64le", Pass, "agree"},
-		{"struct nested", "i686", Fail, "32 and 24 bytes"},
-		{"struct wide", "i686", Fail, "has word of 8 and 4 bytes"},
-		{"struct undefined", "i686", Fail, "does not compile"},
+		{"struct same", "i686", result.Pass, "agree"},
+		{"struct same", "s390x", result.Pass, "agree"},
+		{"struct nested", "riscv64", result.Pass, "agree"},
+		{"struct nested", "ppc64le", result.Pass, "agree"},
+		{"struct nested", "i686", result.Fail, "32 and 24 bytes"},
+		{"struct wide", "i686", result.Fail, "has word of 8 and 4 bytes"},
+		{"struct undefined", "i686", result.Fail, "does not compile"},
 	} {
 		t.Run(c.name+" "+c.other, func(t *testing.T) {
 			checks := recipe.PortChecks{Layouts: []recipe.LayoutCheck{{Check: recipe.Check{Subject: "test", Code: code}, Types: []string{c.name}}}}
 			mine := examine(t, "x86_64", true, checks)
 			expect(t, CompareLayout(mine, "x86_64", []Record{examine(t, c.other, true, checks)}, c.other), c.verdict, c.detail)
-			if r := CompareLayout(mine, "x86_64", nil, c.other); r.Verdict == Pass {
+			if r := CompareLayout(mine, "x86_64", nil, c.other); r.Verdict == result.Pass {
 				t.Errorf("passed against nothing: %s", r.Detail)
 			}
 		})

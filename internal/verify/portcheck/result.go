@@ -9,6 +9,7 @@ import (
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Kind is what a check looks at.
@@ -21,21 +22,11 @@ const (
 	Layout  Kind = "layout"
 )
 
-// Verdict is a check's outcome.
-type Verdict string
-
-// The verdicts.
-const (
-	Pass Verdict = "pass"
-	Fail Verdict = "fail"
-	Skip Verdict = "skip"
-)
-
 // Result is the outcome of one check, as reports give it.
 type Result struct {
-	Name    Kind    `json:"name"`
-	Subject string  `json:"subject"`
-	Verdict Verdict `json:"verdict"`
+	Name    Kind           `json:"name"`
+	Subject string         `json:"subject"`
+	Verdict result.Verdict `json:"verdict"`
 	// Detail is what was seen, or the reason for a skip.
 	Detail string `json:"detail"`
 	// Node is where a counter ran, and Against the platform that a layout was compared with.
@@ -59,7 +50,7 @@ type Record struct {
 	Types []Type `json:"types,omitempty"`
 }
 
-func (r Record) with(verdict Verdict, format string, args ...any) Record {
+func (r Record) with(verdict result.Verdict, format string, args ...any) Record {
 	r.Verdict, r.Detail = verdict, fmt.Sprintf(format, args...)
 	return r
 }
@@ -105,7 +96,7 @@ func (r Record) Finding() finding.Finding {
 func WriteText(w io.Writer, results []Result) {
 	for _, r := range results {
 		verdict := string(r.Verdict)
-		if r.Verdict == Fail {
+		if r.Verdict == result.Fail {
 			verdict = "FAIL"
 		}
 		fmt.Fprintf(w, "  %-12s %s  %s\n", r.Name, verdict, printable.Line(r.Subject+": "+r.Detail))

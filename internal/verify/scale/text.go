@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/finding"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/base/table"
 )
 
 // WriteText prints the answer, its arithmetic, its reasons and the alternatives.
@@ -23,7 +23,7 @@ func (r Report) WriteText(out io.Writer) error {
 		}
 		rows = append(rows, []string{"  " + c.What, c.Arithmetic + " = " + commas(c.Needed), limit})
 	}
-	if err := report.Table(w, rows); err != nil {
+	if err := table.Write(w, rows); err != nil {
 		return err
 	}
 	for _, f := range r.Findings {

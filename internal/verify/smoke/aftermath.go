@@ -10,6 +10,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/postmortem"
 )
 
@@ -23,7 +24,7 @@ type Aftermath struct {
 
 func (e ending) aftermathOf(c Case) Aftermath {
 	a := e.aftermath
-	if c.Verdict != Fail {
+	if c.Verdict != result.Fail {
 		return Aftermath{}
 	}
 	if c.Failure != Crash && c.Failure != Hang && a.Postmortem != nil && len(a.Postmortem.Cores)+len(a.Postmortem.Backtraces) == 0 {

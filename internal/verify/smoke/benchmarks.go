@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // smallMessage is the largest size whose time counts as a latency.
@@ -31,9 +32,9 @@ func (s *session) benchmarkRunner(test string) runner {
 			}
 			cases = append(cases, c)
 		}
-		if slices.ContainsFunc(cases, func(c Case) bool { return c.Verdict != Skip }) {
+		if slices.ContainsFunc(cases, func(c Case) bool { return c.Verdict != result.Skip }) {
 			for i := range cases {
-				if cases[i].Verdict == Skip {
+				if cases[i].Verdict == result.Skip {
 					cases[i].Reason = "the install does not have it"
 				}
 			}
@@ -97,7 +98,7 @@ func (t *table) row(line string) (row Figure, isRow bool) {
 func (t *table) judge(c *Case) {
 	if len(t.figures) == 0 {
 		reason := "it printed no figures"
-		if c.Verdict == Fail {
+		if c.Verdict == result.Fail {
 			reason += ": " + c.Reason
 		}
 		c.fail(Launch, reason)

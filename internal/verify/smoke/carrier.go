@@ -6,6 +6,7 @@ import (
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // tcpCounter is the bytes that rank 0 has sent on its TCP sockets. All other counters are a device's.
@@ -22,7 +23,7 @@ func (s *session) checkCarrier(transport recipe.Transport, steps []step, cases [
 		switch c := &cases[i]; {
 		case !steps[i].sweep && steps[i].name != orderingTest:
 			c.Counters = nil
-		case c.Verdict != Pass:
+		case c.Verdict != result.Pass:
 		case transport.Carrier == recipe.Verbs && !deviceMoved(c.Counters):
 			c.fail(Launch, "the counters of verbs device "+s.device()+" did not move with the sweep, so the bytes went another way")
 		case mismatch == "":
@@ -33,9 +34,9 @@ func (s *session) checkCarrier(transport recipe.Transport, steps []step, cases [
 		return
 	}
 	for i := range cases {
-		if c := &cases[i]; c.Verdict == Pass {
+		if c := &cases[i]; c.Verdict == result.Pass {
 			*c = Case{Transport: c.Transport, Buffer: c.Buffer, Counters: c.Counters, Emulated: c.Emulated, Outcome: Outcome{
-				Verdict: Skip, Reason: "the recipe's settings did not select " + transport.Name, Log: c.Log,
+				Verdict: result.Skip, Reason: "the recipe's settings did not select " + transport.Name, Log: c.Log,
 			}}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 const (
@@ -30,7 +31,7 @@ func (s *session) runWireup(ctx context.Context) ([]Case, error) {
 			if starts.FailedStarts == 0 {
 				kept = c
 			}
-			if starts.Starts++; c.Verdict == Fail {
+			if starts.Starts++; c.Verdict == result.Fail {
 				starts.FailedStarts++
 				hosts = union(hosts, c.Hosts)
 			} else {
@@ -38,7 +39,7 @@ func (s *session) runWireup(ctx context.Context) ([]Case, error) {
 			}
 		}
 		kept.Measurements, kept.Hosts = starts, hosts
-		if kept.Verdict == Fail {
+		if kept.Verdict == result.Fail {
 			kept.Reason = fmt.Sprintf("in %d of %s: %s", starts.FailedStarts, counted(starts.Starts, "start"), kept.Reason)
 		}
 		return kept, nil
@@ -52,7 +53,7 @@ func (s *session) runSoak(ctx context.Context) ([]Case, error) {
 	return s.overEachTransport(func(transport recipe.Transport) (Case, error) {
 		s.say("soaking over %s for %s", transport.Name, timeText(soak.seconds))
 		c, err := s.runAlone(ctx, transport, s.suitePerNode(), soak)
-		if c.Verdict == Fail && c.Messages > 0 {
+		if c.Verdict == result.Fail && c.Messages > 0 {
 			c.Reason = fmt.Sprintf("after %s and %d good messages: %s", timeText(c.Seconds), c.Messages, c.Reason)
 		}
 		return c, err

@@ -15,6 +15,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 func setEnv(request Request, name, value string) {
@@ -53,10 +54,10 @@ func TestOrderingCrossesCoreTypesAndNeverPassesEmulated(t *testing.T) {
 	request := faulty(t, "none", "ordering")
 	first := twoCoreTypes(t, request)
 	request.Node = pretendEmulated{request.Node}
-	result := run(t, request)
-	test := result.Tests[0]
-	if result.Passed() || test.Verdict != Skip || test.Cases[0].Messages == 0 || size(test.LastGoodBytes) != 32769 {
-		t.Fatalf("want traffic and then a skip:\n%s", text(result))
+	res := run(t, request)
+	test := res.Tests[0]
+	if res.Passed() || test.Verdict != result.Skip || test.Cases[0].Messages == 0 || size(test.LastGoodBytes) != 32769 {
+		t.Fatalf("want traffic and then a skip:\n%s", text(res))
 	}
 	checkContains(t, test.Reason, "proves nothing about ordering")
 	if pair := test.Cases[0].CorePairs[0]; pair.CPUs[0] != first || pair.Types != [2]string{"0x41 0xd07", "0x41 0xd03"} {
@@ -69,9 +70,9 @@ func TestOrderingSeesAFaultOfPinnedRanksEvenEmulated(t *testing.T) {
 	request := faulty(t, "pinned", "ring", "ordering")
 	twoCoreTypes(t, request)
 	request.Node = pretendEmulated{request.Node}
-	result := run(t, request)
-	checkOutcomes(t, result, map[string]want{"ring": {"", 4 << 20, none}, "ordering": {Corrupt, 8193, 12288}})
-	checkContains(t, text(result), "in traffic between CPUs")
+	res := run(t, request)
+	checkOutcomes(t, res, map[string]want{"ring": {"", 4 << 20, none}, "ordering": {Corrupt, 8193, 12288}})
+	checkContains(t, text(res), "in traffic between CPUs")
 }
 
 func TestOrderingRunsOnOneHostOfEachKind(t *testing.T) {
@@ -95,14 +96,14 @@ func TestWireupCountsTheStartsThatFail(t *testing.T) {
 	request.WireupStarts = 3
 	setEnv(request, "STARTS", filepath.Join(t.TempDir(), "starts"))
 	opened := must(Open(t.Context(), request))(t)
-	result := must(opened.Round(t.Context()))(t)
-	checkOutcomes(t, result, map[string]want{"wireup": {Launch, none, none}, "pairs": {"", none, none}})
-	checkContains(t, text(result), "in 1 of 3 starts", "the job has one host")
+	res := must(opened.Round(t.Context()))(t)
+	checkOutcomes(t, res, map[string]want{"wireup": {Launch, none, none}, "pairs": {"", none, none}})
+	checkContains(t, text(res), "in 1 of 3 starts", "the job has one host")
 
 	// A round knows nothing of the one before.
-	result = must(opened.Round(t.Context()))(t)
-	if c := result.Tests[0].Cases[0]; !result.Passed() || c.Runs != 1 || c.Starts != 3 || c.FailedStarts != 0 {
-		t.Errorf("%+v\n%s", c, text(result))
+	res = must(opened.Round(t.Context()))(t)
+	if c := res.Tests[0].Cases[0]; !res.Passed() || c.Runs != 1 || c.Starts != 3 || c.FailedStarts != 0 {
+		t.Errorf("%+v\n%s", c, text(res))
 	}
 }
 
@@ -110,9 +111,9 @@ func TestSoakLastsItsTime(t *testing.T) {
 	t.Parallel()
 	request := faulty(t, "none", "soak")
 	request.SoakTime, request.PerNode = 600*time.Millisecond, 3
-	result := run(t, request)
-	if c := result.Tests[0].Cases[0]; !result.Passed() || c.Seconds < 0.599 || c.Messages == 0 {
-		t.Errorf("%+v\n%s", c, text(result))
+	res := run(t, request)
+	if c := res.Tests[0].Cases[0]; !res.Passed() || c.Seconds < 0.599 || c.Messages == 0 {
+		t.Errorf("%+v\n%s", c, text(res))
 	}
 }
 
@@ -126,10 +127,10 @@ func TestSoakSeesALateFault(t *testing.T) {
 func TestEachFortranBindingSeesOneWrongBit(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "gfortran")
-	result := run(t, faulty(t, "corrupt", "fortran"))
-	checkOutcomes(t, result, map[string]want{"fortran": {Corrupt, 8, 16384}})
-	if len(result.Tests[0].Cases) != 3 {
-		t.Errorf("want three bindings:\n%s", text(result))
+	res := run(t, faulty(t, "corrupt", "fortran"))
+	checkOutcomes(t, res, map[string]want{"fortran": {Corrupt, 8, 16384}})
+	if len(res.Tests[0].Cases) != 3 {
+		t.Errorf("want three bindings:\n%s", text(res))
 	}
 }
 
@@ -147,7 +148,7 @@ func TestBrokenFortranFailsOnlyWhereItWasPromised(t *testing.T) {
 				t.Fatal(err)
 			}
 			c := must(s.extras[fortranTest](t.Context()))(t)[0]
-			if promised := options != nil; slices.Contains(s.Tests, fortranTest) != promised || (c.Verdict == Fail) != promised || c.Verdict == Pass {
+			if promised := options != nil; slices.Contains(s.Tests, fortranTest) != promised || (c.Verdict == result.Fail) != promised || c.Verdict == result.Pass {
 				t.Errorf("%s with %v: runs %q, and gives %+v", wrapper, options, s.Tests, c.Outcome)
 			}
 		}
@@ -162,16 +163,16 @@ func TestBenchmarksGiveFiguresFailOrSkip(t *testing.T) {
 	}
 	const rows = `printf '# 3 processes 1 2\n #bytes #repetitions t[usec] Mbytes/sec\n 0 200 0.25 0.00\n 8 200 0.50 16.00\n 9 1 nan 1\n 4096 9 2.00 2048.00\n'`
 	request.Recipe.Benchmarks = append(request.Recipe.Benchmarks, script("PingPong", rows), script("Allreduce", rows+"; kill -SEGV $$"), script("Mute", "true"))
-	result := run(t, request)
-	osu, imb := result.Tests[0], result.Tests[1].Cases
-	if osu.Verdict != Skip || !strings.Contains(osu.Reason, "does not have the OSU") {
+	res := run(t, request)
+	osu, imb := res.Tests[0], res.Tests[1].Cases
+	if osu.Verdict != result.Skip || !strings.Contains(osu.Reason, "does not have the OSU") {
 		t.Errorf("%+v", osu.Outcome)
 	}
-	if c := imb[0]; c.Verdict != Pass || len(c.Figures) != 3 || c.LatencyMicroseconds != 0.5 || c.MegabytesPerSecond != 2048 {
+	if c := imb[0]; c.Verdict != result.Pass || len(c.Figures) != 3 || c.LatencyMicroseconds != 0.5 || c.MegabytesPerSecond != 2048 {
 		t.Errorf("%+v", c)
 	}
 	if seen(imb[1].Outcome) != (want{Crash, 4096, none}) || imb[2].Failure != Launch {
-		t.Error(text(result))
+		t.Error(text(res))
 	}
 }
 

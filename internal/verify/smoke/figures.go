@@ -5,13 +5,15 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // casesText names the cases that passed, with their figures. Of several with one name, the last speaks for all.
 func casesText(cases []Case, name func(Case) string) string {
 	var texts []string
 	for i, c := range cases {
-		if c.Verdict != Pass || (i+1 < len(cases) && name(cases[i+1]) == name(c)) {
+		if c.Verdict != result.Pass || (i+1 < len(cases) && name(cases[i+1]) == name(c)) {
 			continue
 		}
 		switch figure := figureText(c); {
@@ -52,11 +54,11 @@ func figureText(c Case) string {
 }
 
 func countsText(cases []Case) string {
-	count := map[Verdict]int{}
+	count := map[result.Verdict]int{}
 	for _, c := range cases {
 		count[c.Verdict]++
 	}
-	return fmt.Sprintf("%d passed, %d failed, %d skipped", count[Pass], count[Fail], count[Skip])
+	return fmt.Sprintf("%d passed, %d failed, %d skipped", count[result.Pass], count[result.Fail], count[result.Skip])
 }
 
 func counted(count int, noun string) string {

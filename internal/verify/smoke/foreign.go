@@ -3,6 +3,8 @@ package smoke
 import (
 	"context"
 	"maps"
+
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // foreignProgram knows nothing of us: it is a benchmark, or one of upstream's tests.
@@ -38,11 +40,11 @@ func (s *session) runForeign(ctx context.Context, p foreignProgram, output reade
 	end, err := s.launch(ctx, p.logName, s.job(transport, perNode, p.command), &heard)
 
 	c := Case{Name: p.name, Transport: transport.Name}
-	c.Verdict = Pass
+	c.Verdict = result.Pass
 	if !end.clean() {
 		c.fail(end.failure(), end.String())
 	}
-	if output.judge(&c); c.Verdict == Fail {
+	if output.judge(&c); c.Verdict == result.Fail {
 		c.output = output.lines()
 		if heard.accused != "" {
 			c.Hosts = []string{heard.accused}

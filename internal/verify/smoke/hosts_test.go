@@ -13,6 +13,7 @@ import (
 	"github.com/mpiport/mpiport/internal/dev/testcluster"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 func TestWhoIsBlamed(t *testing.T) {
@@ -62,7 +63,7 @@ func TestSlowLinksAndHostsAreTold(t *testing.T) {
 		"a link beside a poor one": {3, func(a, b int) float64 { return []float64{0, 200, 1000, 1}[a+b] }, "fail [h1 h2] [slow-link]"},
 		"a host, and a link":       {300, ratesWith(5, func(a, b int) bool { return a == 7 || b == 7 || (a == 1 && b == 2) }), "fail [h1 h2 h7] [slow-host slow-link]"},
 	} {
-		measured := Case{Outcome: Outcome{Verdict: Pass}}
+		measured := Case{Outcome: Outcome{Verdict: result.Pass}}
 		for b := range c.hosts {
 			for a := range b {
 				measured.Links = append(measured.Links, Link{Hosts: [2]string{fmt.Sprint("h", a), fmt.Sprint("h", b)}, MegabytesPerSecond: c.rate(a, b)})
@@ -105,9 +106,9 @@ func TestFaultsAmongThreeHosts(t *testing.T) {
 	opened := must(Open(t.Context(), request))(t)
 	round := func(fault, test string) (Test, Result) {
 		preload.Env["FAULT"], opened.session.Tests = fault, []string{test}
-		result := must(opened.Round(t.Context()))(t)
-		t.Logf("%s:\n%s", fault, text(result))
-		return result.Tests[0], result
+		res := must(opened.Round(t.Context()))(t)
+		t.Logf("%s:\n%s", fault, text(res))
+		return res.Tests[0], res
 	}
 
 	for _, name := range []string{"wireup", "pairs"} {
@@ -121,9 +122,9 @@ func TestFaultsAmongThreeHosts(t *testing.T) {
 		tc qdisc add dev eth0 root handle 1: htb
 		tc class add dev eth0 parent 1: classid 1:1 htb rate 8mbit
 		tc filter add dev eth0 parent 1: protocol ip u32 match ip dst 10.77.0.3 flowid 1:1`)
-	test, result := round("none", "pairs")
+	test, res := round("none", "pairs")
 	links := test.Cases[0].Links
-	if test.Failure != Slow || len(links) != 3 || len(result.Findings) == 0 {
+	if test.Failure != Slow || len(links) != 3 || len(res.Findings) == 0 {
 		t.Fatalf("%+v", test)
 	}
 	if l := links[0]; l.Hosts != [2]string{"n2", "n3"} || !l.Slow || !l.Alone || l.Forward > 1.2 || l.Backward <= l.Forward {
@@ -131,6 +132,6 @@ func TestFaultsAmongThreeHosts(t *testing.T) {
 	}
 	// On a loaded machine, a second link may look broken as well.
 	if links[1].MegabytesPerSecond > brokenShare*links[2].MegabytesPerSecond {
-		checkContains(t, text(result), "slow-link (slow): n2 to n3 carries", "suspect: n2, n3")
+		checkContains(t, text(res), "slow-link (slow): n2 to n3 carries", "suspect: n2, n3")
 	}
 }

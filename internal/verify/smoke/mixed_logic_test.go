@@ -12,6 +12,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 func wideAndNarrow() [2]Side {
@@ -92,7 +93,7 @@ func TestMixedFindings(t *testing.T) {
 	const variable = "OMPI_MCA_btl_tcp_flags"
 	r := must(shipped(t).Recipe("openmpi"))(t)
 	patched, unpatched := []string{r.Mixed.Faults[0].Patch}, []string{}
-	crashAt := func(bytes int) Outcome { return Outcome{Verdict: Fail, Failure: Crash, FirstBadBytes: &bytes} }
+	crashAt := func(bytes int) Outcome { return Outcome{Verdict: result.Fail, Failure: Crash, FirstBadBytes: &bytes} }
 	for name, c := range map[string]struct {
 		patches    []string
 		outcome    Outcome
@@ -102,8 +103,8 @@ func TestMixedFindings(t *testing.T) {
 	}{
 		"unpatched":             {unpatched, crashAt(65481), "", finding.Fatal, "crash at 65481 bytes; openmpi/heterogeneous.patch is missing on x86_64 and i686"},
 		"a vendor's":            {nil, crashAt(1 << 20), "", finding.Fatal, "run with " + variable + "=send,"},
-		"worked around":         {nil, Outcome{Verdict: Pass}, "send", finding.Harmless, "ran with " + variable + "=send,"},
-		"unpatched, not shown":  {unpatched, Outcome{Verdict: Pass}, "", finding.Harmless, "no test showed"},
+		"worked around":         {nil, Outcome{Verdict: result.Pass}, "send", finding.Harmless, "ran with " + variable + "=send,"},
+		"unpatched, not shown":  {unpatched, Outcome{Verdict: result.Pass}, "", finding.Harmless, "no test showed"},
 		"patched":               {patched, crashAt(65481), "", "", ""},
 		"a vendor's, too small": {nil, crashAt(8), "", "", ""},
 	} {
@@ -129,8 +130,8 @@ func TestMixedFindings(t *testing.T) {
 }
 
 func TestMixedKeepsTheWorseDirection(t *testing.T) {
-	pass := Result{Env: map[string]string{}, Tests: []Test{{Name: "ring", Outcome: Outcome{Verdict: Pass}, Cases: make([]Case, 1)}}}
-	hang := Result{Env: map[string]string{}, Tests: []Test{{Name: "ring", Outcome: Outcome{Verdict: Fail, Failure: Hang}, Cases: make([]Case, 1)}}}
+	pass := Result{Env: map[string]string{}, Tests: []Test{{Name: "ring", Outcome: Outcome{Verdict: result.Pass}, Cases: make([]Case, 1)}}}
+	hang := Result{Env: map[string]string{}, Tests: []Test{{Name: "ring", Outcome: Outcome{Verdict: result.Fail, Failure: Hang}, Cases: make([]Case, 1)}}}
 	for _, results := range [][2]Result{{pass, hang}, {hang, pass}} {
 		if merged := mergeDirections(results); merged.Passed() || merged.Tests[0].Failure != Hang || len(merged.Tests[0].Cases) != 2 {
 			t.Errorf("got %+v", merged)

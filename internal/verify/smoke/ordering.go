@@ -9,6 +9,7 @@ import (
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/printable"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // orderingSizes surround the sizes at which stacks go over to a rendezvous, which passes addresses through shared memory.
@@ -68,7 +69,7 @@ func (s *session) runOrderingOn(ctx context.Context, host string) (Case, error) 
 	c, err := s.runAlone(ctx, transport, 2, extraStep(orderingTest))
 	if c.Emulated {
 		c.Note = ""
-		if c.Verdict == Pass {
+		if c.Verdict == result.Pass {
 			c.skip(fmt.Sprintf("%d messages were right, but that proves nothing about ordering: an emulator keeps the order of the machine under it", c.Messages))
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // runOwnTests is Run for a stack that is no MPI. asked are the names given with --test.
@@ -43,13 +44,13 @@ func (s *session) runOwnTests(ctx context.Context, asked []string) (Result, erro
 			}
 		}
 	}
-	result := Result{Env: map[string]string{}, Tests: s.tally.tests(names)}
+	res := Result{Env: map[string]string{}, Tests: s.tally.tests(names)}
 	for _, choice := range s.tuning() {
-		maps.Copy(result.Env, choice.Env)
+		maps.Copy(res.Env, choice.Env)
 		s.note(choice.Finding())
 	}
-	result.Findings = worstFirst(s.explain(ctx, result.Tests))
-	return result, nil
+	res.Findings = worstFirst(s.explain(ctx, res.Tests))
+	return res, nil
 }
 
 // ownTests lists those to run. The user's program is compiled and started as the first that applies.
@@ -165,13 +166,13 @@ func (s *session) runOwnTest(ctx context.Context, test recipe.OwnTest, transport
 	heard := s.accusing(&roll, perNode)
 	end, err := s.launch(ctx, test.Name, s.job(transport, perNode, command), heard)
 	c := Case{Transport: transport.Name}
-	c.Verdict = Pass
+	c.Verdict = result.Pass
 	if !end.clean() {
 		c.fail(end.failure(), end.String())
 	} else if wrong := roll.wrong(perNode * len(s.hosts)); wrong != "" && test.Name != programTest {
 		c.fail(Launch, wrong)
 	}
-	if c.Verdict == Fail {
+	if c.Verdict == result.Fail {
 		c.output, c.Hosts = roll.lines(), s.blamedHosts(heard)
 	}
 	s.stamp(&c, end)

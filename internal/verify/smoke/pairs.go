@@ -10,6 +10,7 @@ import (
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Shares of the usual bandwidth. Below the first a link is named, and below the second the test fails.
@@ -21,7 +22,7 @@ func (s *session) runPairs(ctx context.Context) ([]Case, error) {
 	}
 	return s.overEachTransport(func(transport recipe.Transport) (Case, error) {
 		c, err := s.runAlone(ctx, transport, 1, extraStep(pairsTest))
-		if c.Verdict != Pass {
+		if c.Verdict != result.Pass {
 			return c, err
 		}
 		if want := len(s.hosts) * (len(s.hosts) - 1) / 2; len(c.Links) != want {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 const (
@@ -111,7 +112,7 @@ func (s *session) runProgram(ctx context.Context) (Case, error) {
 		return Case{}, err
 	}
 	c := cases[0]
-	if c.Verdict == Fail {
+	if c.Verdict == result.Fail {
 		return c, nil
 	}
 	var output excerpt

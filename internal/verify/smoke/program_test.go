@@ -13,6 +13,7 @@ import (
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/survey"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // byHand returns what a line prints in a shell, however it ends.
@@ -41,12 +42,12 @@ func echoOptions(t *testing.T, stack string) Options {
 	return Options{Program: builtTrouble(t, stack), LaunchOptions: LaunchOptions{Arguments: awkwardWords, Stdin: input}}
 }
 
-func checkEcho(t *testing.T, result Result) {
+func checkEcho(t *testing.T, res Result) {
 	t.Helper()
-	if !result.Passed() {
-		t.Fatal(text(result))
+	if !res.Passed() {
+		t.Fatal(text(res))
 	}
-	checkContains(t, string(must(os.ReadFile(result.Tests[0].Log))(t)), "rank 0 of 2 read 1048576 "+awkwardEcho, "rank 1 of 2 read 0 "+awkwardEcho)
+	checkContains(t, string(must(os.ReadFile(res.Tests[0].Log))(t)), "rank 0 of 2 read 1048576 "+awkwardEcho, "rank 1 of 2 read 0 "+awkwardEcho)
 }
 
 func TestExecutableGetsItsArgumentsAndInput(t *testing.T) {
@@ -77,12 +78,12 @@ func TestExecutableOfAnotherKind(t *testing.T) {
 func TestCrashCanBeChasedAndRunAgain(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "gdb")
-	result := run(t, debianRequest(t, "openmpi", Options{Program: "testdata/trouble.c", LaunchOptions: LaunchOptions{Arguments: []string{"crash"}}}))
-	checkContains(t, byHand(t, result.Tests[0].Rerun), "exited on signal 11")
-	if strings.Contains(text(result), "no core: ") {
-		testenv.Lacks(t, "%s", text(result))
+	res := run(t, debianRequest(t, "openmpi", Options{Program: "testdata/trouble.c", LaunchOptions: LaunchOptions{Arguments: []string{"crash"}}}))
+	checkContains(t, byHand(t, res.Tests[0].Rerun), "exited on signal 11")
+	if strings.Contains(text(res), "no core: ") {
+		testenv.Lacks(t, "%s", text(res))
 	}
-	checkContains(t, text(result), "rank 1 on", "died of SIGSEGV", "#0  fall_over at", "trouble.c:7", "rerun: ")
+	checkContains(t, text(res), "rank 1 on", "died of SIGSEGV", "#0  fall_over at", "trouble.c:7", "rerun: ")
 }
 
 func onCluster(t *testing.T, spec string, request Request) Request {
@@ -156,7 +157,7 @@ func TestDirectLaunch(t *testing.T) {
 		s := prepared(t, request)
 		startup := stepsFor([]string{startupTest}, defaultTransport)
 		c := must(s.runSteps(t.Context(), defaultTransport, 1, startup))(t)[0]
-		if c.Verdict != Pass || len(c.ranks) != 2 || c.ranks[1].Host != "n2" || s.launcher.plugin.Name != plugins.right {
+		if c.Verdict != result.Pass || len(c.ranks) != 2 || c.ranks[1].Host != "n2" || s.launcher.plugin.Name != plugins.right {
 			t.Fatalf("%s: %+v under %s", stack, c, s.launcher.plugin.Name)
 		}
 		// Debian's MPICH can hang in MPI_Finalize between hosts, in a program that is not ours.

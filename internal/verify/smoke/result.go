@@ -5,16 +5,7 @@ import (
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/config/recipe"
-)
-
-// Verdict is how a test ended.
-type Verdict string
-
-// The verdicts.
-const (
-	Pass Verdict = "pass"
-	Fail Verdict = "fail"
-	Skip Verdict = "skip"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Failure is the class of a failed test.
@@ -40,17 +31,17 @@ type Result struct {
 
 // Passed reports whether something passed, nothing failed and no finding is fatal.
 func (r Result) Passed() bool {
-	has := func(v Verdict) bool {
+	has := func(v result.Verdict) bool {
 		return slices.ContainsFunc(r.Tests, func(t Test) bool { return t.Verdict == v })
 	}
 	fatal := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Severity == finding.Fatal })
-	return has(Pass) && !has(Fail) && !fatal
+	return has(result.Pass) && !has(result.Fail) && !fatal
 }
 
 // Outcome is what a test and each of its cases have in common.
 type Outcome struct {
-	Verdict Verdict `json:"verdict"`
-	Failure Failure `json:"failure,omitempty"`
+	Verdict result.Verdict `json:"verdict"`
+	Failure Failure        `json:"failure,omitempty"`
 	// The sizes are nil where there is none: 0 is a size.
 	LastGoodBytes *int `json:"last_good_bytes,omitempty"`
 	FirstBadBytes *int `json:"first_bad_bytes,omitempty"`
@@ -114,10 +105,10 @@ type Case struct {
 }
 
 func (c *Case) fail(failure Failure, reason string) {
-	c.Verdict, c.Failure, c.Reason = Fail, failure, reason
+	c.Verdict, c.Failure, c.Reason = result.Fail, failure, reason
 }
 
-func (c *Case) skip(reason string) { c.Verdict, c.Reason = Skip, reason }
+func (c *Case) skip(reason string) { c.Verdict, c.Reason = result.Skip, reason }
 
 // Measurements are what only some tests have.
 type Measurements struct {

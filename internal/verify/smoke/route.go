@@ -9,6 +9,7 @@ import (
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // otherCarrier took the bytes between hosts, and is neither TCP nor the verbs device.
@@ -122,7 +123,7 @@ func (s *session) witnessRoute(ctx context.Context, transport recipe.Transport, 
 // learnRoute goes by the first sweep that ran to its end.
 func (s *session) learnRoute(transport recipe.Transport, steps []step, cases []Case) {
 	for i, c := range cases {
-		if !steps[i].sweep || c.Verdict != Pass {
+		if !steps[i].sweep || c.Verdict != result.Pass {
 			continue
 		}
 		r := route{carrier: s.carrierOf(c.Counters), unpromised: transport.Carrier == ""}
@@ -165,7 +166,7 @@ func (s *session) carrierOf(counters []Counter) recipe.Carrier {
 func (s *session) record(test string, round int, c Case) {
 	r := s.routes[c.Transport]
 	c.Carrier, c.unpromised = r.carrier, r.unpromised
-	if r.fallback != "" && c.Verdict == Pass {
+	if r.fallback != "" && c.Verdict == result.Pass {
 		c.fail(Launch, r.fallback)
 		c.LastGoodBytes = nil
 	}

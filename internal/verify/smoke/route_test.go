@@ -9,6 +9,7 @@ import (
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 func fellBack(findings []finding.Finding) bool {
@@ -25,13 +26,13 @@ func TestANamedTransportPassesOnlyIfItCarriedTheBytes(t *testing.T) {
 		{Name: "tcp", Carrier: recipe.TCP, Setting: sharedMemory},
 		{Name: "far", Setting: recipe.Setting{Hosts: recipe.ManyHosts}},
 	}
-	result := run(t, request)
+	res := run(t, request)
 	var got []string
-	for _, c := range result.Tests[0].Cases {
+	for _, c := range res.Tests[0].Cases {
 		got = append(got, c.Transport+" "+string(c.Verdict)+" "+string(c.Carrier))
 	}
-	if !slices.Equal(got, []string{"far fail ", "shm pass memory", "tcp fail memory"}) || !fellBack(result.Findings) {
-		t.Errorf("got %q\n%s", got, text(result))
+	if !slices.Equal(got, []string{"far fail ", "shm pass memory", "tcp fail memory"}) || !fellBack(res.Findings) {
+		t.Errorf("got %q\n%s", got, text(res))
 	}
 
 	request.Transports = []string{"tpc"}
@@ -58,12 +59,12 @@ func TestABuildForAFabricMayNotChooseTCPWhereAllHostsHaveOne(t *testing.T) {
 		s := session{hosts: []string{"a", "b"}, routes: map[string]route{}}
 		s.Recipe = must(shipped(t).Recipe("openmpi"))(t)
 		s.conditions.Hosts, s.conditions.Install.Options = c.hosts, map[string]string{c.option: ""}
-		cases := []Case{{Transport: "default", Outcome: Outcome{Verdict: Pass}, Counters: c.counters}}
+		cases := []Case{{Transport: "default", Outcome: Outcome{Verdict: result.Pass}, Counters: c.counters}}
 		s.checkCarrier(defaultTransport, stepsFor([]string{"ring"}, defaultTransport), cases)
 		s.record("ring", 0, cases[0])
-		result := Result{Tests: s.tally.tests([]string{"ring"}), Findings: s.findings}
-		if checkContains(t, text(result), c.shown); result.Passed() == (name == "fell back") || result.Passed() == fellBack(s.findings) {
-			t.Errorf("%s:\n%s", name, text(result))
+		res := Result{Tests: s.tally.tests([]string{"ring"}), Findings: s.findings}
+		if checkContains(t, text(res), c.shown); res.Passed() == (name == "fell back") || res.Passed() == fellBack(s.findings) {
+			t.Errorf("%s:\n%s", name, text(res))
 		}
 	}
 }

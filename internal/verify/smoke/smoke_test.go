@@ -12,6 +12,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // These tests run Debian's stacks.
@@ -20,26 +21,26 @@ func TestDebiansStacksPass(t *testing.T) {
 	t.Parallel()
 	for _, stack := range []string{"mpich", "openmpi"} {
 		testenv.Need(t, "gfortran")
-		result := run(t, debianRequest(t, stack, Options{}))
-		if !result.Passed() || len(result.Findings) > 0 || len(result.Tests) != len(DefaultTests())+1 {
-			t.Fatalf("%s:\n%s", stack, text(result))
+		res := run(t, debianRequest(t, stack, Options{}))
+		if !res.Passed() || len(res.Findings) > 0 || len(res.Tests) != len(DefaultTests())+1 {
+			t.Fatalf("%s:\n%s", stack, text(res))
 		}
-		if ranks := result.Tests[0].Ranks; len(ranks) != 3 {
+		if ranks := res.Tests[0].Ranks; len(ranks) != 3 {
 			t.Errorf("%s: ranks %+v, want three", stack, ranks)
 		}
-		for i, test := range result.Tests {
-			if test.Verdict != Pass || test.Runs != 1 || test.Failures != 0 {
+		for i, test := range res.Tests {
+			if test.Verdict != result.Pass || test.Runs != 1 || test.Failures != 0 {
 				t.Errorf("%s %s: %+v", stack, test.Name, test.Outcome)
 			}
 			if suite[i].sweep {
 				checkSweep(t, test)
 			}
 		}
-		if result.Tests[1].Cases[0].LatencyMicroseconds <= 0 || result.Tests[2].Cases[0].MegabytesPerSecond <= 0 {
-			t.Errorf("%s: figures are missing:\n%s", stack, text(result))
+		if res.Tests[1].Cases[0].LatencyMicroseconds <= 0 || res.Tests[2].Cases[0].MegabytesPerSecond <= 0 {
+			t.Errorf("%s: figures are missing:\n%s", stack, text(res))
 		}
-		checkContains(t, text(result), "with mpif.h, mpi, mpi_f08")
-		if encoded := string(must(json.Marshal(result))(t)); strings.Contains(encoded, "null") {
+		checkContains(t, text(res), "with mpif.h, mpi, mpi_f08")
+		if encoded := string(must(json.Marshal(res))(t)); strings.Contains(encoded, "null") {
 			t.Errorf("%s: a list is null in %s", stack, encoded)
 		}
 	}
@@ -67,11 +68,11 @@ func TestTransportThatWasNotUsedNeverPasses(t *testing.T) {
 		{Name: "tcp", Carrier: recipe.TCP, Setting: sharedMemory},
 		{Name: "verbs", Carrier: recipe.Verbs, Setting: sharedMemory},
 	}
-	result := run(t, request)
-	if cases := result.Tests[0].Cases; result.Passed() || cases[0].Verdict != Skip || cases[2].Verdict != Fail {
-		t.Errorf("want tcp skipped and verbs failed:\n%s", text(result))
+	res := run(t, request)
+	if cases := res.Tests[0].Cases; res.Passed() || cases[0].Verdict != result.Skip || cases[2].Verdict != result.Fail {
+		t.Errorf("want tcp skipped and verbs failed:\n%s", text(res))
 	}
-	checkContains(t, text(result), "transport-not-selected", "rank 0 sent 0 bytes over TCP", "did not move")
+	checkContains(t, text(res), "transport-not-selected", "rank 0 sent 0 bytes over TCP", "did not move")
 }
 
 // userProgram prints what Open MPI 4 does when it may not use CMA, unless that is turned off.
@@ -146,18 +147,18 @@ func vendorRequest(t *testing.T, wrapper string) Request {
 func TestMissingCompilerIsBypassedAndAnotherInstallsLibraryRefused(t *testing.T) {
 	t.Parallel()
 	// The library's soname leads the loader to Debian's copy, outside the prefix.
-	result := run(t, vendorRequest(t, `exec nonesuch-cc "$@"`))
-	checkOutcomes(t, result, map[string]want{"startup": {Launch, none, none}})
-	checkContains(t, text(result), "wrapper-unusable", "nonesuch-cc", "libmpich.so.12, which is not of the install")
+	res := run(t, vendorRequest(t, `exec nonesuch-cc "$@"`))
+	checkOutcomes(t, res, map[string]want{"startup": {Launch, none, none}})
+	checkContains(t, text(res), "wrapper-unusable", "nonesuch-cc", "libmpich.so.12, which is not of the install")
 }
 
 func TestStackThatNothingCompilesAgainstFails(t *testing.T) {
 	t.Parallel()
 	request := vendorRequest(t, "echo no licence; exit 1")
 	request.CC = ""
-	result := run(t, request)
-	checkOutcomes(t, result, map[string]want{"startup": {Launch, none, none}})
-	checkContains(t, text(result), "| no licence", "compile.log")
+	res := run(t, request)
+	checkOutcomes(t, res, map[string]want{"startup": {Launch, none, none}})
+	checkContains(t, text(res), "| no licence", "compile.log")
 }
 
 func TestForeignWrapperThatMakesThisMachinesProgramsIsNotUsed(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/diagnose"
 )
 
@@ -80,7 +81,7 @@ func (s *session) diagnoseFailures(ctx context.Context, tests []Test) []diagnose
 	died := false
 	for _, test := range tests {
 		for _, c := range test.Cases {
-			if c.Verdict != Fail {
+			if c.Verdict != result.Fail {
 				continue
 			}
 			died = died || c.Failure == Crash || c.Failure == Launch

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // tally sums cases up over transports, buffers and repeats.
@@ -24,10 +26,10 @@ func (t *tally) add(test string, round int, c Case) {
 		sum = &testTally{rounds: map[int]bool{}, failedRounds: map[int]bool{}}
 		(*t)[test] = sum
 	}
-	if c.Verdict != Skip {
+	if c.Verdict != result.Skip {
 		c.Runs, sum.rounds[round] = 1, true
 	}
-	if c.Verdict == Fail {
+	if c.Verdict == result.Fail {
 		c.Failures, sum.failedRounds[round] = 1, true
 	}
 	c.Counters = append([]Counter{}, c.Counters...)
@@ -51,7 +53,7 @@ func (t *tally) add(test string, round int, c Case) {
 
 // worstCaseFirst puts failures first, by the size that failed, and skips last.
 func worstCaseFirst(a, b Case) int {
-	order := []Verdict{Fail, Pass, Skip}
+	order := []result.Verdict{result.Fail, result.Pass, result.Skip}
 	firstBad := func(c Case) int {
 		if c.FirstBadBytes == nil {
 			return math.MaxInt
@@ -65,7 +67,7 @@ func (t *tally) tests(names []string) []Test {
 	tests := make([]Test, len(names))
 	for i, name := range names {
 		test := Test{Name: name, Output: []string{}, Cases: []Case{}, Ranks: []Rank{}}
-		test.Outcome = Outcome{Verdict: Skip, Reason: "the recipe has no transport that runs it here", Hosts: []string{}}
+		test.Outcome = Outcome{Verdict: result.Skip, Reason: "the recipe has no transport that runs it here", Hosts: []string{}}
 		if sum := (*t)[name]; sum != nil {
 			worst := slices.MinFunc(sum.cases, worstCaseFirst)
 			test.Outcome, test.Cases = worst.Outcome, sum.cases

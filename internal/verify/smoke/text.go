@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // WriteText writes a line for each test, and more for what failed or was found.
@@ -12,7 +14,7 @@ func WriteText(w io.Writer, r Result) {
 	var shown []string
 	for _, test := range r.Tests {
 		verdict := string(test.Verdict)
-		if test.Verdict == Fail {
+		if test.Verdict == result.Fail {
 			verdict = "FAIL"
 		}
 		fmt.Fprintf(w, "  %-12s %s  %s\n", test.Name, verdict, test.Headline())
@@ -23,7 +25,7 @@ func WriteText(w io.Writer, r Result) {
 		for _, line := range details(test) {
 			fmt.Fprintf(w, "      %s\n", line)
 		}
-		if test.Verdict == Fail {
+		if test.Verdict == result.Fail {
 			shown = append(shown, test.Log)
 			if test.spansHosts && len(test.Hosts) > 0 {
 				fmt.Fprintf(w, "      suspect: %s\n", listText(test.Hosts))
@@ -49,9 +51,9 @@ func WriteText(w io.Writer, r Result) {
 func (test Test) Headline() string {
 	var parts []string
 	switch test.Verdict {
-	case Skip:
+	case result.Skip:
 		return test.Reason
-	case Fail:
+	case result.Fail:
 		parts = append(parts, failureText(test.Outcome))
 		if test.Name == upstreamTest {
 			parts = []string{countsText(test.Cases)}
@@ -105,7 +107,7 @@ func placementText(ranks []Rank) string {
 
 // details has a line for each way in which cases differ from a plain pass, naming those cases.
 func details(test Test) []string {
-	if test.Verdict == Skip && !slices.ContainsFunc(test.Cases, func(c Case) bool { return c.Name != "" && c.Reason != test.Reason }) {
+	if test.Verdict == result.Skip && !slices.ContainsFunc(test.Cases, func(c Case) bool { return c.Name != "" && c.Reason != test.Reason }) {
 		return nil
 	}
 	var texts []string
@@ -144,13 +146,13 @@ func (c Case) Label() string {
 
 func caseText(test Test, c Case) string {
 	switch {
-	case c.Verdict == Skip:
+	case c.Verdict == result.Skip:
 		return "skipped: " + c.Reason
-	case c.Verdict == Fail && test.Name != upstreamTest && failureText(c.Outcome) == failureText(test.Outcome):
+	case c.Verdict == result.Fail && test.Name != upstreamTest && failureText(c.Outcome) == failureText(test.Outcome):
 		return c.Reason
-	case c.Verdict == Fail:
+	case c.Verdict == result.Fail:
 		return failureText(c.Outcome) + ": " + c.Reason
-	case test.Verdict == Fail && test.Name != upstreamTest:
+	case test.Verdict == result.Fail && test.Name != upstreamTest:
 		return "passed"
 	case c.Note != "":
 		return c.Note

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // reportMark begins the lines of programs/report.c.
@@ -132,9 +133,9 @@ func (t *transcript) hearStep(c *Case, verb, rest string) {
 	case "skip":
 		c.Reason = printable.Line(rest)
 	case "end":
-		c.Verdict, c.LastGoodBytes, c.Seconds = Pass, t.reached(), figure(rest)
+		c.Verdict, c.LastGoodBytes, c.Seconds = result.Pass, t.reached(), figure(rest)
 		if c.Reason != "" {
-			c.Verdict = Skip
+			c.Verdict = result.Skip
 		}
 		t.size, t.doing = none, ""
 	}

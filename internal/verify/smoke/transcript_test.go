@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 var threeSteps = stepsFor([]string{"startup", "pingpong"}, defaultTransport)
@@ -64,8 +65,8 @@ func TestTranscript(t *testing.T) {
 func TestSkipKeepsItsReasonAndIsNoPass(t *testing.T) {
 	var sum tally
 	sum.add("io", 0, replay(said("begin|skip no MPI-IO|end"), ending{})[0])
-	result := Result{Tests: sum.tests([]string{"io"})}
-	if test := result.Tests[0]; result.Passed() || test.Verdict != Skip || test.Reason != "no MPI-IO" || test.Runs != 0 {
+	res := Result{Tests: sum.tests([]string{"io"})}
+	if test := res.Tests[0]; res.Passed() || test.Verdict != result.Skip || test.Reason != "no MPI-IO" || test.Runs != 0 {
 		t.Errorf("%+v", test)
 	}
 }
@@ -118,10 +119,10 @@ func checkAnyOutput(t interface{ Fatalf(string, ...any) }, output string) {
 	cases := replay(output, ending{})
 	passes := 0
 	for _, c := range cases {
-		if c.Verdict == "" || (c.Verdict == Fail) != (c.Failure != "") {
+		if c.Verdict == "" || (c.Verdict == result.Fail) != (c.Failure != "") {
 			t.Fatalf("unsettled: %+v", c)
 		}
-		if c.Verdict == Pass {
+		if c.Verdict == result.Pass {
 			passes++
 		}
 	}

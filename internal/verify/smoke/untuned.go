@@ -9,6 +9,7 @@ import (
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/install/tune"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // explainUntuned blames a setting that --no-tune withheld for a failure that began at some size.
@@ -45,7 +46,7 @@ func (s *session) failureBySize(tests []Test) (text string, found bool) {
 			overNetwork := slices.ContainsFunc(s.transports(), func(t recipe.Transport) bool {
 				return t.Name == c.Transport && (t.Carrier == recipe.TCP || t.Carrier == recipe.Verbs)
 			})
-			if c.Verdict == Fail && c.LastGoodBytes != nil && c.FirstBadBytes != nil && !overNetwork {
+			if c.Verdict == result.Fail && c.LastGoodBytes != nil && c.FirstBadBytes != nil && !overNetwork {
 				return fmt.Sprintf("%s failed at %d bytes", test.Name, *c.FirstBadBytes), true
 			}
 		}

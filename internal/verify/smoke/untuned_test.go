@@ -8,11 +8,12 @@ import (
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/install/tune"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 func TestASilentFailureIsBlamedOnTheWithheldSetting(t *testing.T) {
 	good, bad := 16383, 16384
-	bySize := Outcome{Verdict: Fail, Failure: Crash, LastGoodBytes: &good, FirstBadBytes: &bad}
+	bySize := Outcome{Verdict: result.Fail, Failure: Crash, LastGoodBytes: &good, FirstBadBytes: &bad}
 	recipes := shipped(t)
 	for _, c := range []struct {
 		stack, version string
@@ -28,7 +29,7 @@ func TestASilentFailureIsBlamedOnTheWithheldSetting(t *testing.T) {
 		{"mvapich", "4.1", facts.Open, false, Case{Transport: "shm", Outcome: bySize}, ""},
 		{"mvapich", "4.1", facts.Denied, true, Case{Transport: "shm", Outcome: bySize}, ""},
 		{"mvapich", "4.1", facts.Denied, false, Case{Transport: "tcp", Outcome: bySize}, ""},
-		{"mvapich", "4.1", facts.Denied, false, Case{Transport: "shm", Outcome: Outcome{Verdict: Fail, Failure: Launch}}, ""},
+		{"mvapich", "4.1", facts.Denied, false, Case{Transport: "shm", Outcome: Outcome{Verdict: result.Fail, Failure: Launch}}, ""},
 	} {
 		s := &session{conditions: tune.Job{
 			Install: condition.Context{Version: must(version.Parse(c.version))(t)}, Span: recipe.OneHost,

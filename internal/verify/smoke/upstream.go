@@ -13,6 +13,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // upstreamTimeLimit is what upstream gives a test whose entry names no limit.
@@ -124,7 +125,7 @@ func (o *upstreamOutput) judge(c *Case) {
 	switch {
 	case o.failed != "":
 		c.fail(Corrupt, o.failed)
-	case c.Verdict == Fail:
+	case c.Verdict == result.Fail:
 	case !o.passed:
 		c.fail(Crash, "it ended without saying that it passed")
 	case len(o.lines()) > 0:
