@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/mpiport/mpiport/internal/base/fsutil"
-	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 func (c *cell) configureArgs() []string {
@@ -86,7 +86,7 @@ func (c *cell) runConfigure(ctx context.Context, shell string) error {
 }
 
 func (c *cell) stubSkipped() error {
-	for _, dir := range c.plan.Values(plan.Skip) {
+	for _, dir := range c.plan.Values(result.ChoiceSkip) {
 		stub := []byte("# The recipe skips this directory.\nall install:\n\t@:\n")
 		if err := fsutil.WriteFile(filepath.Join(c.objects, dir, "Makefile"), stub, 0o666); err != nil {
 			return err

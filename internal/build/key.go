@@ -10,6 +10,7 @@ import (
 	"github.com/mpiport/mpiport/internal/build/toolchain"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // method is raised when a change to this package changes what a build gives.
@@ -20,10 +21,10 @@ func (c *cell) treeInputs(sourceSum string) inputs.Set {
 	set := inputs.Set{
 		"mpiport's method": {method, inputs.Digest(libtoolShortCuts)},
 		"source":           {"sha256:" + sourceSum},
-		"preparation":      c.plan.Values(plan.Prepare),
+		"preparation":      c.plan.Values(result.ChoicePrepare),
 		"configure line":   c.plan.ConfigureArgs(),
-		"make line":        c.plan.Values(plan.Make),
-		"skipped folders":  c.plan.Values(plan.Skip),
+		"make line":        c.plan.Values(result.ChoiceMake),
+		"skipped folders":  c.plan.Values(result.ChoiceSkip),
 		"shell":            {c.plan.Recipe.Shell},
 	}
 	maps.Copy(set, c.compiler.Inputs)
@@ -37,7 +38,7 @@ func (c *cell) installInputs(sourceSum string) inputs.Set {
 		set["source"] = []string{"commit " + commit.ID}
 	}
 	set["install checks"] = slices.Concat(c.plan.Recipe.Install.Expect, c.plan.Recipe.Install.Wrappers, []string{c.plan.Platform.ELF().String()})
-	set["patch list"] = c.plan.Values(plan.Patch)
+	set["patch list"] = c.plan.Values(result.ChoicePatch)
 	for _, p := range c.plan.Patches {
 		set["patch "+p.Name] = []string{"sha256:" + p.SHA256}
 	}
@@ -69,7 +70,7 @@ func (c *cell) identify(ctx context.Context) (err error) {
 	p := c.plan
 	var keyed []string
 	c.env, keyed = Environment(p.Toolchain)
-	if c.compiler, err = toolchain.Identify(ctx, p.Toolchain, slices.Concat(p.ConfigureArgs(), p.Values(plan.Make), keyed), slices.Concat(c.env, noCcache)); err == nil {
+	if c.compiler, err = toolchain.Identify(ctx, p.Toolchain, slices.Concat(p.ConfigureArgs(), p.Values(result.ChoiceMake), keyed), slices.Concat(c.env, noCcache)); err == nil {
 		c.compiler.Inputs["environment"] = keyed
 	}
 	return err

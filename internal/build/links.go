@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/fsutil"
-	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 var privateLibs = regexp.MustCompile(`(?m)^Libs\.private:(.*)`)
@@ -15,7 +15,7 @@ var privateLibs = regexp.MustCompile(`(?m)^Libs\.private:(.*)`)
 // lendLinks gives the linker, in dir, the development links that a library's pkg-config file calls for and that are
 // not installed. A stack may link all that pkg-config --static names, while the package brings only run-time files.
 // It returns whether there were any.
-func lendLinks(libraries []plan.Library, dir string) (lent bool, err error) {
+func lendLinks(libraries []result.Library, dir string) (lent bool, err error) {
 	if err := os.RemoveAll(dir); err != nil {
 		return false, err
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/mpiport/mpiport/internal/base/fsutil"
-	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 func TestOnlyMissingLinksAreLent(t *testing.T) {
@@ -19,7 +19,7 @@ func TestOnlyMissingLinksAreLent(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	lent, err := lendLinks([]plan.Library{{File: filepath.Join(home, "libfab.so.1.2")}}, dir)
+	lent, err := lendLinks([]result.Library{{File: filepath.Join(home, "libfab.so.1.2")}}, dir)
 	links, _ := filepath.Glob(filepath.Join(dir, "*"))
 	if target, _ := os.Readlink(filepath.Join(dir, "libbare.so")); !lent || err != nil || len(links) != 1 || target != filepath.Join(home, "libbare.so.2") {
 		t.Errorf("lent %q, to %q: %v", links, target, err)

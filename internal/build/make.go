@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 func (c *cell) make(ctx context.Context) error {
@@ -54,5 +54,5 @@ func (c *cell) runMake(ctx context.Context, step string, args ...string) error {
 	if lent {
 		env = append(slices.Clone(env), "LIBRARY_PATH="+strings.TrimPrefix(valueIn(c.env, "LIBRARY_PATH")+":"+links, ":"))
 	}
-	return c.run(ctx, command{step: step, dir: c.objects, env: env, args: slices.Concat([]string{"make"}, c.plan.Values(plan.Make), args)})
+	return c.run(ctx, command{step: step, dir: c.objects, env: env, args: slices.Concat([]string{"make"}, c.plan.Values(result.ChoiceMake), args)})
 }

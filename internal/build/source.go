@@ -11,7 +11,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/inputs"
 	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/build/srctree"
-	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 func (c *cell) fetch(ctx context.Context) (err error) {
@@ -30,7 +30,7 @@ func (c *cell) unpack(ctx context.Context) error {
 	if c.plan.Commit != nil {
 		return c.checkOut(ctx)
 	}
-	key := inputs.Set{"source": {c.tarball.SHA256}, "preparation": c.plan.Values(plan.Prepare)}.Hash()
+	key := inputs.Set{"source": {c.tarball.SHA256}, "preparation": c.plan.Values(result.ChoicePrepare)}.Hash()
 	if c.source.Holds(key) {
 		return nil
 	}
@@ -67,7 +67,7 @@ func (c *cell) checkOut(ctx context.Context) error {
 	followed, err := c.source.Follow(next)
 	if err == nil && !followed {
 		c.state = state{}
-		key := inputs.Set{"commit": {commit.ID}, "preparation": c.plan.Values(plan.Prepare)}.Hash()
+		key := inputs.Set{"commit": {commit.ID}, "preparation": c.plan.Values(result.ChoicePrepare)}.Hash()
 		err = c.change(func() error { return c.source.Fill(key, func() error { return os.Rename(next, c.source.Dir) }) })
 	}
 	// What configure's key calls the source is what the tree was filled with; the rest counts as edits.
@@ -93,7 +93,7 @@ func (c *cell) patch(context.Context) (err error) {
 	if err := c.startLog("patch"); err != nil {
 		return err
 	}
-	if c.edits, err = c.source.Edits(c.plan.Patches, c.plan.Values(plan.Skip)); err != nil {
+	if c.edits, err = c.source.Edits(c.plan.Patches, c.plan.Values(result.ChoiceSkip)); err != nil {
 		return err
 	}
 	if err := os.RemoveAll(c.nextSource()); err != nil {
@@ -106,7 +106,7 @@ func (c *cell) patch(context.Context) (err error) {
 	}
 	return c.change(func() error {
 		touched, err := c.source.Sync(c.edits)
-		c.note("patch", slices.Concat([]string{"patches:"}, c.plan.Values(plan.Patch), []string{"files rewritten:"}, touched)...)
+		c.note("patch", slices.Concat([]string{"patches:"}, c.plan.Values(result.ChoicePatch), []string{"files rewritten:"}, touched)...)
 		onlySources := !slices.ContainsFunc(touched, func(name string) bool { return !srctree.IsSource(name) })
 		if !onlySources {
 			c.state.Origins = nil

@@ -78,7 +78,7 @@ func (d *Driver) Audit(ctx context.Context, req Audit) (Audited, error) {
 	if cell.Unsupported != nil {
 		d.say("%s is unsupported on %s: %s", cell.Title(), p.Name, cell.Unsupported.Why)
 	}
-	r.Stack, r.Version, r.Patches = cell.Recipe.Name, cell.Release.Version.String(), cell.Values(plan.Patch)
+	r.Stack, r.Version, r.Patches = cell.Recipe.Name, cell.Release.Version.String(), cell.Values(result.ChoicePatch)
 	r.Result, err = d.auditCell(ctx, cell, req.All)
 	return r, err
 }
@@ -94,7 +94,7 @@ func (d *Driver) auditCell(ctx context.Context, p *plan.Plan, all bool) (audit.R
 		return audit.Result{}, err
 	}
 	defer lock.Release()
-	req := audit.Request{Target: auditTarget(p.Platform.Arch, p.Toolchain, p.Values(plan.CFlags)), All: all}
+	req := audit.Request{Target: auditTarget(p.Platform.Arch, p.Toolchain, p.Values(result.ChoiceCFlags)), All: all}
 	if req.Dir, err = d.pristineTree(ctx, p); err != nil {
 		return audit.Result{}, err
 	}

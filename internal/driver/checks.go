@@ -54,7 +54,7 @@ func (d *Driver) recordChecks(c *report.Cell) {
 // runCounters runs the timers of a cell that has been examined.
 func (d *Driver) runCounters(ctx context.Context, n node.Node, c *report.Cell) {
 	for i, record := range c.CheckRecords {
-		if !record.Runnable() {
+		if !portcheck.Runnable(record) {
 			continue
 		}
 		if record = portcheck.RunCounter(ctx, n, c.Prefix, record); ctx.Err() != nil {
@@ -70,7 +70,7 @@ func (d *Driver) runCounters(ctx context.Context, n node.Node, c *report.Cell) {
 func (d *Driver) judgeChecks(j job) {
 	for _, record := range j.cell.CheckRecords {
 		var peers []install.Manifest
-		if record.Name == portcheck.Layout && len(record.Types) > 0 {
+		if record.Name == result.LayoutCheck && len(record.Types) > 0 {
 			peers = d.peersOf(j, record.Subject)
 		}
 		for _, peer := range peers {
@@ -82,10 +82,10 @@ func (d *Driver) judgeChecks(j job) {
 	}
 }
 
-func reportCheck(c *report.Cell, record portcheck.Record) {
-	c.Checks = append(c.Checks, record.Result)
+func reportCheck(c *report.Cell, record result.CheckRecord) {
+	c.Checks = append(c.Checks, record.Check)
 	if record.Verdict == result.Fail {
-		c.Verdict, c.Findings = result.Fail, append(c.Findings, record.Finding())
+		c.Verdict, c.Findings = result.Fail, append(c.Findings, portcheck.Finding(record))
 	}
 }
 
@@ -97,18 +97,18 @@ func (d *Driver) checkLayouts(c *report.Cell, prefix, otherPrefix string) {
 	other, _ := install.ReadManifest(otherPrefix)
 	for _, side := range []struct {
 		prefix  string
-		records []portcheck.Record
+		records []result.CheckRecord
 	}{{prefix, mine.Checks}, {otherPrefix, other.Checks}} {
-		if !slices.ContainsFunc(side.records, func(r portcheck.Record) bool { return r.Name == portcheck.Layout }) {
-			c.Checks = append(c.Checks, portcheck.Result{
-				Name: portcheck.Layout, Subject: "wire structures", Verdict: result.Skip,
+		if !slices.ContainsFunc(side.records, func(r result.CheckRecord) bool { return r.Name == result.LayoutCheck }) {
+			c.Checks = append(c.Checks, result.Check{
+				Name: result.LayoutCheck, Subject: "wire structures", Verdict: result.Skip,
 				Detail: side.prefix + " has no record of them; mpiport build makes one, where the recipe has a layout check",
 			})
 			return
 		}
 	}
 	for _, record := range mine.Checks {
-		if record.Name == portcheck.Layout {
+		if record.Name == result.LayoutCheck {
 			reportCheck(c, portcheck.CompareLayout(record, mine.Platform, other.Checks, other.Platform))
 		}
 	}
@@ -129,7 +129,7 @@ func (d *Driver) peersOf(j job, subject string) (peers []install.Manifest) {
 				continue
 			}
 			m, err := install.ReadManifest(filepath.Join(dir, entry.Name()))
-			measured := slices.ContainsFunc(m.Checks, func(r portcheck.Record) bool { return r.Subject == subject && len(r.Types) > 0 })
+			measured := slices.ContainsFunc(m.Checks, func(r result.CheckRecord) bool { return r.Subject == subject && len(r.Types) > 0 })
 			if err == nil && measured && isLike(j.plan, m) && m.Built.After(newest.Built) {
 				newest = m
 			}

@@ -113,7 +113,7 @@ func (d *Driver) checkNeeds(ctx context.Context, p *plan.Plan) error {
 		fmt.Fprintf(&details, "\n  %s: %s", strings.Join(need.Missing, ", "), need.Why)
 	}
 	fix := fmt.Sprintf("mpiport doctor %s --stack %s@%s", p.Platform.Name, p.Recipe.Name, p.Release.Version)
-	for _, option := range p.Values(plan.Option) {
+	for _, option := range p.Values(result.ChoiceOption) {
 		fix += " --with " + option
 	}
 	return fmt.Errorf("this machine lacks:%s\n  %s names the packages, and with --install installs them", details.String(), fix)

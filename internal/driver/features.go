@@ -29,12 +29,12 @@ func (d *Driver) checkFeatures(ctx context.Context, n node.Node, r *recipe.Recip
 			checked.Env = append(checked.Env, name+"="+setting.Env[name])
 		}
 	}
-	results, err := feature.Check(ctx, asked, checked, n)
+	results, missing, err := feature.Check(ctx, asked, checked, n)
 	if err != nil {
 		return failAll(ctx, []subject{{cell: c}}, "node-failed", err)
 	}
 	c.Features = results
-	if missing := feature.Findings(results); missing != nil {
+	if missing != nil {
 		c.Verdict, c.Findings = result.Fail, append(missing, c.Findings...)
 	}
 	return nil

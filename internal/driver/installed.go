@@ -9,6 +9,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // installedSlot finds a job's install. Failing one with just its flags, it takes the newest that has what the
@@ -41,5 +42,5 @@ func answers(m install.Manifest, p *plan.Plan, asked plan.Selection) bool {
 
 func leavesOutTheSame(m install.Manifest, p *plan.Plan) bool {
 	theirs := plan.Plan{Choices: m.Choices}
-	return slices.Equal(theirs.Values(plan.LeftOut), p.Values(plan.LeftOut))
+	return slices.Equal(theirs.Values(result.ChoiceLeftOut), p.Values(result.ChoiceLeftOut))
 }

@@ -17,7 +17,7 @@ import (
 // Matrix picks cells, as the flags of matrix do.
 type Matrix struct {
 	matrix.Filter
-	Shard        matrix.Shard
+	Shard        runs.Shard
 	ChangedSince string
 }
 
@@ -31,7 +31,7 @@ func (d *Driver) pick(ctx context.Context, req Matrix) (matrix.Matrix, []matrix.
 	if err == nil && req.ChangedSince != "" {
 		cells, err = d.changedCells(ctx, m, cells, req.ChangedSince)
 	}
-	return m, req.Shard.Of(cells), err
+	return m, matrix.InShard(req.Shard, cells), err
 }
 
 // ListMatrix plans the cells for this machine, or each for its runner.

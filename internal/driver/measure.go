@@ -14,6 +14,7 @@ import (
 	"github.com/mpiport/mpiport/internal/build/measure"
 	"github.com/mpiport/mpiport/internal/build/toolchain"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // measurement is what the cache keeps of one.
@@ -75,7 +76,7 @@ func (d *Driver) measureTarget(ctx context.Context, j job, on On, again bool) er
 		m.Node += " (emulated)"
 	}
 	p.Measured = m.Values
-	p.Choices = append(p.Choices, plan.Choice{Kind: plan.Measure, Values: m.Values, Why: "Measured on " + m.Node + ".", From: p.Measures[0].Pos.String(), Because: []string{}})
+	p.Choices = append(p.Choices, result.Choice{Kind: result.ChoiceMeasure, Values: m.Values, Why: "Measured on " + m.Node + ".", From: p.Measures[0].Pos.String(), Because: []string{}})
 	j.cell.Choices, j.cell.Configure = p.Choices, append(j.cell.Configure, m.Values...)
 	return nil
 }

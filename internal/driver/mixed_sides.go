@@ -13,7 +13,6 @@ import (
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
@@ -58,7 +57,7 @@ func (d *Driver) sides(ctx context.Context, cells Cells) ([]*side, error) {
 	for _, j := range jobs {
 		p := j.plan
 		s := newSide(p.Platform, installOf(p, "", p.Options), j.cell)
-		s.Patches, s.job, s.cells = append([]string{}, p.Values(plan.Patch)...), &j, cells
+		s.Patches, s.job, s.cells = append([]string{}, p.Values(result.ChoicePatch)...), &j, cells
 		s.cells.Stacks = []string{p.Recipe.Name + "@" + p.Release.Version.String()}
 		sides = append(sides, s)
 	}
@@ -96,7 +95,7 @@ func (d *Driver) otherSide(ctx context.Context, near *side, against Against) (*s
 
 // refuse makes the cell unsupported.
 func refuse(c *report.Cell, r smoke.Refusal) {
-	c.Verdict, c.Unsupported = result.Unsupported, &plan.Unsupported{Why: r.Why, From: r.From}
+	c.Verdict, c.Unsupported = result.Unsupported, &result.Refusal{Why: r.Why, From: r.From}
 	c.Findings = []finding.Finding{{
 		ID: "unsupported", Severity: finding.Fatal, Evidence: r.From, Cause: r.Why, Confirm: "read " + r.From, Remedy: r.Remedy,
 	}}

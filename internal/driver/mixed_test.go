@@ -10,16 +10,15 @@ import (
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 func installWithHeaderOf(t *testing.T, bytes int64) string {
 	t.Helper()
 	v, _ := version.Parse("1.0")
-	dir, record := t.TempDir(), portcheck.Record{Types: []portcheck.Type{{Name: "header", Size: bytes}}}
-	record.Name, record.Verdict = portcheck.Layout, result.Pass
-	if err := fsutil.WriteJSON(filepath.Join(dir, install.ManifestName), install.Manifest{Schema: 1, Version: v, Checks: []portcheck.Record{record}}); err != nil {
+	dir, record := t.TempDir(), result.CheckRecord{Types: []result.TypeLayout{{Name: "header", Size: bytes}}}
+	record.Name, record.Verdict = result.LayoutCheck, result.Pass
+	if err := fsutil.WriteJSON(filepath.Join(dir, install.ManifestName), install.Manifest{Schema: 1, Version: v, Checks: []result.CheckRecord{record}}); err != nil {
 		t.Fatal(err)
 	}
 	return dir

@@ -61,7 +61,7 @@ func (d *Driver) EditPatches(ctx context.Context, cells Cells, discard bool) (Wo
 	for _, patch := range p.Patches {
 		listed = append(listed, worktree.Applied{Name: patch.Name, Path: d.Catalog.PatchPath(patch.Name), Text: []byte(patch.Header + patch.Diff)})
 	}
-	wanted := t.WithUnlisted(listed, p.Values(plan.LeftOut))
+	wanted := t.WithUnlisted(listed, p.Values(result.ChoiceLeftOut))
 	if err := d.fillWorkTree(ctx, t, p, discard); err != nil {
 		return WorkTree{}, err
 	}
@@ -90,7 +90,7 @@ func (d *Driver) lockWorkTree(ctx context.Context, t *worktree.Tree) (release fu
 // fillWorkTree keeps a tree that was made from either of the release's tarballs.
 func (d *Driver) fillWorkTree(ctx context.Context, t *worktree.Tree, p *plan.Plan, discard bool) error {
 	key := func(sum string) string {
-		return inputs.Set{"source": {sum}, "preparation": p.Values(plan.Prepare)}.Hash()
+		return inputs.Set{"source": {sum}, "preparation": p.Values(result.ChoicePrepare)}.Hash()
 	}
 	if !discard && slices.Contains([]string{key(p.Release.SHA256), key(p.Release.Distro.SHA256)}, t.Source) {
 		return nil

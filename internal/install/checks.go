@@ -3,11 +3,11 @@ package install
 import (
 	"reflect"
 
-	"github.com/mpiport/mpiport/internal/verify/portcheck"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // RecordChecks notes the port checks in the manifest of the install in dir, if they have changed.
-func RecordChecks(dir string, records []portcheck.Record) error {
+func RecordChecks(dir string, records []result.CheckRecord) error {
 	m, err := ReadManifest(dir)
 	if err != nil || reflect.DeepEqual(m.Checks, records) {
 		return err

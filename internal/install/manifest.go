@@ -19,7 +19,6 @@ import (
 	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -44,10 +43,10 @@ type Manifest struct {
 	Patches   []Patch                   `json:"patches"`
 	Configure []string                  `json:"configure"`
 	Compiler  Compiler                  `json:"compiler"`
-	Libraries []plan.Library            `json:"libraries,omitempty"`
-	Choices   []plan.Choice             `json:"choices"`
+	Libraries []result.Library          `json:"libraries,omitempty"`
+	Choices   []result.Choice           `json:"choices"`
 	Inputs    inputs.Set                `json:"inputs"`
-	Checks    []portcheck.Record        `json:"checks,omitempty"`
+	Checks    []result.CheckRecord      `json:"checks,omitempty"`
 	// Files has the size of each file and link.
 	Files map[string]int64 `json:"files"`
 	// Settings has the sum of each file under etc as it was installed. Sites edit those.

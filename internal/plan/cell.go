@@ -13,6 +13,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/condition"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // cell is a plan under construction. The recipe's rules count first, then the platform's.
@@ -23,7 +24,7 @@ type cell struct {
 	context condition.Context
 }
 
-func resolveCell(c *catalog.Catalog, req Request, r *recipe.Recipe, release recipe.Release, chosen Choice) (*Plan, error) {
+func resolveCell(c *catalog.Catalog, req Request, r *recipe.Recipe, release recipe.Release, chosen result.Choice) (*Plan, error) {
 	cl, err := newCell(req, r, release)
 	if err != nil {
 		return nil, err
@@ -38,13 +39,13 @@ func resolveCell(c *catalog.Catalog, req Request, r *recipe.Recipe, release reci
 			return nil, usage.Errorf("%s cannot be built %s: %s (%s)", cl.Title(), strings.Join(rule.When.Because(cl.context), ", "), rule.Why, rule.Pos)
 		}
 	}
-	cl.addFlags(CFlags, r.CFlags, req.Platform.CFlags, cl.picks.CFlags)
-	cl.addFlags(Configure, r.Configure, cl.picks.Configure)
+	cl.addFlags(result.ChoiceCFlags, r.CFlags, req.Platform.CFlags, cl.picks.CFlags)
+	cl.addFlags(result.ChoiceConfigure, r.Configure, cl.picks.Configure)
 	cl.addToolchain()
-	cl.addFlags(Make, r.Make, cl.picks.Make)
+	cl.addFlags(result.ChoiceMake, r.Make, cl.picks.Make)
 	for _, rule := range r.Skips {
 		if rule.When.Holds(cl.context) {
-			cl.add(Skip, rule.Rule, rule.Dirs...)
+			cl.add(result.ChoiceSkip, rule.Rule, rule.Dirs...)
 		}
 	}
 	for _, rule := range slices.Concat(r.Skips, r.Unused) {
@@ -55,13 +56,13 @@ func resolveCell(c *catalog.Catalog, req Request, r *recipe.Recipe, release reci
 	for _, rule := range r.Prepares {
 		if rule.When.Holds(cl.context) {
 			cl.Prepares = append(cl.Prepares, rule)
-			cl.add(Prepare, rule.Rule, strings.Join(rule.Run, " "))
+			cl.add(result.ChoicePrepare, rule.Rule, strings.Join(rule.Run, " "))
 		}
 	}
 	for _, rule := range r.Measures {
 		if rule.When.Holds(cl.context) {
 			cl.Measures = append(cl.Measures, rule)
-			cl.add(Measure, rule.Rule, rule.Program)
+			cl.add(result.ChoiceMeasure, rule.Rule, rule.Program)
 		}
 	}
 	cl.KnownFailures = slices.DeleteFunc(slices.Concat(r.KnownFailures, cl.picks.KnownFailures), func(known recipe.KnownFailure) bool { return !known.When.Holds(cl.context) })
@@ -88,7 +89,7 @@ func newCell(req Request, r *recipe.Recipe, release recipe.Release) (*cell, erro
 		if r.Options[name].Value == recipe.Directory && value != "" && !filepath.IsAbs(value) {
 			value = filepath.Join(req.Host.WorkDir, value) // configure runs elsewhere
 		}
-		cl.turnOn(name, value, Choice{Why: r.Options[name].Why, From: commandLine, Because: []string{}})
+		cl.turnOn(name, value, result.Choice{Why: r.Options[name].Why, From: result.FromCommandLine, Because: []string{}})
 	}
 	asked := maps.Clone(cl.Options)
 	for _, rule := range slices.Concat(r.Enables, cl.picks.Enables) {
@@ -134,11 +135,11 @@ func (req Request) targetFacts() (facts.Flat, map[string]string) {
 	return values, origins
 }
 
-func (cl *cell) turnOn(name, value string, choice Choice) {
-	cl.drop(Option, func(option string) bool { earlier, _ := splitOption(option); return earlier == name })
+func (cl *cell) turnOn(name, value string, choice result.Choice) {
+	cl.drop(result.ChoiceOption, func(option string) bool { earlier, _ := splitOption(option); return earlier == name })
 	value = cmp.Or(value, cl.Recipe.Options[name].Default)
 	cl.Options[name] = value
-	choice.Kind, choice.Values = Option, []string{strings.TrimSuffix(name+"="+value, "=")}
+	choice.Kind, choice.Values = result.ChoiceOption, []string{strings.TrimSuffix(name+"="+value, "=")}
 	if unproven := cl.Recipe.Options[name].Unproven; unproven != "" {
 		choice.Why += " Unproven: " + unproven
 		cl.Notices = append(cl.Notices, name+" is unproven: "+unproven)
@@ -149,10 +150,10 @@ func (cl *cell) turnOn(name, value string, choice Choice) {
 // addToolchain comes after the stack's own flags, so that the site's arguments win.
 func (cl *cell) addToolchain() {
 	t := cl.Platform.Toolchain
-	for _, choice := range []Choice{
-		{Module, t.Modules, "Loaded for the build and for the tests.", "the toolchain", []string{}},
-		{Configure, t.Configure, "The toolchain's.", t.Pos.Key("configure").String(), []string{}},
-		{Configure, t.GivenConfigure, "Asked for.", commandLine, []string{}},
+	for _, choice := range []result.Choice{
+		{Kind: result.ChoiceModule, Values: t.Modules, Why: "Loaded for the build and for the tests.", From: "the toolchain", Because: []string{}},
+		{Kind: result.ChoiceConfigure, Values: t.Configure, Why: "The toolchain's.", From: t.Pos.Key("configure").String(), Because: []string{}},
+		{Kind: result.ChoiceConfigure, Values: t.GivenConfigure, Why: "Asked for.", From: result.FromCommandLine, Because: []string{}},
 	} {
 		if choice.Values = slices.Clone(choice.Values); len(choice.Values) > 0 {
 			cl.Choices = append(cl.Choices, choice)
@@ -160,26 +161,26 @@ func (cl *cell) addToolchain() {
 	}
 }
 
-func (cl *cell) choice(rule recipe.Rule) Choice {
-	return Choice{Why: strings.TrimSpace(rule.Why), From: rule.Pos.String(), Because: append([]string{}, rule.When.Because(cl.context)...)}
+func (cl *cell) choice(rule recipe.Rule) result.Choice {
+	return result.Choice{Why: strings.TrimSpace(rule.Why), From: rule.Pos.String(), Because: append([]string{}, rule.When.Because(cl.context)...)}
 }
 
-func (cl *cell) add(kind Kind, rule recipe.Rule, values ...string) {
+func (cl *cell) add(kind result.ChoiceKind, rule recipe.Rule, values ...string) {
 	choice := cl.choice(rule)
 	choice.Kind, choice.Values = kind, slices.Clone(values)
 	cl.Choices = append(cl.Choices, choice)
 }
 
-func (cl *cell) drop(kind Kind, matches func(value string) bool) {
+func (cl *cell) drop(kind result.ChoiceKind, matches func(value string) bool) {
 	for i := range cl.Choices {
 		if choice := &cl.Choices[i]; choice.Kind == kind {
 			choice.Values = slices.DeleteFunc(choice.Values, matches)
 		}
 	}
-	cl.Choices = slices.DeleteFunc(cl.Choices, func(choice Choice) bool { return len(choice.Values) == 0 })
+	cl.Choices = slices.DeleteFunc(cl.Choices, func(choice result.Choice) bool { return len(choice.Values) == 0 })
 }
 
-func (cl *cell) addFlags(kind Kind, layers ...[]recipe.Flags) {
+func (cl *cell) addFlags(kind result.ChoiceKind, layers ...[]recipe.Flags) {
 	var marks, pathless []string
 	for _, name := range cl.Recipe.OptionNames() {
 		value := cl.Options[name]
@@ -237,10 +238,10 @@ func (cl *cell) addPatches(c *catalog.Catalog) error {
 			return rule.Pos.Errorf(`patch %s gives no reason; begin it with a "Why:" line, or add why = "..." here`, rule.File)
 		}
 		if slices.ContainsFunc(cl.req.WithoutPatches, func(name string) bool { return namesPatch(name, rule.File) }) {
-			cl.add(LeftOut, rule.Rule, rule.File)
+			cl.add(result.ChoiceLeftOut, rule.Rule, rule.File)
 			continue
 		}
-		cl.add(Patch, rule.Rule, rule.File)
+		cl.add(result.ChoicePatch, rule.Rule, rule.File)
 		cl.Patches = append(cl.Patches, p)
 	}
 	return nil

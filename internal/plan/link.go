@@ -7,14 +7,6 @@ import (
 	"strings"
 )
 
-// Library is the file that an option stands for on this machine.
-type Library struct {
-	Option string `json:"option"`
-	File   string `json:"file"`
-	// Version is what its pkg-config file says, if it has one.
-	Version string `json:"version"`
-}
-
 // loaderDir is where the dynamic loader looks unasked.
 var loaderDir = regexp.MustCompile(`^(/usr)?/lib(32|64)?(/[\w]+-linux-[\w]+)?$`)
 

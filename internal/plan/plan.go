@@ -14,6 +14,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/patch"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Plan is a cell, resolved.
@@ -27,7 +28,7 @@ type Plan struct {
 	// Options has an entry for each option that is on.
 	Options map[string]string
 	// Choices holds every decision, in the order in which it counts.
-	Choices  []Choice
+	Choices  []result.Choice
 	Patches  []*patch.Patch
 	Prepares []recipe.Prepare
 	Needs    []doctor.Need
@@ -43,64 +44,19 @@ type Plan struct {
 	// The rest of what is built is for the machine to say, once the plan is made.
 	// Identities are those of compilers that the site chose. Faults say why the build cannot start.
 	Identities, Faults []string
-	Libraries          []Library
+	Libraries          []result.Library
 	// Measured holds configure's NAME=value arguments that were measured on the target.
 	Measured []string
 
 	// Unsupported is set for a cell that cannot be built.
-	Unsupported *Unsupported
-}
-
-// Kind says what a choice's values are.
-type Kind string
-
-// The kinds of choice.
-const (
-	Version   Kind = "version"
-	Option    Kind = "option"
-	Module    Kind = "module"
-	Configure Kind = "configure"
-	CFlags    Kind = "cflags"
-	Make      Kind = "make"
-	Skip      Kind = "skip"
-	Prepare   Kind = "prepare"
-	Measure   Kind = "measure"
-	Patch     Kind = "patch"
-	LeftOut   Kind = "left-out"
-)
-
-// Choice is one decision and its reason.
-type Choice struct {
-	Kind   Kind     `json:"kind"`
-	Values []string `json:"values"`
-	Why    string   `json:"why"`
-	// From is the file and line that made the choice, or the command line.
-	From string `json:"from"`
-	// Because words the conditions that held, with the facts behind them.
-	Because []string `json:"because"`
-}
-
-// Unsupported says why a cell cannot be built.
-type Unsupported struct {
-	Why  string `json:"why"`
-	From string `json:"from"`
-	// Nearest is the closest version that can be, if there is one.
-	Nearest string `json:"nearest,omitempty"`
+	Unsupported *result.Refusal
 }
 
 // Title names the cell in messages.
 func (p *Plan) Title() string { return p.Recipe.Name + " " + p.Release.Version.String() }
 
 // Values lists what the choices of one kind chose.
-func (p *Plan) Values(kind Kind) []string {
-	values := []string{}
-	for _, choice := range p.Choices {
-		if choice.Kind == kind {
-			values = append(values, choice.Values...)
-		}
-	}
-	return values
-}
+func (p *Plan) Values(kind result.ChoiceKind) []string { return result.Chosen(p.Choices, kind) }
 
 // UsesFortran reports whether an option that is on needs the Fortran compiler.
 func (p *Plan) UsesFortran() bool {
@@ -131,7 +87,7 @@ func (p *Plan) chosenArgs() []string {
 	if variables == nil {
 		variables = []string{"CFLAGS", "CXXFLAGS"}
 	}
-	given := p.Values(Configure)
+	given := p.Values(result.ChoiceConfigure)
 	// configure takes only the last CFLAGS=, which would silently drop the flags before it.
 	join := func(variable string, flags []string) {
 		given = slices.DeleteFunc(given, func(arg string) bool {
@@ -146,7 +102,7 @@ func (p *Plan) chosenArgs() []string {
 		}
 	}
 	for _, variable := range variables {
-		join(variable, p.Values(CFlags))
+		join(variable, p.Values(result.ChoiceCFlags))
 	}
 	if paths := p.runPaths(); paths != nil {
 		join("LDFLAGS", paths)
@@ -164,7 +120,7 @@ func (p *Plan) Series() string { return p.Recipe.Name + "-" + p.Release.Version.
 // Name is the install's directory. It follows the flags, the patches left out, and
 // the site's compilers and libraries, and never a patch's contents.
 func (p *Plan) Name() string {
-	text := fmt.Appendf(nil, "%q %q %q", p.chosenArgs(), slices.Sorted(slices.Values(p.Values(Option))), p.Values(LeftOut))
+	text := fmt.Appendf(nil, "%q %q %q", p.chosenArgs(), slices.Sorted(slices.Values(p.Values(result.ChoiceOption))), p.Values(result.ChoiceLeftOut))
 	if len(p.Toolchain.Modules)+len(p.Identities)+len(p.Libraries) > 0 {
 		text = fmt.Appendf(text, " %q %q %q", p.Toolchain.Modules, p.Identities, p.Libraries)
 	}

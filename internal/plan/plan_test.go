@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 func resolve(t *testing.T, platform string, host Host, selection Selection) *Plan {
@@ -58,7 +59,7 @@ func TestAnArmHostNeedsNoCrossCompilerOrEmulator(t *testing.T) {
 func TestCFlagsOnTheConfigureLineAddToThePlatforms(t *testing.T) {
 	p := resolve(t, "aarch64-generic", hostWith("aarch64"), Selection{Stacks: []string{"openmpi"}})
 	before := p.Name()
-	p.Choices = append(p.Choices, Choice{Kind: Configure, Values: []string{"CFLAGS=-g"}})
+	p.Choices = append(p.Choices, result.Choice{Kind: result.ChoiceConfigure, Values: []string{"CFLAGS=-g"}})
 	if args := p.ConfigureArgs(); !slices.Contains(args, "CFLAGS=-O3 -march=armv8-a -g") || slices.Contains(args, "CFLAGS=-g") {
 		t.Errorf("got %q", args)
 	}

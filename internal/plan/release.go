@@ -7,11 +7,12 @@ import (
 	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // ResolveRelease plans a release that the recipe need not list. why says where its version comes from.
 func ResolveRelease(c *catalog.Catalog, req Request, r *recipe.Recipe, release recipe.Release, why string) (*Plan, error) {
-	return resolveCell(c, req, r, release, Choice{Kind: Version, Values: []string{release.Version.String()}, Why: why, From: commandLine, Because: []string{}})
+	return resolveCell(c, req, r, release, result.Choice{Kind: result.ChoiceVersion, Values: []string{release.Version.String()}, Why: why, From: result.FromCommandLine, Because: []string{}})
 }
 
 // bootstrap is how autotools projects get their configure script, for a recipe that does not say.
@@ -30,7 +31,7 @@ func ResolveCommit(c *catalog.Catalog, req Request, r *recipe.Recipe, release re
 		return nil, err
 	}
 	p.Recipe, p.Commit, p.Prepares = r, &commit, append(p.Prepares, bootstrap)
-	p.Choices = append(p.Choices, Choice{Kind: Prepare, Values: []string{strings.Join(bootstrap.Run, " ")}, Why: bootstrap.Why, From: commandLine, Because: []string{}})
+	p.Choices = append(p.Choices, result.Choice{Kind: result.ChoicePrepare, Values: []string{strings.Join(bootstrap.Run, " ")}, Why: bootstrap.Why, From: result.FromCommandLine, Because: []string{}})
 	return p, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Selection is the command line's part in a plan.
@@ -32,11 +33,6 @@ type Request struct {
 	Facts       facts.Flat
 	FactsOrigin string
 }
-
-const commandLine = "the command line"
-
-// Asked reports whether the command line made a choice.
-func (c Choice) Asked() bool { return c.From == commandLine }
 
 // Resolve plans each stack of a request.
 func Resolve(c *catalog.Catalog, req Request) ([]*Plan, error) {
@@ -67,22 +63,22 @@ func Resolve(c *catalog.Catalog, req Request) ([]*Plan, error) {
 	return plans, req.checkLeftOut(plans)
 }
 
-func pickRelease(c *catalog.Catalog, p *platform.Platform, stack string) (*recipe.Recipe, recipe.Release, Choice, error) {
+func pickRelease(c *catalog.Catalog, p *platform.Platform, stack string) (*recipe.Recipe, recipe.Release, result.Choice, error) {
 	r, release, hasVersion, err := c.Stack(stack)
 	if err != nil {
-		return nil, release, Choice{}, err
+		return nil, release, result.Choice{}, err
 	}
-	v, chosen := r.Default, Choice{Why: "The recipe's default.", From: r.Pos.Key("default").String()}
+	v, chosen := r.Default, result.Choice{Why: "The recipe's default.", From: r.Pos.Key("default").String()}
 	switch picks := p.Stacks[r.Name]; {
 	case hasVersion:
-		v, chosen = release.Version, Choice{Why: "Asked for.", From: commandLine}
+		v, chosen = release.Version, result.Choice{Why: "Asked for.", From: result.FromCommandLine}
 	case !picks.Version.IsZero():
-		v, chosen = picks.Version, Choice{Why: "The platform's choice.", From: picks.Pos.Key("version").String()}
+		v, chosen = picks.Version, result.Choice{Why: "The platform's choice.", From: picks.Pos.Key("version").String()}
 	}
 	if release, err = r.Release(v); err != nil {
 		return nil, release, chosen, usage.Errorf("--stack %s: %w", stack, err)
 	}
-	chosen.Kind, chosen.Values, chosen.Because = Version, []string{release.Version.String()}, []string{}
+	chosen.Kind, chosen.Values, chosen.Because = result.ChoiceVersion, []string{release.Version.String()}, []string{}
 	return r, release, chosen, nil
 }
 
@@ -131,7 +127,7 @@ func (s Selection) turnsOff(r *recipe.Recipe, name string) bool {
 func (s Selection) checkLeftOut(plans []*Plan) error {
 	var picked []string
 	for _, p := range plans {
-		picked = slices.Concat(picked, p.Values(Patch), p.Values(LeftOut))
+		picked = slices.Concat(picked, p.Values(result.ChoicePatch), p.Values(result.ChoiceLeftOut))
 	}
 	for _, name := range s.WithoutPatches {
 		if !slices.ContainsFunc(picked, func(file string) bool { return namesPatch(name, file) }) {

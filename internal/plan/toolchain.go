@@ -10,6 +10,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/condition"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Host is the machine that builds.
@@ -79,6 +80,6 @@ func (t Toolchain) needs(all []recipe.Need, c condition.Context) []doctor.Need {
 // PlatformCFlags are the flags that a platform gives whatever the stack.
 func PlatformCFlags(p *platform.Platform, host Host) []string {
 	cl, _ := newCell(Request{Platform: p, Host: host}, &recipe.Recipe{}, recipe.Release{}) // only an option can be wrong
-	cl.addFlags(CFlags, p.CFlags)
-	return cl.Values(CFlags)
+	cl.addFlags(result.ChoiceCFlags, p.CFlags)
+	return cl.Values(result.ChoiceCFlags)
 }

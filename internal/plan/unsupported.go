@@ -6,12 +6,13 @@ import (
 
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/config/version"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
-func (cl *cell) unsupported() *Unsupported {
+func (cl *cell) unsupported() *result.Refusal {
 	for _, rule := range slices.Concat(cl.Recipe.Unsupported, cl.picks.Unsupported) {
 		if rule.When.Holds(cl.context) {
-			return &Unsupported{Why: strings.TrimSpace(rule.Why), From: rule.Pos.String()}
+			return &result.Refusal{Why: strings.TrimSpace(rule.Why), From: rule.Pos.String()}
 		}
 	}
 	return nil

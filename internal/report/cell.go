@@ -13,8 +13,6 @@ import (
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/feature"
-	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -32,13 +30,13 @@ type Cell struct {
 	Verdict  result.Verdict    `json:"verdict"`
 	Options  map[string]string `json:"options"`
 
-	Configure   []string          `json:"configure"`
-	Patches     []string          `json:"patches"`
-	Choices     []plan.Choice     `json:"choices"`
-	Sources     []Source          `json:"sources"`
-	Proven      []recipe.Proof    `json:"proven"`
-	Unsupported *plan.Unsupported `json:"unsupported,omitempty"`
-	Known       []Known           `json:"known_failures"`
+	Configure   []string        `json:"configure"`
+	Patches     []string        `json:"patches"`
+	Choices     []result.Choice `json:"choices"`
+	Sources     []Source        `json:"sources"`
+	Proven      []recipe.Proof  `json:"proven"`
+	Unsupported *result.Refusal `json:"unsupported,omitempty"`
+	Known       []Known         `json:"known_failures"`
 
 	Prefix string `json:"prefix"`
 	// Package is the tarball of --package, and BuiltOn the host of --build-on.
@@ -51,11 +49,11 @@ type Cell struct {
 	Logs         string           `json:"logs,omitempty"`
 	Seconds      float64          `json:"seconds"`
 	// Error is why a cell failed before any test could say.
-	Error    string             `json:"error,omitempty"`
-	Features []feature.Result   `json:"features"`
-	Checks   []portcheck.Result `json:"checks"`
+	Error    string           `json:"error,omitempty"`
+	Features []result.Feature `json:"features"`
+	Checks   []result.Check   `json:"checks"`
 	// CheckRecords is what Checks is made from, once the counters have run.
-	CheckRecords []portcheck.Record `json:"-"`
+	CheckRecords []result.CheckRecord `json:"-"`
 
 	Node     string `json:"node"`
 	Emulated bool   `json:"emulated"`
@@ -86,8 +84,8 @@ type Source struct {
 func NewCell(platform, stack, version, prefix string) *Cell {
 	return &Cell{
 		Platform: platform, Stack: stack, Version: version, Prefix: prefix, Options: map[string]string{},
-		Configure: []string{}, Patches: []string{}, Choices: []plan.Choice{}, Sources: []Source{}, Proven: []recipe.Proof{}, Known: []Known{},
-		BuiltBecause: []string{}, Steps: []build.Step{}, Features: []feature.Result{}, Checks: []portcheck.Result{}, Nodes: []facts.Node{},
+		Configure: []string{}, Patches: []string{}, Choices: []result.Choice{}, Sources: []Source{}, Proven: []recipe.Proof{}, Known: []Known{},
+		BuiltBecause: []string{}, Steps: []build.Step{}, Features: []result.Feature{}, Checks: []result.Check{}, Nodes: []facts.Node{},
 		Result: smoke.Result{Tests: []smoke.Test{}, Findings: []finding.Finding{}, Env: map[string]string{}},
 	}
 }
@@ -112,7 +110,7 @@ func FromPlan(p *plan.Plan, prefix string) *Cell {
 	for _, known := range p.KnownFailures {
 		c.Known = append(c.Known, Known{Fails: append([]string{}, known.Fails...), Intermittent: known.Intermittent, Why: strings.TrimSpace(known.Why), From: known.Pos.String()})
 	}
-	c.Configure, c.Patches = append([]string{"--prefix=" + prefix}, p.ConfigureArgs()...), p.Values(plan.Patch)
+	c.Configure, c.Patches = append([]string{"--prefix=" + prefix}, p.ConfigureArgs()...), p.Values(result.ChoicePatch)
 	for _, s := range []Source{{"upstream", p.Release.URL, p.Release.SHA256}, {"distro", p.Release.Distro.Path, p.Release.Distro.SHA256}} {
 		if s.SHA256 != "" {
 			c.Sources = append(c.Sources, s)

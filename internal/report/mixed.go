@@ -11,7 +11,6 @@ import (
 	"github.com/mpiport/mpiport/internal/base/progress"
 	"github.com/mpiport/mpiport/internal/base/table"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -69,7 +68,7 @@ func (c *MixedCell) writeJob(w io.Writer) {
 	for _, t := range c.UnsupportedTypes {
 		fmt.Fprintf(w, "  %-12s %s, of %d and %d bytes: %s\n", result.Unsupported, t.CType, t.Bytes, t.AgainstBytes, strings.Join(t.Datatypes, ", "))
 	}
-	portcheck.WriteText(w, c.Checks)
+	writeChecks(w, c.Checks)
 	if len(c.Directions) == 0 {
 		smoke.WriteText(w, smoke.Result{Tests: c.Tests})
 	}

@@ -11,11 +11,11 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/base/printable"
 	"github.com/mpiport/mpiport/internal/base/progress"
 	"github.com/mpiport/mpiport/internal/base/table"
 	"github.com/mpiport/mpiport/internal/config/recipe"
-	"github.com/mpiport/mpiport/internal/verify/feature"
-	"github.com/mpiport/mpiport/internal/verify/portcheck"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -94,14 +94,14 @@ func (r Cells) WriteResults(w io.Writer) error {
 			c.writeUnsupported(w)
 		case c.Error != "":
 			fmt.Fprintf(w, "%s: %s\n", c.title(), c.Error)
-			portcheck.WriteText(w, c.Checks)
+			writeChecks(w, c.Checks)
 			smoke.WriteText(w, smoke.Result{Findings: c.findingsBeyondError()})
-			feature.WriteText(w, c.Features)
+			writeFeatures(w, c.Features)
 		case len(c.Tests)+len(c.Checks)+len(c.Features) > 0 || c.Package != "" || c.BuiltOn != "":
 			fmt.Fprintln(w, c.title())
-			portcheck.WriteText(w, c.Checks)
+			writeChecks(w, c.Checks)
 			smoke.WriteText(w, c.Result)
-			feature.WriteText(w, c.Features)
+			writeFeatures(w, c.Features)
 		default:
 			continue
 		}
@@ -119,4 +119,21 @@ func (r Cells) WriteResults(w io.Writer) error {
 // findingsBeyondError leaves out those that only repeat the cell's error.
 func (c *Cell) findingsBeyondError() []finding.Finding {
 	return slices.DeleteFunc(slices.Clone(c.Findings), func(f finding.Finding) bool { return f.ID == "build-failed" || f.Cause == c.Error })
+}
+
+// writeChecks writes a line for each port check, in the columns of the smoke tests.
+func writeChecks(w io.Writer, checks []result.Check) {
+	for _, c := range checks {
+		verdict := string(c.Verdict)
+		if c.Verdict == result.Fail {
+			verdict = "FAIL"
+		}
+		fmt.Fprintf(w, "  %-12s %s  %s\n", c.Name, verdict, printable.Line(c.Subject+": "+c.Detail))
+	}
+}
+
+func writeFeatures(w io.Writer, features []result.Feature) {
+	for _, f := range features {
+		fmt.Fprintf(w, "  feature %s: %s (%s)\n", f.Name, f.Verdict, f.Detail)
+	}
 }

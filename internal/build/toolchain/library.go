@@ -13,16 +13,17 @@ import (
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // FindLibrary finds the library of an option under dir, or without one where the compiler looks.
 // fits says what is wrong with a file's architecture, if anything.
-func FindLibrary(ctx context.Context, t plan.Toolchain, env []string, option recipe.Option, dir string, fits func(*elf.File) error) (plan.Library, error) {
+func FindLibrary(ctx context.Context, t plan.Toolchain, env []string, option recipe.Option, dir string, fits func(*elf.File) error) (result.Library, error) {
 	var candidates []string
 	if dir == "" {
 		found, err := searchLibrary(ctx, compiler{t.CC, env}, option)
 		if err != nil {
-			return plan.Library{}, err
+			return result.Library{}, err
 		}
 		candidates = []string{found}
 	} else {
@@ -40,12 +41,12 @@ func FindLibrary(ctx context.Context, t plan.Toolchain, env []string, option rec
 			continue
 		}
 		if header := filepath.Join(dir, "include", option.Header); dir != "" && option.Header != "" && !fsutil.Exists(header) {
-			return plan.Library{}, fmt.Errorf("%s is missing; install the library's development files there", header)
+			return result.Library{}, fmt.Errorf("%s is missing; install the library's development files there", header)
 		}
 		file, err := filepath.EvalSymlinks(candidate)
-		return plan.Library{File: file, Version: packageVersion(filepath.Dir(candidate), option.PkgConfig)}, err
+		return result.Library{File: file, Version: packageVersion(filepath.Dir(candidate), option.PkgConfig)}, err
 	}
-	return plan.Library{}, miss
+	return result.Library{}, miss
 }
 
 // searchLibrary finds a library and its header as configure will, given no prefix.

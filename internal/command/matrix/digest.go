@@ -17,6 +17,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Digest sums all in the data that decides how a cell is built and tested, natively and across.
@@ -136,7 +137,7 @@ func (d describer) structure(v reflect.Value) {
 				fmt.Fprintf(d, "%q", whole)
 			}
 			return
-		case plan.Choice:
+		case result.Choice:
 			fmt.Fprintf(d, "%s%q", whole.Kind, whole.Values)
 			return
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
-	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -18,7 +17,7 @@ const features = "features"
 var buildSteps = []string{"patch", "configure", "make", "install"}
 
 func checkKnownFailures(p *plan.Plan) error {
-	valid := slices.Concat(buildSteps, smoke.TestNames(), []string{features, string(portcheck.Fence), string(portcheck.Counter), string(portcheck.Layout)})
+	valid := slices.Concat(buildSteps, smoke.TestNames(), []string{features, string(result.FenceCheck), string(result.CounterCheck), string(result.LayoutCheck)})
 	for _, own := range p.Recipe.OwnTests {
 		valid = append(valid, own.Name)
 	}

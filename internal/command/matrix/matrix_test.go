@@ -18,7 +18,6 @@ import (
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
-	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -59,7 +58,7 @@ func TestShardsPartTheMatrix(t *testing.T) {
 		count := rapid.IntRange(1, 2*len(cells)).Draw(t, "shards")
 		var all []string
 		for i := range count {
-			part := Shard{i + 1, count}.Of(cells)
+			part := InShard(runs.Shard{Index: i + 1, Count: count}, cells)
 			if len(part) < len(cells)/count || len(part) > len(cells)/count+1 {
 				t.Fatalf("shard %d has %d cells", i+1, len(part))
 			}
@@ -67,18 +66,6 @@ func TestShardsPartTheMatrix(t *testing.T) {
 		}
 		if slices.Sort(all); !slices.Equal(all, slices.Sorted(strings.FieldsSeq(names(cells)))) {
 			t.Fatal(all)
-		}
-	})
-}
-
-func FuzzShard(f *testing.F) {
-	for _, text := range []string{"1/4", "0/4", "5/4", "1", "1/2/3", "-1/-1", "1/99999999999999999999"} {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		var s Shard
-		if err := s.Set(text); err == nil && (s.Index < 1 || s.Index > s.Count || s.Count > maxShards) || err != nil && s != (Shard{}) {
-			t.Errorf("%q is %v, %v", text, s, err)
 		}
 	})
 }
@@ -129,7 +116,7 @@ func TestAffected(t *testing.T) {
 
 func TestJudge(t *testing.T) {
 	tested := func(failing ...string) report.Cell {
-		c := report.Cell{Verdict: result.Pass, Prefix: "/p", Checks: []portcheck.Result{{Name: portcheck.Fence, Verdict: result.Pass}}}
+		c := report.Cell{Verdict: result.Pass, Prefix: "/p", Checks: []result.Check{{Name: result.FenceCheck, Verdict: result.Pass}}}
 		for _, name := range []string{"ring", "io"} {
 			test := smoke.Test{Name: name, Outcome: smoke.Outcome{Verdict: result.Pass}}
 			if slices.Contains(failing, name) {

@@ -10,7 +10,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
@@ -45,7 +45,9 @@ func (s *Summary) WorstFirst() []*Entry {
 }
 
 // Decisions lists the choices with the patches first, as those are what sets a port apart.
-func (e *Entry) Decisions() []plan.Choice {
-	rank := func(c plan.Choice) int { return slices.Index([]plan.Kind{plan.LeftOut, plan.Patch}, c.Kind) }
-	return slices.SortedStableFunc(slices.Values(e.Choices), func(a, b plan.Choice) int { return rank(b) - rank(a) })
+func (e *Entry) Decisions() []result.Choice {
+	rank := func(c result.Choice) int {
+		return slices.Index([]result.ChoiceKind{result.ChoiceLeftOut, result.ChoicePatch}, c.Kind)
+	}
+	return slices.SortedStableFunc(slices.Values(e.Choices), func(a, b result.Choice) int { return rank(b) - rank(a) })
 }

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/command/matrix"
-	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
@@ -104,8 +102,7 @@ func (e *Entry) variant() string {
 	for _, name := range slices.Sorted(maps.Keys(e.Options)) {
 		words = append(words, strings.TrimSuffix("+"+name+"="+e.Options[name], "="))
 	}
-	chosen := plan.Plan{Choices: e.Choices}
-	for _, name := range chosen.Values(plan.LeftOut) {
+	for _, name := range result.Chosen(e.Choices, result.ChoiceLeftOut) {
 		words = append(words, "-"+filepath.Base(name))
 	}
 	for _, arg := range e.Configure {
@@ -113,7 +110,7 @@ func (e *Entry) variant() string {
 			words = append(words, arg)
 		}
 	}
-	return strings.Join(append(words, chosen.Values(plan.Module)...), " ")
+	return strings.Join(append(words, result.Chosen(e.Choices, result.ChoiceModule)...), " ")
 }
 
 // label gives each entry a name of its own, with no more in it than that takes.
@@ -151,7 +148,7 @@ func missingShards(all []*runs.Run) []string {
 		cells  map[string]bool
 	)
 	for _, r := range all {
-		var shard matrix.Shard
+		var shard runs.Shard
 		if shard.Set(r.Shard) != nil {
 			if r.Mpiport != "" && len(r.Cells) > len(cells) && hasAll(r, cells) {
 				count = 0
@@ -169,7 +166,7 @@ func missingShards(all []*runs.Run) []string {
 	missing := []string{}
 	for i := 1; i <= count; i++ {
 		if !seen[i] {
-			missing = append(missing, matrix.Shard{Index: i, Count: count}.String())
+			missing = append(missing, runs.Shard{Index: i, Count: count}.String())
 		}
 	}
 	return missing

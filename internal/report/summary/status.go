@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/github"
-	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
@@ -37,9 +37,9 @@ func (s *Summary) Statuses() (statuses []github.Status, skipped []string) {
 func (e *Entry) context() string {
 	var asked []string
 	for _, choice := range e.Choices {
-		if choice.Kind == plan.Option && choice.Asked() {
+		if choice.Kind == result.ChoiceOption && choice.Asked() {
 			asked = append(asked, " +"+strings.Join(choice.Values, ""))
-		} else if choice.Kind == plan.LeftOut {
+		} else if choice.Kind == result.ChoiceLeftOut {
 			asked = append(asked, " -"+path.Base(strings.Join(choice.Values, "")))
 		}
 	}

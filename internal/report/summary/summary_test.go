@@ -23,12 +23,10 @@ import (
 	"github.com/mpiport/mpiport/internal/base/github"
 	"github.com/mpiport/mpiport/internal/build"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
-	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/report/redact"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
-	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -45,7 +43,7 @@ func cell(words string) *runs.Cell {
 		case word == "unfit":
 			c.Verdict, c.Error = result.Fail, "it cannot run there"
 		case word == "unfenced":
-			c.Verdict, c.Checks = result.Fail, []portcheck.Result{{Name: portcheck.Fence, Verdict: result.Fail}}
+			c.Verdict, c.Checks = result.Fail, []result.Check{{Name: result.FenceCheck, Verdict: result.Fail}}
 		case word[0] == '?':
 			c.Tests = append(c.Tests, smoke.Test{Name: word[1:], Outcome: smoke.Outcome{Verdict: result.Skip}})
 		case word[0] == '+':
@@ -201,7 +199,7 @@ func crashed() *runs.Run {
 		test.Cases[0].Figures = append(test.Cases[0].Figures, smoke.Figure{Bytes: size, LatencyMicroseconds: new(1 + float64(size)/200)})
 	}
 	c.Emulated, c.Env, c.Patches, c.Known = true, map[string]string{"A": "b"}, []string{"p"}, []report.Known{{Fails: []string{"io"}}}
-	c.Choices = []plan.Choice{{Kind: plan.Patch, Values: []string{"timer.patch"}, Why: "It has no timer.", Because: []string{"b"}}}
+	c.Choices = []result.Choice{{Kind: result.ChoicePatch, Values: []string{"timer.patch"}, Why: "It has no timer.", Because: []string{"b"}}}
 	c.Findings = []finding.Finding{{ID: "cma-denied", Severity: finding.Fatal, Evidence: "errno = 1", Cause: "Yama"}}
 	nodes := []facts.Node{{Name: "n1"}, {Name: "n2"}, {Name: "n3", Facts: facts.Facts{PageSize: 65536}}, {Name: "n4", Error: "down"}}
 	return &runs.Run{Origin: runs.Origin{Command: []string{"build"}}, Cells: []*runs.Cell{c, cell("broken +x")}, Nodes: nodes}

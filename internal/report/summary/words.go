@@ -13,7 +13,6 @@ import (
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
-	"github.com/mpiport/mpiport/internal/verify/portcheck"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -90,7 +89,7 @@ func (e *Entry) fault() string {
 	if i := slices.IndexFunc(e.Tests, func(t smoke.Test) bool { return t.Verdict == result.Fail }); i >= 0 {
 		return e.Tests[i].Name + ": " + e.Tests[i].Headline() + cause
 	}
-	if i := slices.IndexFunc(e.Checks, func(c portcheck.Result) bool { return c.Verdict == result.Fail }); i >= 0 {
+	if i := slices.IndexFunc(e.Checks, func(c result.Check) bool { return c.Verdict == result.Fail }); i >= 0 {
 		return "the " + string(e.Checks[i].Name) + " check of " + e.Checks[i].Subject + " failed" + cause
 	}
 	return cmp.Or(e.Error, "failed") + cause

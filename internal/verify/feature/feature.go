@@ -6,7 +6,6 @@ import (
 	"context"
 	"debug/elf"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -27,15 +26,6 @@ import (
 
 const reportTimeout = 5 * time.Minute
 
-// Result says whether an install has a feature.
-type Result struct {
-	Name    string         `json:"name"`
-	Verdict result.Verdict `json:"verdict"`
-	// Detail is the evidence, what was not found, or the reason for a skip.
-	Detail  string `json:"detail"`
-	confirm string
-}
-
 // Install is what is checked.
 type Install struct {
 	Prefix string
@@ -44,31 +34,38 @@ type Install struct {
 }
 
 // Check runs the install's reports on n. Without a node, those that need one are skipped.
-func Check(ctx context.Context, features []recipe.Feature, install Install, n node.Node) ([]Result, error) {
-	results, reports := []Result{}, map[string]string{}
+// There is a finding for each feature that is missing.
+func Check(ctx context.Context, features []recipe.Feature, install Install, n node.Node) ([]result.Feature, []finding.Finding, error) {
+	var findings []finding.Finding
+	results, reports := []result.Feature{}, map[string]string{}
 	for _, f := range features {
-		r := Result{Name: f.Name, Verdict: result.Pass, confirm: "ls -R " + shellescape.Quote(install.Prefix)}
+		r, confirm := result.Feature{Name: f.Name, Verdict: result.Pass}, "ls -R "+shellescape.Quote(install.Prefix)
 		evidence, lacks := install.look(f)
 		if command := strings.Join(f.Report, " "); lacks == "" && command != "" {
 			if n == nil {
-				results = append(results, Result{Name: f.Name, Verdict: result.Skip, Detail: command + " cannot run on this machine"})
+				results = append(results, result.Feature{Name: f.Name, Verdict: result.Skip, Detail: command + " cannot run on this machine"})
 				continue
 			}
 			if _, ran := reports[command]; !ran {
 				var err error
 				if reports[command], err = install.report(ctx, n, f.Report); err != nil {
-					return nil, err
+					return nil, nil, err
 				}
 			}
-			r.confirm = shellescape.QuoteCommand(append([]string{filepath.Join(install.Prefix, f.Report[0])}, f.Report[1:]...))
+			confirm = shellescape.QuoteCommand(append([]string{filepath.Join(install.Prefix, f.Report[0])}, f.Report[1:]...))
 			evidence, lacks = read(reports[command], f)
 		}
 		if r.Detail = strings.Join(evidence, ", "); lacks != "" {
 			r.Verdict, r.Detail = result.Fail, lacks
+			findings = append(findings, finding.Finding{
+				ID: "feature-missing", Severity: finding.Fatal, Evidence: lacks, Confirm: confirm,
+				Cause:  fmt.Sprintf("The build asked for %s, and the install does not have it.", f.Name),
+				Remedy: "Search configure.log for the test that turned it off, fix that, and build again; or leave the option out.",
+			})
 		}
 		results = append(results, r)
 	}
-	return results, nil
+	return results, findings, nil
 }
 
 func (i Install) look(f recipe.Feature) (evidence []string, lacks string) {
@@ -138,25 +135,4 @@ func read(report string, f recipe.Feature) (evidence []string, lacks string) {
 		evidence = append(evidence, printable.Line(strings.Join(strings.Fields(lines[i]), " ")))
 	}
 	return evidence, ""
-}
-
-// Findings has one for each feature that is missing.
-func Findings(results []Result) (findings []finding.Finding) {
-	for _, r := range results {
-		if r.Verdict == result.Fail {
-			findings = append(findings, finding.Finding{
-				ID: "feature-missing", Severity: finding.Fatal, Evidence: r.Detail, Confirm: r.confirm,
-				Cause:  fmt.Sprintf("The build asked for %s, and the install does not have it.", r.Name),
-				Remedy: "Search configure.log for the test that turned it off, fix that, and build again; or leave the option out.",
-			})
-		}
-	}
-	return findings
-}
-
-// WriteText prints a line for each feature.
-func WriteText(w io.Writer, results []Result) {
-	for _, r := range results {
-		fmt.Fprintf(w, "  feature %s: %s (%s)\n", r.Name, r.Verdict, r.Detail)
-	}
 }

@@ -33,7 +33,7 @@ type counterCheck struct {
 	prefix string
 }
 
-func (k counterCheck) run(ctx context.Context, c *compiler, r Record) (Record, error) {
+func (k counterCheck) run(ctx context.Context, c *compiler, r result.CheckRecord) (result.CheckRecord, error) {
 	var code strings.Builder
 	for _, macro := range [][2]string{{"START", k.Start}, {"TICKS", k.Ticks}, {"HZ", cmp.Or(k.Hz, "0")}, {"TIMER", cmp.Or(k.Timer, `"the timer"`)}} {
 		fmt.Fprintf(&code, "#define MPIPORT_%s %s\n", macro[0], strings.ReplaceAll(strings.TrimSpace(macro[1]), "\n", "\\\n"))
@@ -44,7 +44,7 @@ func (k counterCheck) run(ctx context.Context, c *compiler, r Record) (Record, e
 		return r, err
 	}
 	r.Program, r.ProgramSum = program, sumOf(program)
-	return r.with(result.Skip, "compiles, and has not run: it runs where the smoke tests do"), nil
+	return judged(r, result.Skip, "compiles, and has not run: it runs where the smoke tests do"), nil
 }
 
 func sumOf(file string) string {
@@ -56,17 +56,19 @@ func sumOf(file string) string {
 }
 
 // Runnable reports whether the record is of a counter whose program is still there.
-func (r Record) Runnable() bool { return r.ProgramSum != "" && sumOf(r.Program) == r.ProgramSum }
+func Runnable(r result.CheckRecord) bool {
+	return r.ProgramSum != "" && sumOf(r.Program) == r.ProgramSum
+}
 
 // RunCounter runs a Runnable counter on the node's first host, with the libraries of the install at prefix.
-func RunCounter(ctx context.Context, n node.Node, prefix string, r Record) Record {
+func RunCounter(ctx context.Context, n node.Node, prefix string, r result.CheckRecord) result.CheckRecord {
 	r.Node = n.Name()
 	var output bytes.Buffer
 	exit, err := runWithLibraries(ctx, n, prefix, r.Program, &output)
 	if err != nil {
-		return r.with(result.Fail, "the timer gives no reading on %s: %v", r.Node, err)
+		return judged(r, result.Fail, "the timer gives no reading on %s: %v", r.Node, err)
 	}
-	return r.judgeCounter(exit, output.String())
+	return judgeCounter(r, exit, output.String())
 }
 
 func runWithLibraries(ctx context.Context, n node.Node, prefix, program string, output io.Writer) (node.Exit, error) {
@@ -91,7 +93,7 @@ var (
 	readingLine = regexp.MustCompile(`(?m)^mpiport-reading (.*)$`)
 )
 
-func (r Record) judgeCounter(exit node.Exit, output string) Record {
+func judgeCounter(r result.CheckRecord, exit node.Exit, output string) result.CheckRecord {
 	after := func(line *regexp.Regexp) string {
 		if match := line.FindStringSubmatch(output); match != nil {
 			return match[1]
@@ -103,17 +105,17 @@ func (r Record) judgeCounter(exit node.Exit, output string) Record {
 	_, unread := fmt.Sscan(after(readingLine), &first, &ticks, &seconds, &claimed)
 	switch {
 	case exit.Signal != "":
-		return r.with(result.Fail, "%s ends the program with %s on %s", timer, exit.Signal, r.Node)
+		return judged(r, result.Fail, "%s ends the program with %s on %s", timer, exit.Signal, r.Node)
 	case exit.Code != 0 || unread != nil:
-		return r.with(result.Fail, "%s gives no reading on %s: exit status %d: %s", timer, r.Node, exit.Code, printable.Line(strings.TrimSpace(timerLine.ReplaceAllString(output, ""))))
+		return judged(r, result.Fail, "%s gives no reading on %s: exit status %d: %s", timer, r.Node, exit.Code, printable.Line(strings.TrimSpace(timerLine.ReplaceAllString(output, ""))))
 	case ticks == 0:
-		return r.with(result.Fail, "%s is stuck at %.0f on %s", timer, first, r.Node)
+		return judged(r, result.Fail, "%s is stuck at %.0f on %s", timer, first, r.Node)
 	case ticks < 0 || math.IsNaN(ticks) || math.IsInf(ticks, 0):
-		return r.with(result.Fail, "%s does not advance on %s: it moved by %g in %.2f s", timer, r.Node, ticks, seconds)
+		return judged(r, result.Fail, "%s does not advance on %s: it moved by %g in %.2f s", timer, r.Node, ticks, seconds)
 	case claimed > 0:
-		return r.with(result.Pass, "%s advances at %s on %s; the stack takes it for %s", timer, rate(ticks/seconds), r.Node, rate(claimed))
+		return judged(r, result.Pass, "%s advances at %s on %s; the stack takes it for %s", timer, rate(ticks/seconds), r.Node, rate(claimed))
 	}
-	return r.with(result.Pass, "%s advances at %s on %s", timer, rate(ticks/seconds), r.Node)
+	return judged(r, result.Pass, "%s advances at %s on %s", timer, rate(ticks/seconds), r.Node)
 }
 
 func rate(hz float64) string {

@@ -19,7 +19,7 @@ type Request struct {
 	Checks recipe.PortChecks
 	Fences recipe.Fences
 	// Recorded is what the install has kept of earlier runs.
-	Recorded []Record
+	Recorded []result.CheckRecord
 	// Prefix is the install, and WorkDir receives the checks' sources, logs and programs.
 	Prefix, WorkDir string
 	// OpenTree gives the tree that the install was built in, or says why there is none.
@@ -35,22 +35,22 @@ type Tree struct {
 
 // task is a check of any kind, ready to be made.
 type task struct {
-	kind  Kind
+	kind  result.CheckKind
 	check recipe.Check
 	// examined is what decides the outcome, besides the check's code and the tree.
 	examined [][]string
-	run      func(context.Context, *compiler, Record) (Record, error)
+	run      func(context.Context, *compiler, result.CheckRecord) (result.CheckRecord, error)
 }
 
 func (req Request) tasks() (tasks []task) {
 	for _, c := range req.Checks.Fences {
-		tasks = append(tasks, task{Fence, c.Check, [][]string{c.Read, c.Write, c.Full, {fmt.Sprint(req.Fences)}}, fenceCheck{c, req.Fences}.run})
+		tasks = append(tasks, task{result.FenceCheck, c.Check, [][]string{c.Read, c.Write, c.Full, {fmt.Sprint(req.Fences)}}, fenceCheck{c, req.Fences}.run})
 	}
 	for _, c := range req.Checks.Counters {
-		tasks = append(tasks, task{Counter, c.Check, [][]string{{c.Start, c.Ticks, c.Hz, c.Timer}, c.Link}, counterCheck{c, req.Prefix}.run})
+		tasks = append(tasks, task{result.CounterCheck, c.Check, [][]string{{c.Start, c.Ticks, c.Hz, c.Timer}, c.Link}, counterCheck{c, req.Prefix}.run})
 	}
 	for _, c := range req.Checks.Layouts {
-		tasks = append(tasks, task{Layout, c.Check, [][]string{c.Types}, layoutCheck{c}.run})
+		tasks = append(tasks, task{result.LayoutCheck, c.Check, [][]string{c.Types}, layoutCheck{c}.run})
 	}
 	return tasks
 }
@@ -61,9 +61,9 @@ func (t task) key() string {
 
 // Examine makes the checks that have no current record, and returns a record for each check.
 // Counters are only compiled and layouts only measured: see RunCounter and CompareLayout.
-func Examine(ctx context.Context, req Request) ([]Record, error) {
+func Examine(ctx context.Context, req Request) ([]result.CheckRecord, error) {
 	var (
-		records []Record
+		records []result.CheckRecord
 		tree    Tree
 		noTree  error
 		opened  bool
@@ -71,7 +71,7 @@ func Examine(ctx context.Context, req Request) ([]Record, error) {
 	for _, t := range req.tasks() {
 		earlier, known := find(req.Recorded, t.kind, t.check.Subject)
 		// A failure to compile may have been the build host's, so it is always tried again.
-		if known && earlier.Key == t.key() && !earlier.Uncompiled && (earlier.Program == "" || earlier.Runnable()) {
+		if known && earlier.Key == t.key() && !earlier.Uncompiled && (earlier.Program == "" || Runnable(earlier)) {
 			records = append(records, earlier)
 			continue
 		}
@@ -79,13 +79,13 @@ func Examine(ctx context.Context, req Request) ([]Record, error) {
 			tree, noTree = req.OpenTree()
 			opened = true
 		}
-		record := Record{Result: Result{Name: t.kind, Subject: t.check.Subject}}
+		record := result.CheckRecord{Check: result.Check{Name: t.kind, Subject: t.check.Subject}}
 		switch {
 		// A pass says nothing of a check that has changed since.
 		case noTree != nil && known && earlier.Key != "" && (earlier.Key == t.key() || earlier.Verdict == result.Fail):
 			record = earlier
 		case noTree != nil:
-			record = record.with(result.Skip, "the install has no record of this check, and %v; build with --clean to make it", noTree)
+			record = judged(record, result.Skip, "the install has no record of this check, and %v; build with --clean to make it", noTree)
 		default:
 			var err error
 			if record, err = t.make(ctx, tree, req.WorkDir, record); err != nil {
@@ -93,7 +93,7 @@ func Examine(ctx context.Context, req Request) ([]Record, error) {
 			}
 			// The same program compiled again has not passed where it last failed.
 			if known && record.Program != "" && earlier.Key == record.Key && earlier.Node != "" {
-				record.Result = earlier.Result
+				record.Check = earlier.Check
 			}
 		}
 		records = append(records, record)
@@ -101,19 +101,19 @@ func Examine(ctx context.Context, req Request) ([]Record, error) {
 	return records, ctx.Err()
 }
 
-func (t task) make(ctx context.Context, tree Tree, workDir string, record Record) (Record, error) {
+func (t task) make(ctx context.Context, tree Tree, workDir string, record result.CheckRecord) (result.CheckRecord, error) {
 	if err := os.MkdirAll(workDir, 0o777); err != nil {
 		return record, err
 	}
 	c := newCompiler(tree, t, workDir)
 	record.Key = t.key()
 	if t.check.Bundled && !c.isConfigured() {
-		return record.with(result.Skip, "this build does not use the bundled copy in %s", t.check.Dir), nil
+		return judged(record, result.Skip, "this build does not use the bundled copy in %s", t.check.Dir), nil
 	}
 	record.Log = c.path(".log")
 	record, err := t.run(ctx, c, record)
 	if failure, is := errors.AsType[compileError](err); is {
-		record, err = record.with(result.Fail, "does not compile: %s", failure), nil
+		record, err = judged(record, result.Fail, "does not compile: %s", failure), nil
 		record.Uncompiled = true
 	}
 	if err != nil {

@@ -40,7 +40,7 @@ func (f fenceCheck) platformDeclares() bool {
 	return f.fences.Read != nil || f.fences.Write != nil || f.fences.Full != nil
 }
 
-func (f fenceCheck) run(ctx context.Context, c *compiler, r Record) (Record, error) {
+func (f fenceCheck) run(ctx context.Context, c *compiler, r result.CheckRecord) (result.CheckRecord, error) {
 	statements := slices.Concat(f.Read, f.Write, f.Full)
 	if !f.platformDeclares() {
 		for _, o := range f.orderings() {
@@ -62,10 +62,10 @@ func (f fenceCheck) run(ctx context.Context, c *compiler, r Record) (Record, err
 	}
 	for _, verdict := range []result.Verdict{result.Fail, result.Skip, result.Pass} {
 		if len(said[verdict]) > 0 {
-			return r.with(verdict, "%s", strings.Join(said[verdict], "; ")), nil
+			return judged(r, verdict, "%s", strings.Join(said[verdict], "; ")), nil
 		}
 	}
-	return r.with(result.Pass, "this CPU keeps that order without a fence"), nil
+	return judged(r, result.Pass, "this CPU keeps that order without a fence"), nil
 }
 
 // judge has nothing to say of a barrier that needs no fence on this platform.

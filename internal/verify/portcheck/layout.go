@@ -12,24 +12,10 @@ import (
 	"github.com/mpiport/mpiport/internal/result"
 )
 
-// Type is how a structure lies in memory. Size is in bytes.
-type Type struct {
-	Name    string   `json:"name"`
-	Size    int64    `json:"size"`
-	Members []Member `json:"members"`
-}
-
-// Member is one of a structure's, or of a structure within it.
-type Member struct {
-	Name       string `json:"name"`
-	OffsetBits int64  `json:"offset_bits"`
-	SizeBits   int64  `json:"size_bits"`
-}
-
 type layoutCheck struct{ recipe.LayoutCheck }
 
 // run reads the debugging information, so that a recipe need not list members and nothing need run.
-func (l layoutCheck) run(ctx context.Context, c *compiler, r Record) (Record, error) {
+func (l layoutCheck) run(ctx context.Context, c *compiler, r result.CheckRecord) (result.CheckRecord, error) {
 	var code strings.Builder
 	code.WriteString("struct mpiport_types {\n")
 	for i, name := range l.Types {
@@ -50,14 +36,14 @@ func (l layoutCheck) run(ctx context.Context, c *compiler, r Record) (Record, er
 		if !is {
 			return r, compileError(name + " is not the name of a type")
 		}
-		t := Type{name, holder.Field[2*i+1].Type.Size(), members(pointer.Type, "", 0)}
+		t := result.TypeLayout{Name: name, Size: holder.Field[2*i+1].Type.Size(), Members: members(pointer.Type, "", 0)}
 		r.Types = append(r.Types, t)
 		fmt.Fprintf(&c.log, "%s: %d bytes\n", t.Name, t.Size)
 		for _, m := range t.Members {
 			fmt.Fprintf(&c.log, "    %s: %s bytes at %s\n", m.Name, inBytes(m.SizeBits), inBytes(m.OffsetBits))
 		}
 	}
-	return r.with(result.Skip, "measured, and there is no like install of another platform to compare with"), nil
+	return judged(r, result.Skip, "measured, and there is no like install of another platform to compare with"), nil
 }
 
 func readStruct(object, name string) (*dwarf.StructType, error) {
@@ -88,8 +74,8 @@ func readStruct(object, name string) (*dwarf.StructType, error) {
 
 // members goes into structures and an array's first element. Of a union it enters only the structures:
 // its other members, such as a pointer beside a 64-bit number, are views of the same bytes.
-func members(t dwarf.Type, name string, offset int64) []Member {
-	all := []Member{}
+func members(t dwarf.Type, name string, offset int64) []result.MemberLayout {
+	all := []result.MemberLayout{}
 	switch t := t.(type) {
 	case *dwarf.TypedefType:
 		return members(t.Type, name, offset)
@@ -99,7 +85,7 @@ func members(t dwarf.Type, name string, offset int64) []Member {
 		return members(t.Type, name+"[0]", offset)
 	case *dwarf.StructType:
 		for _, field := range t.Field {
-			m := Member{strings.Trim(name+"."+field.Name, "."), offset + 8*field.ByteOffset + field.DataBitOffset, field.BitSize}
+			m := result.MemberLayout{Name: strings.Trim(name+"."+field.Name, "."), OffsetBits: offset + 8*field.ByteOffset + field.DataBitOffset, SizeBits: field.BitSize}
 			if m.SizeBits == 0 {
 				m.SizeBits = 8 * max(field.Type.Size(), 0)
 			}
@@ -116,41 +102,41 @@ func inBytes(bits int64) string { return fmt.Sprint(float64(bits) / 8) }
 
 // CompareLayout judges a layout against the records of another platform's install.
 // A layout that was not measured stays as it is.
-func CompareLayout(mine Record, platform string, others []Record, otherPlatform string) Record {
+func CompareLayout(mine result.CheckRecord, platform string, others []result.CheckRecord, otherPlatform string) result.CheckRecord {
 	if len(mine.Types) == 0 {
 		return mine
 	}
 	mine.Against = otherPlatform
-	other, _ := find(others, Layout, mine.Subject)
+	other, _ := find(others, result.LayoutCheck, mine.Subject)
 	var differences []string
 	compared := 0
 	for _, t := range mine.Types {
-		i := slices.IndexFunc(other.Types, func(o Type) bool { return o.Name == t.Name })
+		i := slices.IndexFunc(other.Types, func(o result.TypeLayout) bool { return o.Name == t.Name })
 		if i < 0 {
 			continue
 		}
 		compared++
-		if difference := t.differenceFrom(other.Types[i]); difference != "" {
+		if difference := layoutDifference(t, other.Types[i]); difference != "" {
 			differences = append(differences, difference)
 		}
 	}
 	switch {
 	case len(differences) > 0:
-		return mine.with(result.Fail, "on %s and %s, %s", platform, otherPlatform, strings.Join(differences, "; "))
+		return judged(mine, result.Fail, "on %s and %s, %s", platform, otherPlatform, strings.Join(differences, "; "))
 	case compared < len(mine.Types):
-		return mine.with(result.Skip, "the install for %s has a record of %d of the %d structures; build it again to measure them", otherPlatform, compared, len(mine.Types))
+		return judged(mine, result.Skip, "the install for %s has a record of %d of the %d structures; build it again to measure them", otherPlatform, compared, len(mine.Types))
 	}
-	return mine.with(result.Pass, "sizes and offsets agree on %s and %s (%d compared)", platform, otherPlatform, compared)
+	return judged(mine, result.Pass, "sizes and offsets agree on %s and %s (%d compared)", platform, otherPlatform, compared)
 }
 
-// differenceFrom passes over a member that only one side has: if it moves nothing, it is padding.
-func (t Type) differenceFrom(other Type) string {
+// layoutDifference passes over a member that only one side has: if it moves nothing, it is padding.
+func layoutDifference(t, other result.TypeLayout) string {
 	var parts []string
 	if t.Size != other.Size {
 		parts = append(parts, fmt.Sprintf("%d and %d bytes", t.Size, other.Size))
 	}
 	for _, m := range t.Members {
-		i := slices.IndexFunc(other.Members, func(o Member) bool { return o.Name == m.Name })
+		i := slices.IndexFunc(other.Members, func(o result.MemberLayout) bool { return o.Name == m.Name })
 		if i < 0 || m == other.Members[i] {
 			continue
 		}

@@ -19,7 +19,7 @@ import (
 )
 
 // examine makes one check with a shipped platform's compiler.
-func examine(t *testing.T, platform string, declared bool, checks recipe.PortChecks) Record {
+func examine(t *testing.T, platform string, declared bool, checks recipe.PortChecks) result.CheckRecord {
 	t.Helper()
 	shipped, err := catalog.Load(nil)
 	if err != nil {
@@ -44,7 +44,7 @@ func examine(t *testing.T, platform string, declared bool, checks recipe.PortChe
 	return records[0]
 }
 
-func expect(t *testing.T, r Record, verdict result.Verdict, detail string) {
+func expect(t *testing.T, r result.CheckRecord, verdict result.Verdict, detail string) {
 	t.Helper()
 	if r.Verdict != verdict || !strings.Contains(r.Detail, detail) {
 		t.Errorf("got %s: %s\nwant %s: %s", r.Verdict, r.Detail, verdict, detail)
@@ -119,7 +119,7 @@ func TestCounter(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer n.Close()
-	for ticks, want := range map[string]Result{
+	for ticks, want := range map[string]result.Check{
 		"time(0)":            {Verdict: result.Pass, Detail: "mine advances"},
 		"-time(0)":           {Verdict: result.Fail, Detail: "mine does not advance"},
 		"raise(SIGILL)":      {Verdict: result.Fail, Detail: "mine ends the program with SIGILL on local"},
@@ -129,7 +129,7 @@ func TestCounter(t *testing.T) {
 		r := examine(t, "native", true, recipe.PortChecks{Counters: []recipe.CounterCheck{{
 			Check: recipe.Check{Subject: "test", Code: "#include <signal.h>\n#include <stdlib.h>"}, Ticks: ticks, Timer: `"mine"`,
 		}}})
-		if r.Runnable() {
+		if Runnable(r) {
 			r = RunCounter(t.Context(), n, t.TempDir(), r)
 		}
 		expect(t, r, want.Verdict, want.Detail)
@@ -159,7 +159,7 @@ struct wide { long long pad; long word __attribute__((aligned(8))); };`
 		t.Run(c.name+" "+c.other, func(t *testing.T) {
 			checks := recipe.PortChecks{Layouts: []recipe.LayoutCheck{{Check: recipe.Check{Subject: "test", Code: code}, Types: []string{c.name}}}}
 			mine := examine(t, "x86_64", true, checks)
-			expect(t, CompareLayout(mine, "x86_64", []Record{examine(t, c.other, true, checks)}, c.other), c.verdict, c.detail)
+			expect(t, CompareLayout(mine, "x86_64", []result.CheckRecord{examine(t, c.other, true, checks)}, c.other), c.verdict, c.detail)
 			if r := CompareLayout(mine, "x86_64", nil, c.other); r.Verdict == result.Pass {
 				t.Errorf("passed against nothing: %s", r.Detail)
 			}
