@@ -9,9 +9,6 @@ import (
 	"github.com/mpiport/mpiport/probes/internal/diagnose"
 )
 
-// Requirements lists the names that Require takes.
-func Requirements() []string { return []string{"cma", "counter", "verbs"} }
-
 // Require makes a fatal finding of each named thing that the node lacks, or is
 // not known to have. CMA that needs PR_SET_PTRACER counts as present.
 func Require(node *facts.Node, names []string) {
@@ -20,10 +17,10 @@ func Require(node *facts.Node, names []string) {
 	}
 	for _, name := range names {
 		lack := diagnose.Lack(node.Facts, name)
-		if !slices.Contains(Requirements(), name) {
+		if !slices.Contains(facts.Requirements(), name) {
 			lack = &finding.Finding{
 				ID: "unknown-requirement", Evidence: name, Cause: "No probe has this name.",
-				Confirm: "mpiprobe --help", Remedy: "Require one of: " + strings.Join(Requirements(), ", ") + ".",
+				Confirm: "mpiprobe --help", Remedy: "Require one of: " + strings.Join(facts.Requirements(), ", ") + ".",
 			}
 		}
 		if lack == nil {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/probes"
 )
 
@@ -69,8 +70,8 @@ func (c *call) addRequirements(list string) error {
 		if name == "" {
 			continue
 		}
-		if !slices.Contains(probes.Requirements(), name) {
-			return fmt.Errorf("unknown requirement %q (valid: %s)", name, strings.Join(probes.Requirements(), ", "))
+		if !slices.Contains(facts.Requirements(), name) {
+			return fmt.Errorf("unknown requirement %q (valid: %s)", name, strings.Join(facts.Requirements(), ", "))
 		}
 		c.require = append(c.require, name)
 	}

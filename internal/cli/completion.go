@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/driver"
-	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -31,7 +31,7 @@ func (a *app) complete(cmd *cobra.Command) {
 	}
 	byFlag := map[string]names{
 		"platform": platformNames, "against": platformNames, "extends": platformNames, "stack": stackNames,
-		"with": optionNames, "without": optionNames, "test": fixed(smoke.TestNames()), "on": fixed(node.Kinds()),
+		"with": optionNames, "without": optionNames, "test": fixed(smoke.TestNames()), "on": fixed(nodespec.Kinds()),
 		"without-patch": func(c *catalog.Catalog, _ string) []cobra.Completion { return c.PatchNames() },
 	}
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {

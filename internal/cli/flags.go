@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/driver"
-	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/plan"
 )
 
@@ -42,7 +42,7 @@ func cellFlags(flags *pflag.FlagSet, c *driver.Cells) {
 	flags.StringVar(&c.FactsFile, "facts", "", "take the target's facts from `FILE`, as probe --json writes it")
 }
 
-func nodeFlags(flags *pflag.FlagSet, spec *string, nodes *int, slurm *node.Slurm) {
+func nodeFlags(flags *pflag.FlagSet, spec *string, nodes *int, slurm *nodespec.Allocation) {
 	flags.StringVar(spec, "on", "", "the `NODE`: local, qemu-user, vm[:OPTIONS], ssh:HOSTS or slurm[:PARTITION]")
 	flags.Var((*count)(nodes), "nodes", "use `N` hosts")
 	flags.StringVar(&slurm.Account, "account", "", "Slurm's `ACCOUNT` for a new allocation")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/driver"
 	"github.com/mpiport/mpiport/internal/result"
@@ -35,7 +36,7 @@ func (a *app) probe() *cobra.Command {
 		}),
 	}
 	onFlags(cmd.Flags(), &req.On)
-	cmd.Flags().StringSliceVar(&req.Require, "require", nil, "fail on a host that lacks any of `LIST`: "+strings.Join(probes.Requirements(), ", "))
+	cmd.Flags().StringSliceVar(&req.Require, "require", nil, "fail on a host that lacks any of `LIST`: "+strings.Join(facts.Requirements(), ", "))
 	cmd.Flags().IntVar(&req.QPStress, "qp-stress", 0, "find the real ceiling by making up to `N` queue pairs")
 	return cmd
 }

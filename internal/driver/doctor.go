@@ -10,6 +10,7 @@ import (
 	"github.com/mpiport/mpiport/internal/build/doctor"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/kinds/qemuuser"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
 )
@@ -58,11 +59,11 @@ func (d *Driver) Doctor(ctx context.Context, names []string, selection plan.Sele
 		}
 		seen = append(seen, p.Platform)
 		target := d.target(ctx, p.Platform)
-		if target.Emulator.Arch == "" || node.RunsHere(target) == nil || node.BinfmtReady(target) {
+		if target.Emulator.Arch == "" || node.RunsHere(target) == nil || qemuuser.BinfmtReady(target) {
 			continue
 		}
 		if install {
-			err := node.RegisterBinfmt(ctx, target)
+			err := qemuuser.RegisterBinfmt(ctx, target)
 			if err == nil {
 				continue
 			}

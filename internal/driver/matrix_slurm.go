@@ -15,7 +15,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/command/matrix"
 	"github.com/mpiport/mpiport/internal/config/platform"
-	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/kinds/slurm"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
 )
@@ -25,7 +25,7 @@ func (run *matrixRun) onSlurm(ctx context.Context) error {
 	if run.req.Build.Nodes > 1 {
 		return usage.Errorf("each cell's job has one node; leave out --nodes, and test across nodes with mpiport smoke --on slurm")
 	}
-	partitions, err := node.Partitions(ctx)
+	partitions, err := slurm.Partitions(ctx)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (run *matrixRun) submit(ctx context.Context, c matrix.Cell, partition strin
 }
 
 // choosePartition takes the one that was named, else the platform's, else one whose nodes all run the platform's programs.
-func choosePartition(p *platform.Platform, named string, partitions []node.Partition) (string, error) {
+func choosePartition(p *platform.Platform, named string, partitions []slurm.Partition) (string, error) {
 	if chosen := cmp.Or(named, p.Slurm.Partition); chosen != "" {
 		return chosen, nil
 	}

@@ -5,11 +5,11 @@ import (
 	"testing"
 
 	"github.com/mpiport/mpiport/internal/config/platform"
-	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/kinds/slurm"
 )
 
 func TestChoosePartition(t *testing.T) {
-	partitions := []node.Partition{
+	partitions := []slurm.Partition{
 		{Name: "all", Archs: []string{"aarch64", "x86_64"}}, {Name: "new"},
 		{Name: "gpu", Archs: []string{"x86_64"}}, {Name: "batch", Default: true, Archs: []string{"x86_64"}},
 		{Name: "arm", Archs: []string{"aarch64"}},

@@ -9,8 +9,10 @@ import (
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build/toolchain"
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/probes"
@@ -20,10 +22,13 @@ import (
 type On struct {
 	Spec           string
 	Nodes, PerNode int
-	Slurm          node.Slurm
+	Slurm          nodespec.Allocation
 }
 
-func (on On) check() error { return node.Check(on.Spec) }
+func (on On) check() error {
+	_, err := nodespec.Parse(on.Spec)
+	return err
+}
 
 func (on On) namesRealNode() bool {
 	return on.isRemote() || strings.EqualFold(on.Spec, "local")
@@ -54,7 +59,11 @@ func (d *Driver) runsHere(ctx context.Context, p *platform.Platform) bool {
 }
 
 func (d *Driver) open(ctx context.Context, p *platform.Platform, on On) (node.Node, error) {
-	return node.Open(ctx, on.Spec, node.Options{
+	spec, err := nodespec.Parse(on.Spec)
+	if err != nil {
+		return nil, err
+	}
+	return kinds.Open(ctx, spec, node.Options{
 		Target: d.target(ctx, p), CacheDir: d.Home.Cache(),
 		Nodes: on.Nodes, PerNode: on.PerNode, Slurm: on.Slurm, Progress: d.Progress,
 	})
@@ -79,8 +88,8 @@ type Probe struct {
 // Probe measures each host of a node.
 func (d *Driver) Probe(ctx context.Context, req Probe) (facts.Report, error) {
 	for _, name := range req.Require {
-		if !slices.Contains(probes.Requirements(), name) {
-			return facts.Report{}, usage.Errorf("--require: %s", usage.Unknown("requirement", name, probes.Requirements()))
+		if !slices.Contains(facts.Requirements(), name) {
+			return facts.Report{}, usage.Errorf("--require: %s", usage.Unknown("requirement", name, facts.Requirements()))
 		}
 	}
 	if req.QPStress < 0 || req.QPStress > probes.MaxQPStress {

@@ -12,6 +12,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/progress"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build"
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
@@ -26,7 +27,7 @@ import (
 type Tests struct {
 	smoke.Options
 	Spec  string
-	Slurm node.Slurm
+	Slurm nodespec.Allocation
 }
 
 func (t Tests) on() On { return On{t.Spec, t.Nodes, t.PerNode, t.Slurm} }

@@ -13,22 +13,20 @@ import (
 	"github.com/mpiport/mpiport/internal/node/agent"
 )
 
-// peer is a host whose agent is connected.
-type peer struct {
-	host   string
-	client *agent.Client
-}
-
-func (p peer) blame(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", p.host, err)
-}
-
 // Uses reports whether the job's command or environment holds a mark.
 func (j Job) Uses(mark string) bool {
 	return slices.ContainsFunc(slices.Concat(j.Args, j.Env), func(word string) bool { return strings.Contains(word, mark) })
+}
+
+// withCallerEnv adds to Env what CallerEnv changes in the environment that the host has inherited.
+func (j Job) withCallerEnv(inherited []string) Job {
+	changes := slices.DeleteFunc(slices.Clone(j.CallerEnv), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		// These two name the job's scratch directory.
+		return name == "TMPDIR" || name == "PWD" || slices.Contains(inherited, pair)
+	})
+	j.Env = append(changes, j.Env...)
+	return j
 }
 
 // jobHosts checks a job, and lists its hosts once each.
@@ -64,7 +62,7 @@ func runJob(caller context.Context, job Job, peers []peer, probe string) (Exit, 
 	ctx, abort := context.WithCancelCause(caller)
 	defer abort(nil)
 	if job.Timeout > 0 {
-		defer time.AfterFunc(job.Timeout, func() { abort(timedOut{"the job did not end", job.Timeout}) }).Stop()
+		defer time.AfterFunc(job.Timeout, func() { abort(job.timeoutError()) }).Stop()
 	}
 	layout := agent.NewLayout(commonTempDir(peers))
 	if probe == "" {
@@ -74,11 +72,11 @@ func runJob(caller context.Context, job Job, peers []peer, probe string) (Exit, 
 		RemoteShellMark, layout.RemoteShell(), ProbeMark, probe)
 	run := &running{peers: peers}
 	setup := agent.Setup{Layout: layout, Env: replaceAll(marks, job.Env), Files: job.Files, SharedMemory: job.Uses(SharedMemoryMark)}
-	setup.KeepScene = job.Examine != nil
+	setup.KeepFiles = job.Examine != nil
 	if job.Uses(RemoteShellMark) {
 		// A launcher that saw its remote shells fail would end the ranks before they were examined.
-		ctx, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-		defer hangUp()
+		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
 		setup.RemoteShell = func(host, command string, stdout, stderr io.Writer) agent.Exit {
 			return run.remoteShell(ctx, host, command, stdout, stderr)
 		}
@@ -88,25 +86,21 @@ func runJob(caller context.Context, job Job, peers []peer, probe string) (Exit, 
 	if err == nil {
 		command := agent.Command{Args: replaceAll(marks, job.Args), Main: true, Stdout: job.Output, Stderr: job.Errors}
 		exit, err = run.sessions[0].Run(ctx, command)
+		if err == nil && exit.NotStarted != "" {
+			err = &StartError{Host: peers[0].host, Program: command.Args[0], Reason: exit.NotStarted, Missing: exit.Code == agent.CodeNotFound}
+		}
 		if job.Examine != nil && (caller.Err() != nil || err == nil && exit != agent.Exit{}) {
-			job.Examine(run.scenes())
+			job.Examine(run.byHost())
 		}
 	}
 	// A session's own account of a failure names its host, and so comes first.
 	if failed := run.end(); failed != nil || caller.Err() != nil && err != nil {
 		err = errors.Join(caller.Err(), failed)
 	}
-	return Exit(exit), err
+	return Exit{exit.Code, exit.Signal}, err
 }
 
-// timedOut is a context.DeadlineExceeded that says what took too long.
-type timedOut struct {
-	what  string
-	limit time.Duration
-}
-
-func (t timedOut) Error() string { return fmt.Sprintf("%s within %v", t.what, t.limit) }
-func (t timedOut) Unwrap() error { return context.DeadlineExceeded }
+func (j Job) timeoutError() error { return TimeoutError{"the job did not end", j.Timeout} }
 
 func replaceAll(marks *strings.Replacer, words []string) []string {
 	replaced := make([]string, len(words))
@@ -135,31 +129,31 @@ func (r *running) begin(ctx context.Context, setup agent.Setup, abort func(error
 	for _, p := range r.peers {
 		session, err := p.client.Begin(ctx, setup)
 		if err != nil {
-			return p.blame(err)
+			return onHost(p.host, err)
 		}
 		r.sessions = append(r.sessions, session)
 		go func() {
 			if err := session.Wait(); err != nil {
-				abort(p.blame(err))
+				abort(onHost(p.host, err))
 			}
 		}()
 	}
 	return nil
 }
 
-func (r *running) scenes() []Scene {
-	scenes := make([]Scene, len(r.sessions))
+func (r *running) byHost() []Session {
+	sessions := make([]Session, len(r.sessions))
 	for i, session := range r.sessions {
-		scenes[i] = Scene{r.peers[i].host, session}
+		sessions[i] = Session{r.peers[i].host, session}
 	}
-	return scenes
+	return sessions
 }
 
 func (r *running) end() error {
 	failures := make([]error, len(r.sessions))
 	var group sync.WaitGroup
 	for i, session := range r.sessions {
-		group.Go(func() { failures[i] = r.peers[i].blame(session.End()) })
+		group.Go(func() { failures[i] = onHost(r.peers[i].host, session.End()) })
 	}
 	group.Wait()
 	return errors.Join(failures...)

@@ -1,8 +1,10 @@
-// Package node runs commands in the places that --on can name.
+// Package node runs commands in the places that --on can name. Package kinds opens them.
 package node
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"time"
 
@@ -19,10 +21,11 @@ type Node interface {
 	// Provide makes a local directory readable on every host, all at one path,
 	// which it returns. That is dir itself where the hosts share it.
 	Provide(ctx context.Context, dir string) (string, error)
-	// Run runs a job to its end. An error means that the node failed, or that
-	// ctx ended; a job that fails is an Exit. However Run returns, none of the
-	// job's processes is alive and its directories and shared-memory files are gone.
+	// Run runs a job to its end. A command that ran is an Exit, whatever its status. An error is an
+	// *Error of the node, a *StartError, the job's TimeoutError or the end of ctx. However Run returns,
+	// none of the job's processes is alive and its directories and shared-memory files are gone.
 	Run(ctx context.Context, job Job) (Exit, error)
+	// Close gives the hosts back. Later calls only repeat its answer.
 	Close() error
 }
 
@@ -46,7 +49,11 @@ type Job struct {
 	// Empty means the node's first host.
 	Hosts []string
 	Args  []string
-	// Env holds NAME=value pairs, on top of the host's own environment.
+	// CallerEnv, if set, stands for this process's environment, as NAME=value pairs: it is where loaded
+	// modules go. It reaches the hosts that inherit the caller's environment, which are those of local,
+	// qemu-user and slurm. An ssh host has its login environment, and a virtual machine its own.
+	CallerEnv []string
+	// Env holds NAME=value pairs, on top of the host's own environment, on every kind of node.
 	Env []string
 	// Files are written to the scratch directory before the command starts: text by name.
 	Files map[string]string
@@ -59,83 +66,25 @@ type Job struct {
 	Timeout time.Duration
 	// Examine, if set, lets ranks dump core. It is called if the command fails or ctx ends, while
 	// the job's files, and any processes that have outlived the command, are still there.
-	Examine func(scenes []Scene)
+	Examine func(sessions []Session)
 }
 
-// Scene is what is left of a job on one host.
-type Scene struct {
+// Session is a job's part on one host, through which its cores and files are fetched.
+type Session struct {
 	Host string
 	*agent.Session
 }
 
-// MarkOutsiders in a job's Env has the node treat as the job's any process of the user's that holds it.
+// TrackByEnv in a job's Env has the node treat as the job's any process of the user's that holds it.
 // It is for ranks that a daemon starts, such as Slurm's.
-const MarkOutsiders = agent.JobVariable + "=" + ScratchMark
+const TrackByEnv = agent.JobVariable + "=" + ScratchMark
 
 // Exit is how a job's command ended.
 type Exit struct {
-	// Code is as a shell gives it: 127 for a missing program, 128 plus a signal's number.
+	// Code is as a shell gives it: 128 plus the number after a signal.
 	Code int
 	// Signal names the signal that killed it, such as "SIGSEGV", if one did.
 	Signal string
 }
 
-// Target is what a node needs to know of the programs that it is to run.
-// The zero value stands for this machine's own programs.
-type Target struct {
-	// Arch is spelled as uname -m does: aarch64, x86_64, i686.
-	Arch string
-	// RunsOn lists the other architectures that run these programs natively.
-	RunsOn []string
-	// Loader is the programs' ELF interpreter, such as /lib/ld-linux-aarch64.so.1.
-	Loader string
-	// Sysroot holds Loader and the C library. It is empty for a native toolchain.
-	Sysroot  string
-	Emulator Emulator
-	VM       VM
-}
-
-// Emulator is a platform's [emulator] table.
-type Emulator struct {
-	// Arch is QEMU's name for the architecture, as in qemu-ARCH and qemu-system-ARCH.
-	Arch string `toml:"arch"`
-	// CPU is the value for QEMU's -cpu.
-	CPU string `toml:"cpu"`
-}
-
-// VM is a platform's [vm] table. A platform without Machine has no virtual node.
-type VM struct {
-	// Machine is the value for QEMU's -M.
-	Machine string `toml:"machine"`
-	Console string `toml:"console"`
-	// DebianArch and KernelPackage choose the distribution's kernel and libraries.
-	DebianArch    string `toml:"debian_arch"`
-	KernelPackage string `toml:"kernel_package"`
-	// Kernel, Modules and Sysroot are paths that replace the distribution's.
-	Kernel  string `toml:"kernel"`
-	Modules string `toml:"modules"`
-	Sysroot string `toml:"sysroot"`
-}
-
-// Options are the settings for opening a node.
-type Options struct {
-	Target Target
-	// CacheDir keeps what is made once, such as VM images and foreign probes.
-	CacheDir string
-	// Nodes is how many hosts are wanted. Zero means all that the node names,
-	// or one in a new Slurm allocation.
-	Nodes int
-	// PerNode is how many ranks each host is to hold, for a batch system's request.
-	PerNode int
-	Slurm   Slurm
-	// Progress receives lines for a person: waiting in a queue, a fall-back.
-	Progress io.Writer
-}
-
-// Slurm holds what a new allocation asks for.
-type Slurm struct {
-	Account, QOS, Reservation string
-	TimeLimit                 time.Duration
-	// OwnJob, if set, names a new job, which is asked for even from inside another.
-	OwnJob string
-}
+func (e Exit) String() string { return cmp.Or(e.Signal, fmt.Sprintf("exit status %d", e.Code)) }

@@ -9,14 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/condition"
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/config/version"
-	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/probes"
 )
 
 // Platform is a file under platforms/, laid over those that it extends.
@@ -35,12 +35,12 @@ type Platform struct {
 	QEMU string `toml:"qemu"`
 	CPU  string `toml:"cpu"`
 
-	Toolchain Toolchain       `toml:"toolchain"`
-	VM        node.VM         `toml:"vm"`
-	Facts     condition.Facts `toml:"facts"`
-	Fences    recipe.Fences   `toml:"fences"`
-	CI        CI              `toml:"ci"`
-	Slurm     Slurm           `toml:"slurm"`
+	Toolchain Toolchain             `toml:"toolchain"`
+	VM        nodespec.VMDefinition `toml:"vm"`
+	Facts     condition.Facts       `toml:"facts"`
+	Fences    recipe.Fences         `toml:"fences"`
+	CI        CI                    `toml:"ci"`
+	Slurm     Slurm                 `toml:"slurm"`
 	// Require lists what a node must have for its probe to pass.
 	Require []string       `toml:"require"`
 	CFlags  []recipe.Flags `toml:"cflags"`
@@ -96,12 +96,12 @@ func (p *Platform) Finish(recipes map[string]*recipe.Recipe) error {
 			return err
 		}
 	}
-	if err := node.CheckPartition(p.Slurm.Partition); err != nil {
+	if err := nodespec.CheckPartition(p.Slurm.Partition); err != nil {
 		return p.Pos.Key("slurm").Errorf("%w", err)
 	}
 	for _, name := range p.Require {
-		if !slices.Contains(probes.Requirements(), name) {
-			return p.Pos.Key("require").Errorf("%s", usage.Unknown("requirement", name, probes.Requirements()))
+		if !slices.Contains(facts.Requirements(), name) {
+			return p.Pos.Key("require").Errorf("%s", usage.Unknown("requirement", name, facts.Requirements()))
 		}
 	}
 	for _, rule := range p.CFlags {

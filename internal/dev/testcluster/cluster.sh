@@ -49,11 +49,11 @@ UsePAM no
 MaxStartups 500
 END
 cat >ssh_config <<END
-Host a* stranger
+Host a* unknown-key
     HostName n1
 Host slow
     ProxyCommand sh -c "cat >/dev/null; true"
-Host * !stranger
+Host * !unknown-key
     HostKeyAlias cluster
 Host *
     IdentityFile $c/user_key

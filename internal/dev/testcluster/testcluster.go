@@ -5,7 +5,7 @@
 // ssh also knows these names:
 //
 //	a1, a2, ...  n1 again
-//	stranger     n1, but with no known host key
+//	unknown-key  n1, but with no known host key
 //	dead         an address where nobody is
 //	slow         a connection that never answers
 //
@@ -30,7 +30,7 @@ import (
 //go:embed cluster.sh
 var script string
 
-const startPatience = 2 * time.Minute
+const startTimeout = 2 * time.Minute
 
 // Cluster is a running cluster.
 type Cluster struct {
@@ -104,7 +104,7 @@ func boot(t testing.TB, shared string, withSlurm bool, hosts int) int {
 			showLogs(t, dir)
 		}
 	})
-	defer time.AfterFunc(startPatience, func() { _ = cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(startTimeout, func() { _ = cmd.Process.Kill() }).Stop()
 	if line, err := bufio.NewReader(stdout).ReadString('\n'); line != "ready\n" {
 		t.Fatalf("the cluster did not start: %q, %v", line, err)
 	}

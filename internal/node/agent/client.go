@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// patience is how long an agent may take to clean up before it counts as lost.
-	patience      = killPatience + 5*time.Second
-	maxNoiseBytes = 1 << 20
+	// cleanupTimeout is how long an agent may take to clean up before it counts as lost.
+	cleanupTimeout = killTimeout + 5*time.Second
+	maxNoiseBytes  = 1 << 20
 )
 
 // Client is the driver's end of an agent's stream. Its methods may be called concurrently.
@@ -23,25 +23,25 @@ type Client struct {
 	Host Host
 
 	outbox chan frame
-	// life ends, with the reason, when the stream does.
-	life        context.Context
+	// alive ends, with the reason, when the stream does.
+	alive       context.Context
 	fail        context.CancelCauseFunc
 	closeStream func() error
-	// farewell is the agent's account of its cleaning up.
-	farewell chan error
+	// byeResult is the agent's account of its cleaning up.
+	byeResult chan error
 
 	mu          sync.Mutex
 	channels    map[uint32]*channel
 	lastChannel uint32
 }
 
-// Connect waits for an agent to greet on stream, passing over what a login shell
+// Connect waits for an agent to send its banner on stream, passing over what a login shell
 // or a kernel printed first. It owns the stream, and closes it if it fails.
 // Closing the stream must interrupt its Read and Write.
 func Connect(ctx context.Context, stream io.ReadWriteCloser) (*Client, error) {
 	c := &Client{
 		outbox: make(chan frame, 4), closeStream: sync.OnceValue(stream.Close),
-		farewell: make(chan error, 1), channels: map[uint32]*channel{},
+		byeResult: make(chan error, 1), channels: map[uint32]*channel{},
 	}
 	in := bufio.NewReaderSize(stream, chunkBytes)
 	keep := context.AfterFunc(ctx, func() { _ = c.closeStream() })
@@ -53,8 +53,8 @@ func Connect(ctx context.Context, stream io.ReadWriteCloser) (*Client, error) {
 		_ = c.closeStream()
 		return nil, err
 	}
-	c.life, c.fail = context.WithCancelCause(context.Background())
-	context.AfterFunc(c.life, func() { _ = c.closeStream() })
+	c.alive, c.fail = context.WithCancelCause(context.Background())
+	context.AfterFunc(c.alive, func() { _ = c.closeStream() })
 	go c.read(in)
 	go c.write(&sender{w: stream})
 	return c, nil
@@ -76,7 +76,7 @@ func SkipTo(in *bufio.Reader, prefix string) (string, error) {
 }
 
 func (c *Client) readHello(in *bufio.Reader) error {
-	theirs, err := SkipTo(in, greeting)
+	theirs, err := SkipTo(in, banner)
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (c *Client) read(in io.Reader) {
 		}
 		if f.kind == kindBye {
 			_, err := parseResult(f.data)
-			c.farewell <- err
+			c.byeResult <- err
 			c.fail(errors.New("the agent was told to stop"))
 			return
 		}
@@ -120,7 +120,7 @@ func (c *Client) write(out *sender) {
 		select {
 		case f := <-c.outbox:
 			out.send(f)
-		case <-c.life.Done():
+		case <-c.alive.Done():
 			return
 		}
 	}
@@ -135,29 +135,29 @@ func (c *Client) send(ctx context.Context, f frame) error {
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
-	case <-c.life.Done():
+	case <-c.alive.Done():
 		return c.Err()
 	}
 }
 
 // Err says why the stream has ended, or is nil while it lasts.
-func (c *Client) Err() error { return context.Cause(c.life) }
+func (c *Client) Err() error { return context.Cause(c.alive) }
 
-// abandonLater gives up on the agent unless the returned function is called in time.
-func (c *Client) abandonLater() (cancel func() bool) {
-	return time.AfterFunc(patience, func() {
-		c.fail(fmt.Errorf("the host has not answered for %v", patience))
+// failAfterTimeout gives up on the agent unless the returned function is called in time.
+func (c *Client) failAfterTimeout() (cancel func() bool) {
+	return time.AfterFunc(cleanupTimeout, func() {
+		c.fail(fmt.Errorf("the host has not answered for %v", cleanupTimeout))
 	}).Stop
 }
 
 // Close ends the agent's jobs, has it remove the directories it was sent, and closes the stream.
 func (c *Client) Close() error {
-	defer c.abandonLater()()
+	defer c.failAfterTimeout()()
 	_ = c.send(context.Background(), frame{kind: kindBye})
-	<-c.life.Done()
+	<-c.alive.Done()
 	err := c.closeStream()
 	select {
-	case err = <-c.farewell:
+	case err = <-c.byeResult:
 	default:
 	}
 	return err
@@ -197,7 +197,7 @@ func (ch *channel) next(ctx context.Context) (frame, error) {
 		return f, nil
 	case <-ctx.Done():
 		return frame{}, context.Cause(ctx)
-	case <-ch.client.life.Done():
+	case <-ch.client.alive.Done():
 		if len(ch.inbox) > 0 {
 			return <-ch.inbox, nil
 		}

@@ -21,7 +21,7 @@ func allowCores(scratch string) {
 	}
 	// Cores that land outside the job's directory would be left behind, so there the user's own limit stays.
 	// QEMU writes its program's core itself, wherever the kernel puts them.
-	if coreHindrance() == "" || os.Getenv("QEMU_LD_PREFIX") != "" {
+	if noCoreReason() == "" || os.Getenv("QEMU_LD_PREFIX") != "" {
 		limit.Cur = min(limit.Max, maxCoreBytes)
 		_ = syscall.Setrlimit(syscall.RLIMIT_CORE, &limit)
 	}
@@ -35,13 +35,13 @@ func kernelSetting(name string) string {
 	return strings.TrimSpace(string(text))
 }
 
-func coreHindrance() string {
+func noCoreReason() string {
 	var limit syscall.Rlimit
 	_ = syscall.Getrlimit(syscall.RLIMIT_CORE, &limit)
-	return hindranceOf(kernelSetting("core_pattern"), limit.Max)
+	return noCoreReasonOf(kernelSetting("core_pattern"), limit.Max)
 }
 
-func hindranceOf(pattern string, hardLimit uint64) string {
+func noCoreReasonOf(pattern string, hardLimit uint64) string {
 	switch {
 	case strings.Contains(pattern, "systemd-coredump"):
 		return "kernel.core_pattern hands cores to systemd-coredump; coredumpctl debug opens the last, if ulimit -c allowed it"

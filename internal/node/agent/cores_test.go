@@ -18,7 +18,7 @@ func TestHindranceNamesWhereCoresGo(t *testing.T) {
 		{"|/usr/share/apport/apport -p%p", 1, "another program (|/usr/share/apport"},
 		{"/var/crash/core.%p", 1, "outside the job's directory (/var/crash"},
 	} {
-		if got := hindranceOf(c.pattern, c.limit); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
+		if got := noCoreReasonOf(c.pattern, c.limit); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}

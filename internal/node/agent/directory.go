@@ -49,9 +49,10 @@ func Fingerprint(dir string) (string, error) {
 // entry is a file of a directory on its way. Its contents follow it in the stream.
 // Package archive/tar is avoided: it would link the C library into a static program.
 type entry struct {
-	Name, Link []byte
-	Mode       fs.FileMode
-	Size       int64
+	Name []byte      `json:"Name"`
+	Link []byte      `json:"Link"`
+	Mode fs.FileMode `json:"Mode"`
+	Size int64       `json:"Size"`
 }
 
 // listDir comes first, so that too large a directory is refused before any is sent.

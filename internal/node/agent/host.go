@@ -11,9 +11,9 @@ import (
 // Host is what an agent says of its machine.
 type Host struct {
 	// TempDir is writable, and short enough to hold sockets.
-	TempDir string
+	TempDir string `json:"TempDir"`
 	// ProgramDirs are writable and let programs run, best first.
-	ProgramDirs []string
+	ProgramDirs []string `json:"ProgramDirs"`
 }
 
 const (

@@ -17,7 +17,7 @@ const (
 
 // Layout names a job's files. Launchers pass paths from host to host, so all hosts of a job use the same.
 type Layout struct {
-	Dir string
+	Dir string `json:"Dir"`
 }
 
 // NewLayout picks an unused name in a temporary directory.

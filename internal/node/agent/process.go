@@ -7,6 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -14,15 +17,18 @@ import (
 
 // Exit is how a command ended. After a signal, Code is 128 plus its number, as in a shell.
 type Exit struct {
-	Code   int
-	Signal string
+	Code   int    `json:"Code"`
+	Signal string `json:"Signal"`
+	// NotStarted says why the command could not be started. It is left out otherwise, and older agents never send it.
+	NotStarted string `json:"NotStarted,omitempty"`
 }
 
 const (
 	codeCannotRun = 126
-	codeNotFound  = 127
-	// silence is how long to wait on a pipe that somebody outside the dead job holds open.
-	silence = time.Second
+	// CodeNotFound is a shell's status for a missing program.
+	CodeNotFound = 127
+	// drainTimeout is how long to wait on a pipe that somebody outside the dead job holds open.
+	drainTimeout = time.Second
 )
 
 // process is a command that the driver asked for.
@@ -36,8 +42,8 @@ func (r *reaper) start(f frame) {
 	var command startMessage
 	err := json.Unmarshal(f.data, &command)
 	p := &process{item: f.item, main: command.Main}
-	if err == nil && command.Inquiry != nil {
-		r.inquire(p, *command.Inquiry)
+	if err == nil && command.Query != nil {
+		r.query(p, *command.Query)
 		return
 	}
 	if err == nil {
@@ -48,12 +54,15 @@ func (r *reaper) start(f frame) {
 	}
 	code := codeCannotRun
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-		code = codeNotFound
+		code = CodeNotFound
 	}
 	p.output.Go(func() {
 		r.out.send(frame{kind: kindStderr, item: p.item, data: fmt.Appendf(nil, "mpiport: %v\n", err)})
 	})
-	r.ended(p, Exit{Code: code})
+	if cause := errors.Unwrap(err); cause != nil {
+		err = cause // The driver knows the program's name.
+	}
+	r.ended(p, Exit{Code: code, NotStarted: err.Error()})
 }
 
 func (r *reaper) spawn(p *process, command startMessage) error {
@@ -73,16 +82,42 @@ func (r *reaper) spawn(p *process, command startMessage) error {
 		}
 		defer stderr.Close()
 	}
-	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdout, cmd.Stderr = stdout, stderr
+	path, err := r.lookPath(args[0])
+	if err != nil {
+		return err
+	}
+	cmd := &exec.Cmd{Path: path, Args: args, Env: r.env, Stdout: stdout, Stderr: stderr}
 	// A launcher that signals its own process group must not hit the reaper.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
 	r.running[cmd.Process.Pid] = p
-	r.family.adopt(cmd.Process.Pid)
+	r.descendants.record(cmd.Process.Pid)
 	return cmd.Process.Release()
+}
+
+// getenv reads the job's environment, in which the last pair of a name counts.
+func (r *reaper) getenv(name string) string {
+	for _, pair := range slices.Backward(r.env) {
+		if value, found := strings.CutPrefix(pair, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+// lookPath searches the job's PATH, whereas package exec would search our own.
+func (r *reaper) lookPath(program string) (string, error) {
+	if strings.Contains(program, "/") {
+		return program, nil
+	}
+	for _, dir := range filepath.SplitList(r.getenv("PATH")) {
+		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil && filepath.IsAbs(path) {
+			return path, nil
+		}
+	}
+	return "", &exec.Error{Name: program, Err: exec.ErrNotFound}
 }
 
 // pipe returns a file whose contents go to the driver.
@@ -96,7 +131,7 @@ func (r *reaper) pipe(p *process, k kind) (*os.File, error) {
 		buffer := make([]byte, chunkBytes)
 		for {
 			wasDead := isClosed(r.dead)
-			_ = source.SetReadDeadline(time.Now().Add(silence))
+			_ = source.SetReadDeadline(time.Now().Add(drainTimeout))
 			n, err := source.Read(buffer)
 			if n > 0 {
 				r.out.send(frame{kind: k, item: p.item, data: buffer[:n]})

@@ -8,7 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strings"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -16,24 +16,25 @@ import (
 
 const (
 	prSetChildSubreaper = 36
-	lookInterval        = 100 * time.Millisecond
-	// killPatience bounds the wait for a process that is stuck in the kernel.
-	killPatience = 10 * time.Second
+	pollInterval        = 100 * time.Millisecond
+	// killTimeout bounds the wait for a process that is stuck in the kernel.
+	killTimeout = 10 * time.Second
 )
 
 // reaper is the ancestor of all that a job starts on one host, orphans included.
 type reaper struct {
-	out     *sender
-	family  *family
-	shm     *sharedMemory
-	calls   *switchboard
-	running map[int]*process
-	pumps   sync.WaitGroup
+	out         *sender
+	descendants *descendants
+	shm         *sharedMemory
+	calls       *rshServer
+	running     map[int]*process
+	pumps       sync.WaitGroup
 	// dead is closed once the job has no process left to write output.
 	dead chan struct{}
 	// over is set once the job's main command has ended.
 	over    bool
 	scratch string
+	env     []string
 }
 
 func reap(control io.Reader, events io.Writer) error {
@@ -49,9 +50,9 @@ func reap(control io.Reader, events io.Writer) error {
 	if err := json.Unmarshal(begin.data, &setup); err != nil {
 		return err
 	}
-	r := &reaper{out: &sender{w: events}, family: newFamily(), running: map[int]*process{}, dead: make(chan struct{})}
-	r.shm = watchSharedMemory(r.family)
-	r.calls = &switchboard{out: r.out, callers: map[uint32]*caller{}}
+	r := &reaper{out: &sender{w: events}, descendants: newDescendants(), running: map[int]*process{}, dead: make(chan struct{})}
+	r.shm = watchSharedMemory(r.descendants)
+	r.calls = &rshServer{out: r.out, callers: map[uint32]*caller{}}
 
 	made, err := setup.Layout.create(setup.SharedMemory)
 	if err == nil {
@@ -59,14 +60,14 @@ func reap(control io.Reader, events io.Writer) error {
 	}
 	frames := readFrames(control)
 	if err == nil {
-		err = r.attend(frames, stop)
+		err = r.serve(frames, stop)
 	}
-	if err == nil && r.over && setup.KeepScene {
+	if err == nil && r.over && setup.KeepFiles {
 		// The driver learns how the command ended once its output has closed, and may then ask for the cores.
 		if err = r.killAll(); err == nil {
 			r.over = false
 			close(r.dead)
-			err = r.attend(frames, stop)
+			err = r.serve(frames, stop)
 		}
 	}
 	err = errors.Join(err, r.killAll(), r.shm.remove())
@@ -77,11 +78,11 @@ func reap(control io.Reader, events io.Writer) error {
 	return r.out.write(frame{kind: kindDone, data: resultOf("", err)})
 }
 
-// enter gives this process the directory and the environment that its commands inherit.
+// enter sets up the directory and the environment that the job's commands start with.
 func (r *reaper) enter(setup setupMessage) error {
 	scratch := setup.Layout.Scratch()
 	r.scratch = scratch
-	if setup.KeepScene {
+	if setup.KeepFiles {
 		allowCores(scratch)
 	}
 	env := []string{"TMPDIR=" + scratch, "PWD=" + scratch}
@@ -91,12 +92,7 @@ func (r *reaper) enter(setup setupMessage) error {
 			return err
 		}
 	}
-	for _, pair := range append(env, splitWords(setup.Env)...) {
-		name, value, _ := strings.Cut(pair, "=")
-		if err := os.Setenv(name, value); err != nil {
-			return fmt.Errorf("set %q: %w", pair, err)
-		}
-	}
+	r.env = slices.Concat(os.Environ(), env, splitWords(setup.Env))
 	for name, text := range setup.Files {
 		if err := os.WriteFile(filepath.Join(scratch, name), []byte(text), 0o600); err != nil {
 			return err
@@ -105,11 +101,11 @@ func (r *reaper) enter(setup setupMessage) error {
 	return os.Chdir(scratch)
 }
 
-// attend serves the job until it ends. It never writes to the driver, who may have stopped reading.
-func (r *reaper) attend(frames <-chan frame, stop <-chan os.Signal) error {
+// serve serves the job until it ends. It never writes to the driver, who may have stopped reading.
+func (r *reaper) serve(frames <-chan frame, stop <-chan os.Signal) error {
 	children := make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
-	tick := time.NewTicker(lookInterval)
+	tick := time.NewTicker(pollInterval)
 	defer tick.Stop()
 	for !r.over {
 		select {
@@ -125,9 +121,9 @@ func (r *reaper) attend(frames <-chan frame, stop <-chan os.Signal) error {
 		case <-children:
 			r.collect()
 		case <-r.shm.changed:
-			r.shm.look()
+			r.shm.scan()
 		case <-tick.C:
-			r.shm.look()
+			r.shm.scan()
 		case sig := <-stop:
 			return fmt.Errorf("the job was ended from outside, by %s", signalName(sig.(syscall.Signal)))
 		}
@@ -135,7 +131,7 @@ func (r *reaper) attend(frames <-chan frame, stop <-chan os.Signal) error {
 	return nil
 }
 
-// collect buries the children that have died, and reports whether any are left.
+// collect waits for the children that have died, and reports whether any are left.
 func (r *reaper) collect() bool {
 	for {
 		var status syscall.WaitStatus
@@ -146,7 +142,7 @@ func (r *reaper) collect() bool {
 		if pid <= 0 {
 			return err == nil
 		}
-		r.family.adopt(pid)
+		r.descendants.record(pid)
 		// A process that a snapshot has attached to reports its stops here too.
 		if p := r.running[pid]; p != nil && !status.Stopped() {
 			delete(r.running, pid)
@@ -156,19 +152,19 @@ func (r *reaper) collect() bool {
 }
 
 func (r *reaper) killAll() error {
-	deadline := time.Now().Add(killPatience)
-	for pause := time.Millisecond; r.collect(); pause = min(2*pause, lookInterval) {
-		living := r.family.census()
+	deadline := time.Now().Add(killTimeout)
+	for pause := time.Millisecond; r.collect(); pause = min(2*pause, pollInterval) {
+		living := r.descendants.rescan()
 		if time.Now().After(deadline) {
 			return fmt.Errorf("processes %v of the job survive SIGKILL", living)
 		}
 		// Stopped first, so that they make nothing more while we see what they hold.
 		signalAll(living, syscall.SIGSTOP)
-		r.shm.look()
+		r.shm.scan()
 		signalAll(living, syscall.SIGKILL)
 		time.Sleep(pause)
 	}
-	if survivors := r.killOutsiders(); len(survivors) > 0 {
+	if survivors := r.killMarked(); len(survivors) > 0 {
 		return fmt.Errorf("processes %v of the job survive SIGKILL", survivors)
 	}
 	return nil

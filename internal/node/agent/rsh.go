@@ -89,14 +89,14 @@ func newSocket() (int, error) {
 	return syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 }
 
-// switchboard is the reaper's end of the remote shell.
-type switchboard struct {
+// rshServer is the reaper's end of the remote shell.
+type rshServer struct {
 	out     *sender
 	mu      sync.Mutex
 	callers map[uint32]*caller
 }
 
-func (s *switchboard) listen(path string) error {
+func (s *rshServer) listen(path string) error {
 	fd, err := newSocket()
 	if err == nil {
 		err = syscall.Bind(fd, &syscall.SockaddrUnix{Name: path})
@@ -124,7 +124,7 @@ func (s *switchboard) listen(path string) error {
 	return nil
 }
 
-func (s *switchboard) connect(item uint32, socket io.ReadWriteCloser) {
+func (s *rshServer) connect(item uint32, socket io.ReadWriteCloser) {
 	defer socket.Close()
 	call, err := readFrame(socket)
 	if err != nil {
@@ -138,7 +138,7 @@ func (s *switchboard) connect(item uint32, socket io.ReadWriteCloser) {
 	c.deliver(&sender{w: socket})
 }
 
-func (s *switchboard) answer(f frame) {
+func (s *rshServer) answer(f frame) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if c := s.callers[f.item]; c != nil {

@@ -21,7 +21,7 @@ type server struct {
 
 func serve(in io.Reader, out io.Writer) error {
 	stop := stopSignals()
-	if _, err := io.WriteString(out, "\n"+greeting+version+"\n"); err != nil {
+	if _, err := io.WriteString(out, "\n"+banner+version+"\n"); err != nil {
 		return err
 	}
 	s := &server{out: &sender{w: out}, inputs: map[uint32]io.WriteCloser{}}
@@ -85,9 +85,9 @@ func (s *server) done(request frame, value string, err error) {
 }
 
 func (s *server) startReaper(begin frame) error {
-	var complaints bytes.Buffer
+	var stderr bytes.Buffer
 	cmd := Self(reaperArgument)
-	cmd.Stderr = &complaints
+	cmd.Stderr = &stderr
 	control, err := cmd.StdinPipe()
 	if err != nil {
 		return err
@@ -109,7 +109,7 @@ func (s *server) startReaper(begin frame) error {
 			s.out.send(f)
 		}
 		if _ = cmd.Wait(); !reported {
-			s.done(begin, "", fmt.Errorf("the job's reaper died (%s), so its processes may live on %s", cmd.ProcessState, &complaints))
+			s.done(begin, "", fmt.Errorf("the job's reaper died (%s), so its processes may live on %s", cmd.ProcessState, &stderr))
 		}
 	})
 	return nil

@@ -17,8 +17,8 @@ type Setup struct {
 	Files map[string]string
 	// SharedMemory asks for the layout's directory under /dev/shm.
 	SharedMemory bool
-	// KeepScene lets ranks dump core, and keeps the job's files after its main command, until the session is ended.
-	KeepScene bool
+	// KeepFiles lets ranks dump core, and keeps the job's files after its main command, until the session is ended.
+	KeepFiles bool
 	// RemoteShell, if set, runs the shell commands that the job asks for on a host.
 	RemoteShell func(host, command string, stdout, stderr io.Writer) Exit
 }
@@ -31,22 +31,24 @@ type Command struct {
 	Stdout io.Writer
 	// Stderr may be nil, to have both outputs in Stdout, in their true order.
 	Stderr io.Writer
-	// inquiry, if set, is for the reaper itself to answer.
-	inquiry *inquiry
+	// query, if set, is for the reaper itself to answer.
+	query *query
 }
 
 type setupMessage struct {
-	Layout                    Layout
-	Env                       []byte
-	Files                     map[string]string
-	SharedMemory, RemoteShell bool
-	KeepScene                 bool
+	Layout       Layout            `json:"Layout"`
+	Env          []byte            `json:"Env"`
+	Files        map[string]string `json:"Files"`
+	SharedMemory bool              `json:"SharedMemory"`
+	RemoteShell  bool              `json:"RemoteShell"`
+	KeepFiles    bool              `json:"KeepScene"`
 }
 
 type startMessage struct {
-	Args            []byte
-	Main, OneOutput bool
-	Inquiry         *inquiry
+	Args      []byte `json:"Args"`
+	Main      bool   `json:"Main"`
+	OneOutput bool   `json:"OneOutput"`
+	Query     *query `json:"Inquiry"`
 }
 
 // Session is a job's part on one host: a reaper and all that is started under it.
@@ -70,7 +72,7 @@ func (c *Client) Begin(ctx context.Context, setup Setup) (*Session, error) {
 	s := &Session{channel: c.openChannel(), setup: setup, done: make(chan struct{})}
 	message := setupMessage{
 		Layout: setup.Layout, Env: joinWords(setup.Env...), Files: setup.Files,
-		SharedMemory: setup.SharedMemory, RemoteShell: setup.RemoteShell != nil, KeepScene: setup.KeepScene,
+		SharedMemory: setup.SharedMemory, RemoteShell: setup.RemoteShell != nil, KeepFiles: setup.KeepFiles,
 	}
 	if err := s.channel.send(ctx, kindBegin, 0, encode(message)); err != nil {
 		s.channel.close()
@@ -92,7 +94,7 @@ func (s *Session) Run(ctx context.Context, command Command) (Exit, error) {
 	item := uint32(len(s.commands))
 	s.commands = append(s.commands, run)
 	s.mu.Unlock()
-	message := startMessage{Args: joinWords(command.Args...), Main: command.Main, OneOutput: command.Stderr == nil, Inquiry: command.inquiry}
+	message := startMessage{Args: joinWords(command.Args...), Main: command.Main, OneOutput: command.Stderr == nil, Query: command.query}
 	if err := s.channel.send(ctx, kindStart, item, encode(message)); err != nil {
 		return Exit{}, err
 	}
@@ -120,7 +122,7 @@ func (s *Session) Wait() error {
 
 // End kills what is left of the job on this host, and waits until its files are gone.
 func (s *Session) End() error {
-	defer s.channel.client.abandonLater()()
+	defer s.channel.client.failAfterTimeout()()
 	_ = s.channel.send(context.Background(), kindEnd, 0, nil)
 	return s.Wait()
 }

@@ -14,13 +14,13 @@ import (
 	"time"
 )
 
-// infancy is how long after a file appears that whoever holds it is taken for its maker.
-const infancy = 250 * time.Millisecond
+// ownerWindow is how long after a file appears that whoever holds it is taken for its maker.
+const ownerWindow = 250 * time.Millisecond
 
 // sharedMemory finds the files in /dev/shm and the System V segments that a job made.
-// A file does not record its maker, so that is judged when it appears. In doubt it is left alone.
+// A file does not record its maker, so that is classified when it appears. In doubt it is left alone.
 type sharedMemory struct {
-	family *family
+	descendants *descendants
 	*watch
 	files map[uint64]*shmFile // by inode, which survives a rename
 	// segments says of each System V id whether the job made it.
@@ -28,14 +28,14 @@ type sharedMemory struct {
 }
 
 type shmFile struct {
-	appeared     time.Time
-	judged, ours bool
+	appeared         time.Time
+	classified, ours bool
 }
 
-func watchSharedMemory(f *family) *sharedMemory {
-	s := &sharedMemory{family: f, watch: newWatch(sharedMemoryDir), files: map[uint64]*shmFile{}, segments: map[int]bool{}}
+func watchSharedMemory(d *descendants) *sharedMemory {
+	s := &sharedMemory{descendants: d, watch: newWatch(sharedMemoryDir), files: map[uint64]*shmFile{}, segments: map[int]bool{}}
 	for _, inode := range ownFiles() {
-		s.files[inode] = &shmFile{judged: true}
+		s.files[inode] = &shmFile{classified: true}
 	}
 	for id := range segmentMakers() {
 		s.segments[id] = false
@@ -50,14 +50,14 @@ func (s *sharedMemory) file(inode uint64) *shmFile {
 	return s.files[inode]
 }
 
-// look judges whatever has appeared since it was last called.
-func (s *sharedMemory) look() {
+// scan classifies whatever has appeared since it was last called.
+func (s *sharedMemory) scan() {
 	files, makers, openings := ownFiles(), segmentMakers(), s.openings()
-	descendants := s.family.refresh()
-	defer s.family.forget()
+	descendants := s.descendants.refresh()
+	defer s.descendants.forget()
 	for id, maker := range makers {
-		if _, judged := s.segments[id]; !judged {
-			s.segments[id] = s.family.has(maker)
+		if _, classified := s.segments[id]; !classified {
+			s.segments[id] = s.descendants.has(maker)
 		}
 	}
 	// Another's file may come to reuse the inode of one that the job removed.
@@ -65,22 +65,22 @@ func (s *sharedMemory) look() {
 	maps.DeleteFunc(s.files, func(inode uint64, file *shmFile) bool { return file.ours && !slices.Contains(present, inode) })
 	for _, opening := range openings {
 		// The first to open a file made it.
-		if file := s.file(opening.inode); !file.judged {
-			file.ours = s.family.has(opening.pid)
-			file.judged = true
+		if file := s.file(opening.inode); !file.classified {
+			file.ours = s.descendants.has(opening.pid)
+			file.classified = true
 		}
 	}
 	var held map[uint64]bool
 	for _, inode := range files {
 		file := s.file(inode)
-		if file.judged {
+		if file.classified {
 			continue
 		}
 		if held == nil {
 			held = heldBy(descendants)
 		}
 		file.ours = held[inode]
-		file.judged = file.ours || time.Since(file.appeared) > infancy
+		file.classified = file.ours || time.Since(file.appeared) > ownerWindow
 	}
 }
 
@@ -90,7 +90,7 @@ func (s *sharedMemory) remove() error {
 	if len(files) == 0 && len(segmentMakers()) == 0 {
 		return nil
 	}
-	s.look()
+	s.scan()
 	var failures error
 	var held map[uint64]bool
 	for name, inode := range files {

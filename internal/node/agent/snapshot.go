@@ -127,7 +127,7 @@ func readThread(id int) (thread, error) {
 	_, _, _ = syscall.Syscall6(syscall.SYS_PTRACE, ptraceInterrupt, uintptr(id), 0, 0, 0, 0)
 	// The reaper's own wait takes the news of the stop, so we ask until the registers are there.
 	general, errno := readRegisters(id, noteStatus)
-	for start := time.Now(); errno == syscall.ESRCH && time.Since(start) < killPatience; general, errno = readRegisters(id, noteStatus) {
+	for start := time.Now(); errno == syscall.ESRCH && time.Since(start) < killTimeout; general, errno = readRegisters(id, noteStatus) {
 		time.Sleep(time.Millisecond)
 	}
 	if errno != 0 {

@@ -10,10 +10,10 @@ import (
 	"sync"
 )
 
-// The agent's first line is greeting and version. Whatever precedes it is noise.
+// The agent's first line is banner and version. Whatever precedes it is noise.
 const (
-	greeting = "mpiport-agent "
-	version  = "1"
+	banner  = "mpiport-agent "
+	version = "1"
 )
 
 const (
@@ -50,8 +50,8 @@ type frame struct {
 }
 
 type result struct {
-	Value string
-	Error string
+	Value string `json:"Value"`
+	Error string `json:"Error"`
 }
 
 func resultOf(value string, err error) []byte {

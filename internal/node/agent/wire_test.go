@@ -19,9 +19,9 @@ func (cannedStream) Close() error { return nil }
 
 func TestConnectRefusesWhatIsNotOurAgent(t *testing.T) {
 	for said, want := range map[string]string{
-		"motd\n" + greeting + "0\n":                    `speaks protocol "0"`,
-		greeting + version + "\nLast login: Tuesday\n": "something else wrote",
-		strings.Repeat("x", 2*maxNoiseBytes):           "quieten its login scripts",
+		"motd\n" + banner + "0\n":                    `speaks protocol "0"`,
+		banner + version + "\nLast login: Tuesday\n": "something else wrote",
+		strings.Repeat("x", 2*maxNoiseBytes):         "quieten its login scripts",
 	} {
 		if _, err := Connect(t.Context(), cannedStream{strings.NewReader(said), io.Discard}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: %v; want %q", said, err, want)

@@ -86,14 +86,15 @@ func compile(ctx context.Context, t target, release, compiler, outFile string) e
 	if err != nil {
 		return err
 	}
-	return publish(filepath.Join(tree, "mpiprobe"), outFile)
-}
-
-func publish(built, outFile string) error {
-	data, err := os.ReadFile(built)
+	code, err := os.ReadFile(filepath.Join(tree, "mpiprobe"))
 	if err != nil {
 		return err
 	}
+	return WriteProgram(outFile, code)
+}
+
+// WriteProgram writes a program, whole or not at all, that can be run at once.
+func WriteProgram(outFile string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(outFile), 0o755); err != nil {
 		return err
 	}

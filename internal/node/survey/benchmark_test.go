@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/internal/base/architecture"
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/dev/testcluster"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/node/probebin"
 	"github.com/mpiport/mpiport/internal/node/survey"
 )
@@ -28,7 +30,7 @@ func compiledProbe(b *testing.B, cache string) string {
 // timeSurvey opens a node, probes it and closes it.
 func timeSurvey(b *testing.B, spec, cache string) time.Duration {
 	start := time.Now()
-	n, err := node.Open(b.Context(), spec, node.Options{CacheDir: cache})
+	n, err := kinds.Open(b.Context(), nodespec.MustParse(spec), node.Options{CacheDir: cache})
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -13,14 +13,16 @@ import (
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/architecture"
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/node/survey"
 )
 
 func probeOne(t *testing.T, spec string, target node.Target) facts.Node {
 	t.Helper()
-	n, err := node.Open(t.Context(), spec, node.Options{Target: target, CacheDir: t.TempDir()})
+	n, err := kinds.Open(t.Context(), nodespec.MustParse(spec), node.Options{Target: target, CacheDir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}

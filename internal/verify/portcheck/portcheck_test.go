@@ -12,9 +12,11 @@ import (
 	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
@@ -114,7 +116,7 @@ func TestMissingDirFailsUnlessBundled(t *testing.T) {
 }
 
 func TestCounter(t *testing.T) {
-	n, err := node.Open(t.Context(), "local", node.Options{CacheDir: t.TempDir()})
+	n, err := kinds.Open(t.Context(), nodespec.MustParse("local"), node.Options{CacheDir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,7 +20,7 @@ type files struct {
 }
 
 // locate brings over what this machine lacks: a backtrace made with other libraries than the process's is wrong.
-func (e *Examiner) locate(ctx context.Context, scene node.Scene, c core, loaderPrefix string) (files, error) {
+func (e *Examiner) locate(ctx context.Context, scene node.Session, c core, loaderPrefix string) (files, error) {
 	if len(c.files) == 0 {
 		// An emulated process ran on this machine, with the C library of its sysroot.
 		f := files{program: c.program}
@@ -67,7 +67,7 @@ func (e *Examiner) locate(ctx context.Context, scene node.Scene, c core, loaderP
 	return f, nil
 }
 
-func (e *Examiner) localCopy(ctx context.Context, scene node.Scene, path, stamp string) (string, error) {
+func (e *Examiner) localCopy(ctx context.Context, scene node.Session, path, stamp string) (string, error) {
 	for theirs, ours := range e.Originals {
 		if rest, inside := strings.CutPrefix(path, theirs+"/"); inside && agent.Stamp(filepath.Join(ours, rest)) != "" {
 			return filepath.Join(ours, rest), nil

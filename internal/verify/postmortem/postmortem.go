@@ -51,7 +51,7 @@ type Examiner struct {
 type Job struct {
 	// Name begins the names of its files.
 	Name   string
-	Scenes []node.Scene
+	Scenes []node.Session
 	// Hung lists the ranks' programs if they are still running, to be examined as they are.
 	Hung []string
 }
@@ -101,7 +101,7 @@ type examination struct {
 	seen   int
 }
 
-func (x *examination) examineHost(ctx context.Context, scene node.Scene) {
+func (x *examination) examineHost(ctx context.Context, scene node.Session) {
 	if x.seen >= maxRanksPerJob {
 		x.report.note("", "only the first %d ranks are examined", maxRanksPerJob)
 		return
@@ -118,8 +118,8 @@ func (x *examination) examineHost(ctx context.Context, scene node.Scene) {
 	for _, note := range said.Notes {
 		x.report.note(scene.Host, "%s", note)
 	}
-	if len(cores) == 0 && x.job.Hung == nil && said.Hindrance != "" {
-		x.report.note(scene.Host, "no core: %s", said.Hindrance)
+	if len(cores) == 0 && x.job.Hung == nil && said.NoCoreReason != "" {
+		x.report.note(scene.Host, "no core: %s", said.NoCoreReason)
 	}
 	x.seen = named
 	for _, file := range cores {
@@ -127,7 +127,7 @@ func (x *examination) examineHost(ctx context.Context, scene node.Scene) {
 	}
 }
 
-func (x *examination) examineCore(ctx context.Context, scene node.Scene, file agent.Core, loaderPrefix string) {
+func (x *examination) examineCore(ctx context.Context, scene node.Session, file agent.Core, loaderPrefix string) {
 	c, err := readCore(file.Path)
 	if err == nil && loaderPrefix != "" && len(c.files) > 0 && x.Machine != c.machine {
 		err = errors.New("it is the emulator's own; this QEMU writes no cores for the architecture")
@@ -167,7 +167,7 @@ func (x *examination) examineCore(ctx context.Context, scene node.Scene, file ag
 }
 
 // backtrace also notes in kept how to open it.
-func (x *examination) backtrace(ctx context.Context, scene node.Scene, c core, loaderPrefix string, kept *Core) (trace, error) {
+func (x *examination) backtrace(ctx context.Context, scene node.Session, c core, loaderPrefix string, kept *Core) (trace, error) {
 	found, err := x.locate(ctx, scene, c, loaderPrefix)
 	if err != nil {
 		return trace{}, err

@@ -11,8 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/kinds"
 )
 
 func check(t *testing.T, err error) {
@@ -39,7 +41,7 @@ func newStage(t *testing.T, spec string, target node.Target, compiler ...string)
 	}
 	cache, err := os.UserCacheDir()
 	check(t, err)
-	n, err := node.Open(t.Context(), spec, node.Options{Target: target, CacheDir: filepath.Join(cache, "mpiport-test")})
+	n, err := kinds.Open(t.Context(), nodespec.MustParse(spec), node.Options{Target: target, CacheDir: filepath.Join(cache, "mpiport-test")})
 	check(t, err)
 	t.Cleanup(func() { check(t, n.Close()) })
 	there, err := n.Provide(t.Context(), dir)
@@ -75,7 +77,7 @@ func (s stage) fail(t *testing.T, states ...string) (report *Report, text string
 				giveUp()
 			}
 		}),
-		Examine: func(scenes []node.Scene) {
+		Examine: func(scenes []node.Session) {
 			job := Job{Name: fmt.Sprint("job", s.jobs), Scenes: scenes}
 			if ctx.Err() != nil {
 				job.Hung = []string{s.program}
@@ -151,7 +153,7 @@ func TestForeignGuestUnderYama(t *testing.T) {
 	}
 	s := newStage(t, "vm:yama=1", node.Target{
 		Arch: "aarch64", Loader: "/lib/ld-linux-aarch64.so.1", Sysroot: "/usr/aarch64-linux-gnu", Emulator: node.Emulator{Arch: "aarch64", CPU: "cortex-a57"},
-		VM: node.VM{Machine: "virt", Console: "ttyAMA0", DebianArch: "arm64", KernelPackage: "linux-image-arm64"},
+		VM: nodespec.VMDefinition{Machine: "virt", Console: "ttyAMA0", DebianArch: "arm64", KernelPackage: "linux-image-arm64"},
 	}, "aarch64-linux-gnu-gcc")
 	s.checkHang(t)
 	s.checkCrash(t)

@@ -45,7 +45,7 @@ func (a Aftermath) lines() []string {
 }
 
 // examine looks at what is left of a job. Its ranks are the processes of the files that the launcher was given.
-func (s *session) examine(ctx context.Context, log string, job node.Job, scenes []node.Scene, hung bool) *postmortem.Report {
+func (s *session) examine(ctx context.Context, log string, job node.Job, scenes []node.Session, hung bool) *postmortem.Report {
 	if s.examiner == nil {
 		s.examiner = &postmortem.Examiner{
 			Dir:           filepath.Join(s.WorkDir, "cores"),

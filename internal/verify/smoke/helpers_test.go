@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/kinds"
 )
 
 func must[T any](value T, err error) func(*testing.T) T {
@@ -32,7 +34,7 @@ func debianRequest(t *testing.T, stack string, options Options) Request {
 	t.Helper()
 	testenv.Need(t, "mpicc."+stack)
 	install := must(Identify(t.Context(), "/usr", []*recipe.Recipe{must(shipped(t).Recipe(stack))(t)}))(t)
-	local := must(node.Open(t.Context(), "local", node.Options{CacheDir: t.TempDir()}))(t)
+	local := must(kinds.Open(t.Context(), nodespec.MustParse("local"), node.Options{CacheDir: t.TempDir()}))(t)
 	t.Cleanup(func() { local.Close() })
 	if options.Timeout == 0 {
 		options.Timeout = 2 * time.Minute

@@ -9,10 +9,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testcluster"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
@@ -100,7 +102,7 @@ func TestFaultsAmongThreeHosts(t *testing.T) {
 	}
 	preload.Args[2] = layer
 	request.Recipe.Transports = []recipe.Transport{{Name: "tcp", Setting: recipe.Setting{Env: map[string]string{"UCX_TLS": "self,tcp"}}}}
-	request.Node = must(node.Open(t.Context(), "ssh:n[1-3]", node.Options{CacheDir: t.TempDir()}))(t)
+	request.Node = must(kinds.Open(t.Context(), nodespec.MustParse("ssh:n[1-3]"), node.Options{CacheDir: t.TempDir()}))(t)
 	t.Cleanup(func() { request.Node.Close() })
 	request.PerNode, request.WireupStarts = 1, 1
 	opened := must(Open(t.Context(), request))(t)

@@ -104,7 +104,7 @@ func (s *session) job(transport recipe.Transport, perNode int, command []string)
 		env["LD_LIBRARY_PATH"] = "{prefix}/" + filepath.Dir(s.parts.library)
 	}
 	if s.launcher.Detached {
-		name, value, _ := strings.Cut(node.MarkOutsiders, "=")
+		name, value, _ := strings.Cut(node.TrackByEnv, "=")
 		env[name] = value
 	}
 	var args []string

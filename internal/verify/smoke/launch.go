@@ -91,7 +91,7 @@ func (s *session) launch(ctx context.Context, name string, job node.Job, l liste
 	}}
 	output.comment("$ " + shellLine(job.Env, job.Args))
 	job.Output = output
-	job.Examine = func(scenes []node.Scene) {
+	job.Examine = func(scenes []node.Session) {
 		// The time that this takes is no stall.
 		watchdog.Stop()
 		if ctx.Err() == nil {

@@ -8,8 +8,10 @@ import (
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/kinds"
 )
 
 const standInRecipe = `
@@ -60,7 +62,7 @@ func standInRequest(t *testing.T, tables string, beside, install map[string]stri
 	}
 	r := must(must(catalog.LoadFrom("", []string{writeFiles(t, site)}))(t).Recipe("stand-in"))(t)
 	install["include/stand-in.h"], install["lib/libstand-in.a"] = "// STAND_IN 1.0", ""
-	local := must(node.Open(t.Context(), "local", node.Options{CacheDir: t.TempDir()}))(t)
+	local := must(kinds.Open(t.Context(), nodespec.MustParse("local"), node.Options{CacheDir: t.TempDir()}))(t)
 	t.Cleanup(func() { local.Close() })
 	return Request{Install: must(Identify(t.Context(), writeFiles(t, install), []*recipe.Recipe{r}))(t), Node: local, WorkDir: t.TempDir()}
 }

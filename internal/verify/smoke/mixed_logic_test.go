@@ -9,9 +9,11 @@ import (
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
@@ -145,7 +147,7 @@ func TestMixedRankGetsItsOwnSide(t *testing.T) {
 	side := func(name string) *session {
 		s := &session{nodePrefix: "/opt/" + name, nodePrograms: "/tests/" + name, parts: parts{library: "lib/libmpi.so"}}
 		s.Recipe, s.WorkDir, s.launcher.file = r, t.TempDir(), "bin/mpiexec"
-		s.Node = must(node.Open(t.Context(), "local", node.Options{}))(t)
+		s.Node = must(kinds.Open(t.Context(), nodespec.MustParse("local"), node.Options{}))(t)
 		t.Cleanup(func() { s.Node.Close() })
 		return s
 	}

@@ -9,10 +9,12 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testcluster"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/kinds"
 )
 
 // mixedRequest sets Debian's Open MPI against itself, or else the x86_64 and the i686
@@ -110,7 +112,7 @@ func TestMixedAcrossHosts(t *testing.T) {
 	for _, spec := range []string{"ssh:n1,n2", "slurm"} {
 		t.Run(spec, func(t *testing.T) {
 			request := mixedRequest(t, Options{Tests: tests, PerNode: 1})
-			request.Node = must(node.Open(t.Context(), spec, node.Options{CacheDir: t.TempDir(), Nodes: 2}))(t)
+			request.Node = must(kinds.Open(t.Context(), nodespec.MustParse(spec), node.Options{CacheDir: t.TempDir(), Nodes: 2}))(t)
 			t.Cleanup(func() { request.Node.Close() })
 			for i, direction := range passMixed(t, request).Directions {
 				ranks := direction.Tests[0].Ranks

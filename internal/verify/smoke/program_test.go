@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/dev/testcluster"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/result"
 )
@@ -89,7 +91,7 @@ func TestCrashCanBeChasedAndRunAgain(t *testing.T) {
 func onCluster(t *testing.T, spec string, request Request) Request {
 	t.Helper()
 	cache := filepath.Join(must(os.UserCacheDir())(t), "mpiport-test")
-	request.Node = must(node.Open(t.Context(), spec, node.Options{CacheDir: cache, Nodes: 2}))(t)
+	request.Node = must(kinds.Open(t.Context(), nodespec.MustParse(spec), node.Options{CacheDir: cache, Nodes: 2}))(t)
 	t.Cleanup(func() { request.Node.Close() })
 	request.Facts = must(survey.Probe(t.Context(), request.Node, survey.Options{}))(t).Nodes
 	return request

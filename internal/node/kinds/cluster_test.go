@@ -1,0 +1,286 @@
+package kinds_test
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/config/nodespec"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/dev/testcluster"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/node/kinds"
+	"github.com/mpiport/mpiport/internal/node/survey"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
+)
+
+var bothHosts = []string{"n1", "n2"}
+
+func TestSSH(t *testing.T) {
+	cluster := testcluster.WithSSH(t)
+	t.Run("open", func(t *testing.T) {
+		n := openNode(t, "ssh:n[1-2]", node.Options{CacheDir: cacheDir})
+		t.Run("probes", func(t *testing.T) { checkProbes(t, n) })
+		t.Run("arguments stay text", func(t *testing.T) {
+			word := "a  $(reboot) `b` 'c' \"d\" !e \\\n*"
+			if got := outputOf(t, n, node.Job{Hosts: []string{"n2"}, Args: []string{"printf", "%s", word}}); got != word {
+				t.Errorf("got %q", got)
+			}
+		})
+		t.Run("directories", func(t *testing.T) { checkDirs(t, cluster, n) })
+		t.Run("MPI", func(t *testing.T) { checkMPI(t, n) })
+	})
+	t.Run("a shared probe runs in place", func(t *testing.T) {
+		if output, err := exec.Command("cp", "-r", cacheDir+"/.", cluster.Shared).CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+		n := openNode(t, "ssh:n2", node.Options{CacheDir: cluster.Shared})
+		if got := outputOf(t, n, node.Job{Args: []string{"readlink", "-f", node.ProbeMark}}); !strings.HasPrefix(got, cluster.Shared) {
+			t.Errorf("the probe is %s", got)
+		}
+	})
+	t.Run("a host lost in a job", func(t *testing.T) {
+		job := script(`"$1" n2 'kill -KILL $(cut -d" " -f4 /proc/$PPID/stat)'; sleep 600`, node.RemoteShellMark)
+		job.Hosts, job.Timeout = bothHosts, 2*time.Minute
+		_, err := openNode(t, "ssh:n1,n2", node.Options{CacheDir: cacheDir}).Run(t.Context(), job)
+		if err == nil || !strings.HasPrefix(err.Error(), "n2: lost the connection") {
+			t.Errorf("got %v", err)
+		}
+	})
+	t.Run("bad hosts cost their own rows", checkBadHosts)
+	t.Run("killed driver", func(t *testing.T) { checkKilledDriver(t, cluster, "ssh:n1,n2") })
+}
+
+func TestSlurm(t *testing.T) {
+	cluster := testcluster.WithSlurm(t)
+	queue := func() string { return squeue(t, "--states=pending,running") }
+	t.Run("open", func(t *testing.T) {
+		cpus := min(2, len(strings.Fields(cluster.Shell(t, "n1", "seq $(nproc)"))))
+		n := openNode(t, "slurm:main", node.Options{
+			CacheDir: cacheDir, Nodes: 2, PerNode: cpus, Slurm: nodespec.Allocation{Account: "porting", TimeLimit: 610 * time.Second},
+		})
+		if got := squeue(t, "--format=%N %a %l"); got != "n[1-2] porting 11:00" {
+			t.Errorf("the job is %q", got)
+		}
+		if got := outputOf(t, n, script("seq $(nproc)")); len(strings.Fields(got)) < cpus {
+			t.Errorf("a job has CPUs %q of the allocation's %d", got, cpus)
+		}
+		t.Run("probes", func(t *testing.T) { checkProbes(t, n) })
+		t.Run("MPI", func(t *testing.T) { checkMPI(t, n) })
+		t.Run("inside an allocation", func(t *testing.T) {
+			id := squeue(t, "--format=%i")
+			t.Setenv("SLURM_JOB_ID", id)
+			t.Setenv("SLURM_JOB_NODELIST", "n[1-2]")
+			t.Setenv("SLURM_NTASKS", "4")
+			job := script(`echo "$(hostname) $SLURM_JOB_ID $SLURM_NODELIST"`)
+			job.Hosts = []string{"n2"}
+			if got := outputOf(t, openNode(t, "slurm", node.Options{CacheDir: cacheDir}), job); got != "n2 "+id {
+				t.Errorf("got %q in job %s", got, id)
+			}
+		})
+		if queue() == "" {
+			t.Error("closing the inner node released the outer one's allocation")
+		}
+	})
+	if left := queue(); left != "" {
+		t.Errorf("not released: %s", left)
+	}
+	t.Run("refused", func(t *testing.T) {
+		_, err := kinds.Open(t.Context(), nodespec.MustParse("slurm"), node.Options{Slurm: nodespec.Allocation{Reservation: "none"}})
+		if err == nil || !strings.Contains(err.Error(), "reservation") {
+			t.Errorf("got %v", err)
+		}
+	})
+	t.Run("cancelled", func(t *testing.T) {
+		job := script("echo started; sleep 600")
+		job.Timeout = 2 * time.Minute
+		job.Output = writerFunc(func(string) { _ = exec.Command("scancel", "--name=mpiport").Run() })
+		_, err := openNode(t, "slurm", node.Options{CacheDir: cacheDir}).Run(t.Context(), job)
+		if err == nil || !strings.Contains(err.Error(), "the allocation has ended") {
+			t.Errorf("got %v", err)
+		}
+	})
+	t.Run("leaving the queue", func(t *testing.T) {
+		for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
+			d := startDriver(t, "slurm:closed", script("true"))
+			d.await(t, "queued and waiting")
+			d.signal(t, sig)
+			eventuallyNone(t, queue)
+		}
+	})
+	t.Run("killed driver", func(t *testing.T) {
+		checkKilledDriver(t, cluster, "slurm")
+		eventuallyNone(t, queue)
+	})
+}
+
+func squeue(t *testing.T, args ...string) string {
+	t.Helper()
+	output, err := exec.Command("squeue", append(args, "--noheader")...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("squeue: %v\n%s", err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func probeRows(t *testing.T, n node.Node, o survey.Options) []facts.Node {
+	t.Helper()
+	report, err := survey.Probe(t.Context(), n, o)
+	if err != nil || len(report.Nodes) != len(n.Hosts()) {
+		t.Fatalf("%+v, %v", report, err)
+	}
+	return report.Nodes
+}
+
+func checkProbes(t *testing.T, n node.Node) {
+	for i, row := range probeRows(t, n, survey.Options{}) {
+		if row.Error != "" || row.Name != bothHosts[i] || row.Facts.Hostname.Name != row.Name || row.Facts.CMA.Access == "" {
+			t.Errorf("row %d: %+v", i, row)
+		}
+	}
+}
+
+func checkBadHosts(t *testing.T) {
+	for _, row := range probeRows(t, openNode(t, "ssh:slow,dead", node.Options{}), survey.Options{Timeout: 200 * time.Millisecond}) {
+		if row.Error != "no answer within 200ms" {
+			t.Errorf("%+v", row)
+		}
+	}
+	n := openNode(t, "ssh:nameless,unknown-key,n1", node.Options{CacheDir: cacheDir})
+	rows := probeRows(t, n, survey.Options{})
+	if !strings.Contains(rows[0].Error, "Could not resolve") || !strings.Contains(rows[1].Error, "Host key verification failed") || rows[2].Error != "" {
+		t.Errorf("%+v", rows)
+	}
+	if _, err := n.Provide(t.Context(), t.TempDir()); err != nil {
+		t.Error(err)
+	}
+	if _, err := n.Run(t.Context(), node.Job{Hosts: []string{"n1", "unknown-key"}, Args: []string{"true"}}); err == nil || !strings.HasPrefix(err.Error(), "unknown-key: ") {
+		t.Errorf("a job with a bad host gave %v", err)
+	}
+}
+
+func provide(t *testing.T, n node.Node, dir string) string {
+	t.Helper()
+	path, err := n.Provide(t.Context(), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func checkDirs(t *testing.T, cluster testcluster.Cluster, n node.Node) {
+	if got := provide(t, n, cluster.Shared); got != cluster.Shared {
+		t.Errorf("a shared directory was copied to %s", got)
+	}
+	dir := filepath.Join(cluster.Shared, "only-n1")
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "a b"), []byte("#!/bin/sh\nhostname\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Symlink(filepath.Join(dir, "a b"), filepath.Join(dir, "link")); err != nil {
+		t.Fatal(err)
+	}
+	// A directory of the same name is not the same directory.
+	cluster.Shell(t, "n2", "mount -t tmpfs other "+dir)
+	path := provide(t, n, dir)
+	if again := provide(t, n, dir); again != path {
+		t.Errorf("an unchanged directory went to %s and then to %s", path, again)
+	}
+	if got := cluster.Shell(t, "n1", "readlink "+path); got != dir {
+		t.Errorf("n1 shares the directory, yet %s leads to %q", path, got)
+	}
+	for _, host := range bothHosts {
+		if got := outputOf(t, n, node.Job{Hosts: []string{host}, Args: []string{path + "/link"}}); got != host {
+			t.Errorf("%s printed %q", host, got)
+		}
+	}
+}
+
+// checkMPI smoke-tests the distribution's stacks with a rank on each host. The programs are not in a shared directory.
+func checkMPI(t *testing.T, n node.Node) {
+	shipped, err := catalog.LoadFrom("", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, stack := range []string{"mpich", "openmpi"} {
+		t.Run(stack, func(t *testing.T) {
+			testenv.Need(t, "mpicc."+stack)
+			r, err := shipped.Recipe(stack)
+			if err != nil {
+				t.Fatal(err)
+			}
+			install, err := smoke.Identify(t.Context(), "/usr", []*recipe.Recipe{r})
+			if err != nil {
+				t.Fatal(err)
+			}
+			spy := &launchSpy{Node: n}
+			result, err := smoke.Run(t.Context(), smoke.Request{
+				Install: install, Node: spy, WorkDir: t.TempDir(),
+				Options: smoke.Options{Tests: []string{"startup"}, Nodes: 2, PerNode: 1},
+			})
+			if err != nil || !result.Passed() {
+				t.Fatalf("%+v, %v\n%s", result, err, &spy.output)
+			}
+			for _, host := range bothHosts {
+				if !strings.Contains(spy.output.String(), "a rank is on "+host) {
+					t.Errorf("no rank ran on %s:\n%s", host, &spy.output)
+				}
+			}
+		})
+	}
+}
+
+// launchSpy has each rank name its host.
+type launchSpy struct {
+	node.Node
+	programs string
+	output   bytes.Buffer
+}
+
+func (s *launchSpy) Provide(ctx context.Context, dir string) (path string, err error) {
+	s.programs, err = s.Node.Provide(ctx, dir)
+	return s.programs, err
+}
+
+func (s *launchSpy) Run(ctx context.Context, job node.Job) (node.Exit, error) {
+	if at := slices.IndexFunc(job.Args, func(arg string) bool { return strings.HasPrefix(arg, s.programs) }); at >= 0 {
+		job.Args = slices.Concat(job.Args[:at], script(`echo "a rank is on $(hostname)"; exec "$@"`).Args, job.Args[at:])
+	}
+	job.Output = io.MultiWriter(job.Output, &s.output)
+	return s.Node.Run(ctx, job)
+}
+
+// checkKilledDriver also finds whatever the tests before it left on the hosts.
+func checkKilledDriver(t *testing.T, cluster testcluster.Cluster, spec string) {
+	leaky := filepath.Join(cluster.Shared, "leaky")
+	if output, err := exec.Command("cp", compileC(t, "cc", "leaky.c"), leaky).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	d := startDriver(t, spec, script(`"$1" n2 "$2" junk hang & "$2" junk hang`, node.RemoteShellMark, leaky))
+	d.await(t, "ready")
+	d.await(t, "ready")
+	left := func(host string) string {
+		return cluster.Shell(t, host, `grep -l '^leaky' /proc/[0-9]*/comm; ls /dev/shm; sed 1d /proc/sysvipc/shm
+			find /tmp /var/tmp ~ -maxdepth 1 -name 'mpiport-*'`)
+	}
+	if got := left("n2"); !strings.Contains(got, "junk") || !strings.Contains(got, "/comm") {
+		t.Fatalf("while the job runs, n2 has only: %s", got)
+	}
+	d.signal(t, syscall.SIGKILL)
+	for _, host := range bothHosts {
+		eventuallyNone(t, func() string { return left(host) })
+	}
+}
