@@ -11,7 +11,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/driver"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // names lists the words that may stand where typed does.
@@ -31,7 +31,7 @@ func (a *app) complete(cmd *cobra.Command) {
 	}
 	byFlag := map[string]names{
 		"platform": platformNames, "against": platformNames, "extends": platformNames, "stack": stackNames,
-		"with": optionNames, "without": optionNames, "test": fixed(smoke.TestNames()), "on": fixed(nodespec.Kinds()),
+		"with": optionNames, "without": optionNames, "test": fixed(result.TestNames()), "on": fixed(nodespec.Kinds()),
 		"without-patch": func(c *catalog.Catalog, _ string) []cobra.Completion { return c.PatchNames() },
 	}
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {

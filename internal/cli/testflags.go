@@ -7,12 +7,12 @@ import (
 
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/driver"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 func testFlags(flags *pflag.FlagSet, t *driver.Tests) {
 	nodeFlags(flags, &t.Spec, &t.Nodes, &t.Slurm)
-	flags.StringSliceVar(&t.Tests, "test", nil, "run only the test `NAME`: "+strings.Join(smoke.TestNames(), ", "))
+	flags.StringSliceVar(&t.Tests, "test", nil, "run only the test `NAME`: "+strings.Join(result.TestNames(), ", "))
 	flags.StringSliceVar(&t.Transports, "transport", nil, "test only the transport `NAME`, such as tcp, and fail if the bytes go another way")
 	launchFlags(flags, t)
 	flags.Var((*count)(&t.Repeat), "repeat", "run each test `N` times")

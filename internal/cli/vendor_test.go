@@ -13,7 +13,6 @@ import (
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // vendorPrefix is the install of a conda-forge package that a variable names.
@@ -53,7 +52,7 @@ func TestVendorStacks(t *testing.T) {
 				t.Errorf("taken for %s %s", cell.Stack, cell.Version)
 			}
 			for _, name := range []string{"startup", "pingpong", "bandwidth", "ring", "collectives", "datatypes", "onesided", "io"} {
-				if !slices.ContainsFunc(cell.Tests, func(test smoke.Test) bool { return test.Name == name && test.Verdict == result.Pass }) {
+				if !slices.ContainsFunc(cell.Tests, func(test result.Test) bool { return test.Name == name && test.Verdict == result.Pass }) {
 					t.Errorf("%s did not pass: %+v", name, cell.Tests)
 				}
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -126,7 +127,7 @@ func (b *bench) unpackRevision(ctx context.Context, p *plan.Plan, dir string) er
 }
 
 // openTests takes an install that the tests or the program do not compile against to be untestable.
-func openTests(ctx context.Context, request smoke.Request) (func(context.Context) (smoke.Result, error), error) {
+func openTests(ctx context.Context, request smoke.Request) (func(context.Context) (result.Smoke, error), error) {
 	session, err := smoke.Open(ctx, request)
 	if usage.Is(err) {
 		return nil, &bisect.Untestable{Err: err}

@@ -52,7 +52,7 @@ func (d *Driver) SmokeMixed(ctx context.Context, cells Cells, against Against, t
 		start := time.Now()
 		c := &report.MixedCell{
 			Cell:   pair[0].cell,
-			Mixing: report.Mixing{Against: pair[1].Platform, AgainstPatches: []string{}, Directions: []smoke.Direction{}, UnsupportedTypes: []smoke.TypeSizes{}},
+			Mixing: report.Mixing{Against: pair[1].Platform, AgainstPatches: []string{}, Directions: []result.Direction{}, UnsupportedTypes: []result.TypeSizes{}},
 		}
 		if err := d.mix(ctx, c, pair, tests); err != nil {
 			return r, err
@@ -170,7 +170,7 @@ func (d *Driver) testMixed(ctx context.Context, n node.Node, c *report.MixedCell
 	if err := fsutil.Renew(work); err != nil {
 		return err
 	}
-	var res smoke.MixedResult
+	var res result.Mixed
 	_, err = progress.New(d.Progress, c.Stack+" "+c.Version).Step("mixed job on "+n.Name(), func() (err error) {
 		request, err := d.smokeRequest(ctx, pair[0].Install, tests, n, measured.Nodes, work)
 		if err == nil {
@@ -187,9 +187,9 @@ func (d *Driver) testMixed(ctx context.Context, n node.Node, c *report.MixedCell
 		refuse(c.Cell, *res.Refusal)
 		return nil
 	case res.Passed():
-		c.Result, c.Verdict = res.Result, result.Pass
+		c.Smoke, c.Verdict = res.Smoke, result.Pass
 	default:
-		c.Result, c.Verdict = res.Result, result.Fail
+		c.Smoke, c.Verdict = res.Smoke, result.Fail
 	}
 	d.judgeLayouts(c, res.WorkedAround)
 	return nil
@@ -207,7 +207,7 @@ func (d *Driver) judgeLayouts(c *report.MixedCell, workedAround bool) {
 	if !workedAround {
 		c.Verdict = result.Fail
 	}
-	i := slices.IndexFunc(c.Findings, func(f finding.Finding) bool { return f.ID == smoke.MismatchID })
+	i := slices.IndexFunc(c.Findings, func(f finding.Finding) bool { return f.ID == result.MismatchID })
 	if i < 0 {
 		c.Verdict, c.Findings = result.Fail, slices.Concat(layouts.Findings, c.Findings)
 	} else if !workedAround {

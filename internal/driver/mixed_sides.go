@@ -94,7 +94,7 @@ func (d *Driver) otherSide(ctx context.Context, near *side, against Against) (*s
 }
 
 // refuse makes the cell unsupported.
-func refuse(c *report.Cell, r smoke.Refusal) {
+func refuse(c *report.Cell, r result.MixedRefusal) {
 	c.Verdict, c.Unsupported = result.Unsupported, &result.Refusal{Why: r.Why, From: r.From}
 	c.Findings = []finding.Finding{{
 		ID: "unsupported", Severity: finding.Fatal, Evidence: r.From, Cause: r.Why, Confirm: "read " + r.From, Remedy: r.Remedy,
@@ -102,11 +102,11 @@ func refuse(c *report.Cell, r smoke.Refusal) {
 }
 
 // refusalOf says why the two sides can have no job, if their plans or their recipe rule it out.
-func (d *Driver) refusalOf(near, far *side) (*smoke.Refusal, error) {
+func (d *Driver) refusalOf(near, far *side) (*result.MixedRefusal, error) {
 	for _, pair := range [][2]*side{{near, far}, {far, near}} {
 		s := pair[0]
 		if u := s.cell.Unsupported; u != nil && s.Recipe.Mixed != nil {
-			return &smoke.Refusal{Why: u.Why, From: u.From, Remedy: cmp.Or(d.mixingAdvice(), s.cell.Findings[0].Remedy)}, nil
+			return &result.MixedRefusal{Why: u.Why, From: u.From, Remedy: cmp.Or(d.mixingAdvice(), s.cell.Findings[0].Remedy)}, nil
 		}
 		if refusal, err := s.Refuse(pair[1].Side); refusal != nil || err != nil {
 			if refusal != nil && refusal.Remedy == "" {

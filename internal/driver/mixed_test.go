@@ -10,7 +10,6 @@ import (
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 func installWithHeaderOf(t *testing.T, bytes int64) string {
@@ -25,7 +24,7 @@ func installWithHeaderOf(t *testing.T, bytes int64) string {
 }
 
 func TestLayoutsOfAMixedJobThatPassed(t *testing.T) {
-	named := finding.Finding{ID: smoke.MismatchID, Severity: finding.Harmless}
+	named := finding.Finding{ID: result.MismatchID, Severity: finding.Harmless}
 	for name, c := range map[string]struct {
 		bytes        int64
 		findings     []finding.Finding

@@ -106,7 +106,7 @@ func (d *Driver) testOne(ctx context.Context, n node.Node, hosts []facts.Node, s
 		return nil
 	}
 	d.runCounters(ctx, n, c)
-	var res smoke.Result
+	var res result.Smoke
 	_, err = progress.New(d.Progress, c.Stack+" "+c.Version).Step("smoke tests on "+n.Name(), func() (err error) {
 		if err := fsutil.Claim(c.Logs); err != nil {
 			return err
@@ -120,7 +120,7 @@ func (d *Driver) testOne(ctx context.Context, n node.Node, hosts []facts.Node, s
 	if err != nil {
 		return err
 	}
-	if c.Result, c.Verdict = res, result.Fail; res.Passed() {
+	if c.Smoke, c.Verdict = res, result.Fail; res.Passed() {
 		c.Verdict = result.Pass
 	}
 	c.Findings = append(c.Findings, lacks...)

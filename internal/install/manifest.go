@@ -19,7 +19,6 @@ import (
 	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // ManifestName is the manifest's file. It is written last: an install without it is not finished.
@@ -105,7 +104,7 @@ func (m Manifest) write(dir string) error {
 }
 
 // RecordTests notes verdicts in the manifest of the install in dir.
-func RecordTests(dir string, tests []smoke.Test) error {
+func RecordTests(dir string, tests []result.Test) error {
 	m, err := ReadManifest(dir)
 	if err != nil {
 		return err
@@ -114,7 +113,7 @@ func RecordTests(dir string, tests []smoke.Test) error {
 	maps.Copy(verdicts, m.Tests)
 	for _, test := range tests {
 		// The user's own program says as much about itself as about the install.
-		if test.Verdict != result.Skip && slices.Contains(smoke.TestNames(), test.Name) {
+		if test.Verdict != result.Skip && slices.Contains(result.TestNames(), test.Name) {
 			verdicts[test.Name] = test.Verdict
 		}
 	}

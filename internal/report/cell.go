@@ -13,7 +13,6 @@ import (
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // Cells is the report of plan, build and smoke.
@@ -59,7 +58,7 @@ type Cell struct {
 	Emulated bool   `json:"emulated"`
 	// Nodes holds the facts of the hosts that the tests ran on.
 	Nodes []facts.Node `json:"nodes"`
-	smoke.Result
+	result.Smoke
 }
 
 // Known is a failure that the data declares.
@@ -86,7 +85,7 @@ func NewCell(platform, stack, version, prefix string) *Cell {
 		Platform: platform, Stack: stack, Version: version, Prefix: prefix, Options: map[string]string{},
 		Configure: []string{}, Patches: []string{}, Choices: []result.Choice{}, Sources: []Source{}, Proven: []recipe.Proof{}, Known: []Known{},
 		BuiltBecause: []string{}, Steps: []build.Step{}, Features: []result.Feature{}, Checks: []result.Check{}, Nodes: []facts.Node{},
-		Result: smoke.Result{Tests: []smoke.Test{}, Findings: []finding.Finding{}, Env: map[string]string{}},
+		Smoke: result.Smoke{Tests: []result.Test{}, Findings: []finding.Finding{}, Env: map[string]string{}},
 	}
 }
 

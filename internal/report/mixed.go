@@ -11,7 +11,6 @@ import (
 	"github.com/mpiport/mpiport/internal/base/progress"
 	"github.com/mpiport/mpiport/internal/base/table"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // MixedCells is the report of smoke --against.
@@ -28,12 +27,12 @@ type MixedCell struct {
 
 // Mixing is what a mixed job adds to a cell.
 type Mixing struct {
-	Against        string            `json:"against"`
-	AgainstPrefix  string            `json:"against_prefix"`
-	AgainstPatches []string          `json:"against_patches"`
-	Directions     []smoke.Direction `json:"directions"`
+	Against        string             `json:"against"`
+	AgainstPrefix  string             `json:"against_prefix"`
+	AgainstPatches []string           `json:"against_patches"`
+	Directions     []result.Direction `json:"directions"`
 	// UnsupportedTypes differ in size between the two.
-	UnsupportedTypes []smoke.TypeSizes `json:"unsupported_types"`
+	UnsupportedTypes []result.TypeSizes `json:"unsupported_types"`
 }
 
 // Failed reports whether a job failed or could not be had.
@@ -70,14 +69,14 @@ func (c *MixedCell) writeJob(w io.Writer) {
 	}
 	writeChecks(w, c.Checks)
 	if len(c.Directions) == 0 {
-		smoke.WriteText(w, smoke.Result{Tests: c.Tests})
+		WriteTests(w, c.Tests, true)
 	}
 	for _, d := range c.Directions {
 		fmt.Fprintf(w, "%s (rank 0 is %s, on %s; the last rank is %s, on %s)\n", d, d.From, d.FromHosts[0], d.To, d.ToHosts[len(d.ToHosts)-1])
-		smoke.WriteText(w, smoke.Result{Tests: d.Tests})
+		WriteTests(w, d.Tests, true)
 	}
 	if len(c.Findings) > 0 {
 		fmt.Fprintln(w, "findings")
-		smoke.WriteText(w, smoke.Result{Findings: c.Findings})
+		WriteTestFindings(w, c.Findings)
 	}
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/mpiport/mpiport/internal/base/table"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 func (c *Cell) title() string {
@@ -95,12 +94,13 @@ func (r Cells) WriteResults(w io.Writer) error {
 		case c.Error != "":
 			fmt.Fprintf(w, "%s: %s\n", c.title(), c.Error)
 			writeChecks(w, c.Checks)
-			smoke.WriteText(w, smoke.Result{Findings: c.findingsBeyondError()})
+			WriteTestFindings(w, c.findingsBeyondError())
 			writeFeatures(w, c.Features)
 		case len(c.Tests)+len(c.Checks)+len(c.Features) > 0 || c.Package != "" || c.BuiltOn != "":
 			fmt.Fprintln(w, c.title())
 			writeChecks(w, c.Checks)
-			smoke.WriteText(w, c.Result)
+			WriteTests(w, c.Tests, len(c.Nodes) > 1)
+			WriteTestFindings(w, c.Findings)
 			writeFeatures(w, c.Features)
 		default:
 			continue

@@ -8,7 +8,6 @@ import (
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // Bench builds and tests revisions.
@@ -24,7 +23,7 @@ type Trial struct {
 	Place
 	Built bool
 	// Round runs the tests once. Its errors are the node's, and no verdict.
-	Round func(ctx context.Context) (smoke.Result, error)
+	Round func(ctx context.Context) (result.Smoke, error)
 	Close func()
 }
 
@@ -41,17 +40,17 @@ func (u *Untestable) Error() string { return u.Err.Error() }
 func (u *Untestable) Unwrap() error { return u.Err }
 
 // failure is what went wrong in a round. It is nil for one that passed.
-func failure(res smoke.Result) (*smoke.Outcome, error) {
+func failure(res result.Smoke) (*result.Outcome, error) {
 	if res.Passed() {
 		return nil, nil
 	}
-	if i := slices.IndexFunc(res.Tests, func(t smoke.Test) bool { return t.Verdict == result.Fail }); i >= 0 {
+	if i := slices.IndexFunc(res.Tests, func(t result.Test) bool { return t.Verdict == result.Fail }); i >= 0 {
 		outcome := res.Tests[i].Outcome
 		outcome.Reason = describe(res.Tests[i])
 		return &outcome, nil
 	}
 	if i := slices.IndexFunc(res.Findings, func(f finding.Finding) bool { return f.Severity == finding.Fatal }); i >= 0 {
-		return &smoke.Outcome{Reason: res.Findings[i].Cause}, nil
+		return &result.Outcome{Reason: res.Findings[i].Cause}, nil
 	}
 	reason := "no test could run"
 	if len(res.Tests) > 0 {
@@ -60,7 +59,7 @@ func failure(res smoke.Result) (*smoke.Outcome, error) {
 	return nil, &Untestable{Err: errors.New(reason)}
 }
 
-func describe(t smoke.Test) string {
+func describe(t result.Test) string {
 	text := t.Name + ": " + string(t.Failure)
 	if t.FirstBadBytes != nil {
 		text += " at " + strconv.Itoa(*t.FirstBadBytes) + " bytes"

@@ -7,16 +7,16 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/usage"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Step is what is known of one revision.
 type Step struct {
 	Revision
-	Verdict  Verdict       `json:"verdict"`
-	Runs     int           `json:"runs"`
-	Failures int           `json:"failures"`
-	Failure  smoke.Failure `json:"failure,omitempty"`
+	Verdict  Verdict        `json:"verdict"`
+	Runs     int            `json:"runs"`
+	Failures int            `json:"failures"`
+	Failure  result.Failure `json:"failure,omitempty"`
 	// Reason says how it failed, or why it was skipped. Log has the whole of that.
 	Reason string `json:"reason,omitempty"`
 	Log    string `json:"log,omitempty"`

@@ -15,13 +15,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // fake is a bench whose revisions are numbers.
 type fake struct {
 	// fails says how a run fails, or "".
-	fails  func(revision int) smoke.Failure
+	fails  func(revision int) result.Failure
 	broken []int
 	key    string
 	runs   int
@@ -36,27 +35,27 @@ func (f *fake) Open(_ context.Context, r Revision) (*Trial, error) {
 	if slices.Contains(f.broken, n) {
 		return nil, &Untestable{Err: errors.New("broken"), Lasting: true}
 	}
-	return &Trial{Close: func() {}, Round: func(context.Context) (smoke.Result, error) {
+	return &Trial{Close: func() {}, Round: func(context.Context) (result.Smoke, error) {
 		if f.runs++; f.runs == f.stopAt {
-			return smoke.Result{}, errors.New("the node is lost")
+			return result.Smoke{}, errors.New("the node is lost")
 		}
-		outcome := smoke.Outcome{Verdict: result.Pass}
+		outcome := result.Outcome{Verdict: result.Pass}
 		if outcome.Failure = f.fails(n); outcome.Failure != "" {
 			outcome.Verdict = result.Fail
 		}
-		return smoke.Result{Tests: []smoke.Test{{Outcome: outcome}}}, nil
+		return result.Smoke{Tests: []result.Test{{Outcome: outcome}}}, nil
 	}}, nil
 }
 
-func crashIf(fails bool) smoke.Failure {
+func crashIf(fails bool) result.Failure {
 	if fails {
-		return smoke.Crash
+		return result.Crash
 	}
 	return ""
 }
 
-func from(first int) func(int) smoke.Failure {
-	return func(n int) smoke.Failure { return crashIf(n >= first) }
+func from(first int) func(int) result.Failure {
+	return func(n int) result.Failure { return crashIf(n >= first) }
 }
 
 func (f *fake) search(dir string, last int) Outcome {
@@ -112,7 +111,7 @@ func TestFlakyFault(t *testing.T) {
 	const trials = 12
 	random, right := rand.New(rand.NewPCG(1, 2)), 0
 	for range trials {
-		f := &fake{fails: func(n int) smoke.Failure { return crashIf(n >= 11 && random.Float64() < 0.25) }}
+		f := &fake{fails: func(n int) result.Failure { return crashIf(n >= 11 && random.Float64() < 0.25) }}
 		if got := f.search(t.TempDir(), 32); got.FirstBad == "11" && got.Flaky && got.Confidence >= 0.99 {
 			right++
 		}
@@ -124,26 +123,26 @@ func TestFlakyFault(t *testing.T) {
 
 func TestTheNodeIsNotTheRevision(t *testing.T) {
 	for name, c := range map[string]struct {
-		fails func(run, n int) smoke.Failure
+		fails func(run, n int) result.Failure
 		want  Conclusion
 	}{
-		"no job starts any more": {func(run, n int) smoke.Failure {
+		"no job starts any more": {func(run, n int) result.Failure {
 			if run > 6 {
-				return smoke.Launch
+				return result.Launch
 			}
 			return crashIf(n >= 7)
 		}, Stopped},
-		"every job crashes from now on": {func(run, n int) smoke.Failure { return crashIf(n >= 7 || run > 6) }, Unconfirmed},
-		"one job crashes":               {func(run, n int) smoke.Failure { return crashIf(n >= 7 || run == 7) }, Found},
-		"one job does not start": {func(run, n int) smoke.Failure {
+		"every job crashes from now on": {func(run, n int) result.Failure { return crashIf(n >= 7 || run > 6) }, Unconfirmed},
+		"one job crashes":               {func(run, n int) result.Failure { return crashIf(n >= 7 || run == 7) }, Found},
+		"one job does not start": {func(run, n int) result.Failure {
 			if run == 7 {
-				return smoke.Launch
+				return result.Launch
 			}
 			return crashIf(n >= 7)
 		}, Found},
 	} {
 		f := &fake{}
-		f.fails = func(n int) smoke.Failure { return c.fails(f.runs, n) }
+		f.fails = func(n int) result.Failure { return c.fails(f.runs, n) }
 		if got := f.search(t.TempDir(), 8); got.Verdict != c.want || got.Verdict == Found && got.FirstBad != "7" {
 			t.Errorf("%s: %+v", name, got)
 		}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/mpiport/mpiport/internal/base/usage"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // test runs a revision's tests as long as more says. Each run is saved as it ends.
@@ -36,7 +36,7 @@ func (s *Search) test(ctx context.Context, e *entry, more func(*entry) bool) err
 func (s *Search) isEnd(e *entry) bool { return e == s.good || e == s.bad }
 
 // rounds stops at a job that does not start, and returns that unrecorded, unless the revision is an end.
-func (s *Search) rounds(ctx context.Context, e *entry, more func(*entry) bool) (unlaunched *smoke.Outcome, err error) {
+func (s *Search) rounds(ctx context.Context, e *entry, more func(*entry) bool) (unlaunched *result.Outcome, err error) {
 	trial, err := s.Bench.Open(ctx, e.Revision)
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func (s *Search) rounds(ctx context.Context, e *entry, more func(*entry) bool) (
 		if err != nil {
 			return nil, err
 		}
-		if failed != nil && failed.Failure == smoke.Launch && !s.isEnd(e) {
+		if failed != nil && failed.Failure == result.Launch && !s.isEnd(e) {
 			return failed, nil
 		}
 		if err := s.record(e, failed); err != nil {
@@ -58,7 +58,7 @@ func (s *Search) rounds(ctx context.Context, e *entry, more func(*entry) bool) (
 	return nil, nil
 }
 
-func round(ctx context.Context, trial *Trial) (*smoke.Outcome, error) {
+func round(ctx context.Context, trial *Trial) (*result.Outcome, error) {
 	result, err := trial.Round(ctx)
 	// What Ctrl-C does to a job is no verdict.
 	if err = errors.Join(err, ctx.Err()); err != nil {
@@ -68,7 +68,7 @@ func round(ctx context.Context, trial *Trial) (*smoke.Outcome, error) {
 }
 
 // blameLaunch asks the good end whether the node still starts jobs.
-func (s *Search) blameLaunch(ctx context.Context, e *entry, unlaunched *smoke.Outcome) error {
+func (s *Search) blameLaunch(ctx context.Context, e *entry, unlaunched *result.Outcome) error {
 	s.Say("%s did not start, so %s is run to check the node", e.Short(), s.good.Short())
 	control, err := s.Bench.Open(ctx, s.good.Revision)
 	if err != nil {
@@ -80,13 +80,13 @@ func (s *Search) blameLaunch(ctx context.Context, e *entry, unlaunched *smoke.Ou
 		return err
 	case failed != nil:
 		return fmt.Errorf("the node has failed: --good %s passed there before, and now gives %s (%s)", s.good.Short(), failed.Reason, failed.Log)
-	case s.bad.Failure != smoke.Launch:
+	case s.bad.Failure != result.Launch:
 		return &Untestable{Err: errors.New("its jobs do not start, which is not the bad end's fault: " + unlaunched.Reason), Log: unlaunched.Log}
 	}
 	return s.record(e, unlaunched)
 }
 
-func (s *Search) record(e *entry, failed *smoke.Outcome) error {
+func (s *Search) record(e *entry, failed *result.Outcome) error {
 	e.Runs++
 	switch {
 	case failed != nil:

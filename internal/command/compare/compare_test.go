@@ -17,7 +17,6 @@ import (
 	"github.com/mpiport/mpiport/internal/base/progress"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // profile is a made-up stack: it fails its first runs, and has one latency and one bandwidth.
@@ -99,12 +98,12 @@ func TestEqualStacksAreSeldomToldApart(t *testing.T) {
 	}
 }
 
-type testerFunc func() smoke.Result
+type testerFunc func() result.Smoke
 
-func (f testerFunc) Round(context.Context) (smoke.Result, error) { return f(), nil }
+func (f testerFunc) Round(context.Context) (result.Smoke, error) { return f(), nil }
 
-func outcome(verdict result.Verdict, failure smoke.Failure, hosts ...string) smoke.Test {
-	return smoke.Test{Name: "ring", Outcome: smoke.Outcome{Verdict: verdict, Failure: failure, Hosts: hosts}}
+func outcome(verdict result.Verdict, failure result.Failure, hosts ...string) result.Test {
+	return result.Test{Name: "ring", Outcome: result.Outcome{Verdict: verdict, Failure: failure, Hosts: hosts}}
 }
 
 func TestInterruptedComparisonGoesOnInTurn(t *testing.T) {
@@ -113,15 +112,15 @@ func TestInterruptedComparisonGoesOnInTurn(t *testing.T) {
 	var order string
 	var testers []Tester
 	for _, name := range []string{"a", "b", "c"} {
-		testers = append(testers, testerFunc(func() smoke.Result {
+		testers = append(testers, testerFunc(func() result.Smoke {
 			switch order += name; {
 			case len(order) == 5:
 				interrupt()
-				return smoke.Result{Tests: []smoke.Test{outcome(result.Fail, smoke.Crash)}}
+				return result.Smoke{Tests: []result.Test{outcome(result.Fail, result.Crash)}}
 			case name == "a":
-				return smoke.Result{Tests: []smoke.Test{outcome(result.Fail, smoke.Hang, "n2"), outcome(result.Fail, smoke.Hang, "n2", "n1")}}
+				return result.Smoke{Tests: []result.Test{outcome(result.Fail, result.Hang, "n2"), outcome(result.Fail, result.Hang, "n2", "n1")}}
 			}
-			return smoke.Result{Tests: []smoke.Test{outcome(result.Pass, "")}}
+			return result.Smoke{Tests: []result.Test{outcome(result.Pass, "")}}
 		}))
 	}
 	quiet := progress.New(io.Discard, "")

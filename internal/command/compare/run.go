@@ -49,7 +49,7 @@ type Figures struct {
 
 // Tester runs the tests once on one stack. A *smoke.Session is one.
 type Tester interface {
-	Round(ctx context.Context) (smoke.Result, error)
+	Round(ctx context.Context) (result.Smoke, error)
 }
 
 // Place is where the runs take place.
@@ -86,14 +86,14 @@ func (j *Journal) Continue(ctx context.Context, testers []Tester, place Place, s
 	return nil
 }
 
-func whySkipped(res smoke.Result) string {
+func whySkipped(res result.Smoke) string {
 	if len(res.Tests) == 0 {
 		return "it has none"
 	}
 	return res.Tests[0].Name + ": " + res.Tests[0].Reason
 }
 
-func faultsOf(res smoke.Result) []Fault {
+func faultsOf(res result.Smoke) []Fault {
 	var fatal finding.Finding
 	if i := slices.IndexFunc(res.Findings, func(f finding.Finding) bool { return f.Severity == finding.Fatal }); i >= 0 {
 		fatal = res.Findings[i]
@@ -119,7 +119,7 @@ func faultsOf(res smoke.Result) []Fault {
 }
 
 // hostsOf falls back on where ranks left cores.
-func hostsOf(test smoke.Test) []string {
+func hostsOf(test result.Test) []string {
 	hosts := append([]string{}, test.Hosts...)
 	if len(hosts) == 0 && test.Postmortem != nil {
 		for _, core := range test.Postmortem.Cores {
@@ -130,7 +130,7 @@ func hostsOf(test smoke.Test) []string {
 }
 
 // figuresOf takes one test for each figure, so that stacks are compared on the same traffic.
-func figuresOf(res smoke.Result) []Figures {
+func figuresOf(res result.Smoke) []Figures {
 	figures := []Figures{}
 	for _, test := range res.Tests {
 		for _, c := range test.Cases {

@@ -17,7 +17,7 @@ const features = "features"
 var buildSteps = []string{"patch", "configure", "make", "install"}
 
 func checkKnownFailures(p *plan.Plan) error {
-	valid := slices.Concat(buildSteps, smoke.TestNames(), []string{features, string(result.FenceCheck), string(result.CounterCheck), string(result.LayoutCheck)})
+	valid := slices.Concat(buildSteps, result.TestNames(), []string{features, string(result.FenceCheck), string(result.CounterCheck), string(result.LayoutCheck)})
 	for _, own := range p.Recipe.OwnTests {
 		valid = append(valid, own.Name)
 	}

@@ -118,7 +118,7 @@ func TestJudge(t *testing.T) {
 	tested := func(failing ...string) report.Cell {
 		c := report.Cell{Verdict: result.Pass, Prefix: "/p", Checks: []result.Check{{Name: result.FenceCheck, Verdict: result.Pass}}}
 		for _, name := range []string{"ring", "io"} {
-			test := smoke.Test{Name: name, Outcome: smoke.Outcome{Verdict: result.Pass}}
+			test := result.Test{Name: name, Outcome: result.Outcome{Verdict: result.Pass}}
 			if slices.Contains(failing, name) {
 				test.Verdict, c.Verdict = result.Fail, result.Fail
 			}

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 type junitCounts struct {
@@ -103,7 +103,7 @@ func (n *junitCounts) count(c junitCase) {
 func suiteOf(e *Entry) junitSuite {
 	seconds := func(s float64) string { return strconv.FormatFloat(s, 'f', 3, 64) }
 	var findings strings.Builder
-	smoke.WriteText(&findings, smoke.Result{Findings: e.Findings})
+	report.WriteTestFindings(&findings, e.Findings)
 	suite := junitSuite{
 		Name: e.Label, Time: seconds(e.Seconds), Timestamp: e.Run.Started.Format("2006-01-02T15:04:05"), Findings: findings.String(),
 		Properties: []junitProperty{{"outcome", string(e.Outcome)}, {"node", e.Node}, {"emulated", strconv.FormatBool(e.Emulated)}},

@@ -10,7 +10,6 @@ import (
 
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 func (s *Summary) add(e *Entry) {
@@ -80,7 +79,7 @@ func (e *Entry) tried(onlyFailed bool) (names []string) {
 	}
 	for _, test := range e.Tests {
 		name := test.Name
-		if !slices.Contains(smoke.TestNames(), name) {
+		if !slices.Contains(result.TestNames(), name) {
 			name += fmt.Sprint(e.Run.Flag("--program"))
 		}
 		if test.Verdict != result.Skip {

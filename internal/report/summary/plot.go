@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // The frame of a plot, in the units of the page's viewBox.
@@ -50,12 +49,12 @@ type Series struct {
 
 type metric struct {
 	title string
-	of    func(smoke.Figure) *float64
+	of    func(result.Figure) *float64
 }
 
 var metrics = []metric{
-	{"Latency in µs", func(f smoke.Figure) *float64 { return f.LatencyMicroseconds }},
-	{"Bandwidth in MB/s", func(f smoke.Figure) *float64 { return f.MegabytesPerSecond }},
+	{"Latency in µs", func(f result.Figure) *float64 { return f.LatencyMicroseconds }},
+	{"Bandwidth in MB/s", func(f result.Figure) *float64 { return f.MegabytesPerSecond }},
 }
 
 type point struct {
@@ -76,7 +75,7 @@ func (e *Entry) Plots() (plots []Plot) {
 	return plots
 }
 
-func (m metric) points(c smoke.Case) (points []point) {
+func (m metric) points(c result.Case) (points []point) {
 	for _, f := range c.Figures {
 		if value := m.of(f); value != nil && *value > 0 && f.Bytes >= 0 {
 			points = append(points, point{f.Bytes, *value})
@@ -89,7 +88,7 @@ func (m metric) points(c smoke.Case) (points []point) {
 // frame maps sizes and values to places.
 type frame struct{ largest, low, high float64 }
 
-func frameOf(test smoke.Test, m metric) frame {
+func frameOf(test result.Test, m metric) frame {
 	f := frame{sweepEnd, math.Inf(1), math.Inf(-1)}
 	for _, c := range test.Cases {
 		for _, p := range m.points(c) {
@@ -114,12 +113,12 @@ func (f frame) y(value float64) float64 {
 
 func tenths(value float64) float64 { return math.Round(value*10) / 10 }
 
-func plotOf(test smoke.Test, m metric) Plot {
+func plotOf(test result.Test, m metric) Plot {
 	p, f := Plot{Title: m.title, Test: test.Name}, frameOf(test, m)
 	var ways []string
 	for _, c := range test.Cases {
 		if c.Verdict == result.Fail && c.FirstBadBytes != nil {
-			p.markFailure(f.x(*c.FirstBadBytes), string(c.Failure)+" at "+smoke.SizeText(*c.FirstBadBytes))
+			p.markFailure(f.x(*c.FirstBadBytes), string(c.Failure)+" at "+result.SizeText(*c.FirstBadBytes))
 		}
 		points := m.points(c)
 		if len(points) == 0 {
@@ -139,7 +138,7 @@ func plotOf(test smoke.Test, m metric) Plot {
 		p.Series, p.Emulated = append(p.Series, s), p.Emulated || c.Emulated
 	}
 	for _, bytes := range []int{0, 16, 1 << 10, 16 << 10, 256 << 10, 4 << 20} {
-		p.XTicks = append(p.XTicks, Mark{At: f.x(bytes), Label: strings.Replace(smoke.SizeText(bytes), "bytes", "B", 1)})
+		p.XTicks = append(p.XTicks, Mark{At: f.x(bytes), Label: strings.Replace(result.SizeText(bytes), "bytes", "B", 1)})
 	}
 	for decade := f.low; decade <= f.high; decade += math.Ceil((f.high - f.low) / 8) {
 		value := math.Pow(10, decade)

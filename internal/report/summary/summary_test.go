@@ -27,7 +27,6 @@ import (
 	"github.com/mpiport/mpiport/internal/report/redact"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // cell reads "NODE TEST...", where a test that fails has a leading ! and a skipped one ?. Other words are an end, or an option with +.
@@ -45,15 +44,15 @@ func cell(words string) *runs.Cell {
 		case word == "unfenced":
 			c.Verdict, c.Checks = result.Fail, []result.Check{{Name: result.FenceCheck, Verdict: result.Fail}}
 		case word[0] == '?':
-			c.Tests = append(c.Tests, smoke.Test{Name: word[1:], Outcome: smoke.Outcome{Verdict: result.Skip}})
+			c.Tests = append(c.Tests, result.Test{Name: word[1:], Outcome: result.Outcome{Verdict: result.Skip}})
 		case word[0] == '+':
 			c.Options[word[1:]] = ""
 		case i == 0:
 			c.Node = word
 		case failed:
-			c.Verdict, c.Tests = result.Fail, append(c.Tests, smoke.Test{Name: name, Outcome: smoke.Outcome{Verdict: result.Fail, Failure: smoke.Crash}})
+			c.Verdict, c.Tests = result.Fail, append(c.Tests, result.Test{Name: name, Outcome: result.Outcome{Verdict: result.Fail, Failure: result.Crash}})
 		default:
-			c.Tests = append(c.Tests, smoke.Test{Name: name, Outcome: smoke.Outcome{Verdict: result.Pass}})
+			c.Tests = append(c.Tests, result.Test{Name: name, Outcome: result.Outcome{Verdict: result.Pass}})
 		}
 	}
 	return runs.NewCell(c)
@@ -194,9 +193,9 @@ func crashed() *runs.Run {
 	c := cell("vm !pingpong")
 	test := &c.Tests[0]
 	test.FirstBadBytes, test.Output = new(16384), []string{"readv failed"}
-	test.Cases = []smoke.Case{{Transport: "shm", Outcome: test.Outcome, Emulated: true}}
+	test.Cases = []result.Case{{Transport: "shm", Outcome: test.Outcome, Emulated: true}}
 	for _, size := range []int{0, 1, 8192} {
-		test.Cases[0].Figures = append(test.Cases[0].Figures, smoke.Figure{Bytes: size, LatencyMicroseconds: new(1 + float64(size)/200)})
+		test.Cases[0].Figures = append(test.Cases[0].Figures, result.Figure{Bytes: size, LatencyMicroseconds: new(1 + float64(size)/200)})
 	}
 	c.Emulated, c.Env, c.Patches, c.Known = true, map[string]string{"A": "b"}, []string{"p"}, []report.Known{{Fails: []string{"io"}}}
 	c.Choices = []result.Choice{{Kind: result.ChoicePatch, Values: []string{"timer.patch"}, Why: "It has no timer.", Because: []string{"b"}}}

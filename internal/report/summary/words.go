@@ -13,7 +13,6 @@ import (
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 func oneLine(text string) string { return printable.Line(strings.Join(strings.Fields(text), " ")) }
@@ -86,8 +85,8 @@ func (e *Entry) fault() string {
 	if e.FailedStep != nil {
 		return e.FailedStep.Step + " failed" + cause
 	}
-	if i := slices.IndexFunc(e.Tests, func(t smoke.Test) bool { return t.Verdict == result.Fail }); i >= 0 {
-		return e.Tests[i].Name + ": " + e.Tests[i].Headline() + cause
+	if i := slices.IndexFunc(e.Tests, func(t result.Test) bool { return t.Verdict == result.Fail }); i >= 0 {
+		return e.Tests[i].Name + ": " + report.TestHeadline(e.Tests[i]) + cause
 	}
 	if i := slices.IndexFunc(e.Checks, func(c result.Check) bool { return c.Verdict == result.Fail }); i >= 0 {
 		return "the " + string(e.Checks[i].Name) + " check of " + e.Checks[i].Subject + " failed" + cause
@@ -135,14 +134,14 @@ func (e *Entry) Parts() (parts []Part) {
 	return parts
 }
 
-func partOf(test smoke.Test) Part {
-	p := Part{Name: test.Name, Verdict: test.Verdict, Detail: test.Headline(), Kind: string(test.Failure)}
+func partOf(test result.Test) Part {
+	p := Part{Name: test.Name, Verdict: test.Verdict, Detail: report.TestHeadline(test), Kind: string(test.Failure)}
 	for _, c := range test.Cases {
 		p.Seconds += c.Seconds
 	}
 	if test.Verdict == result.Fail {
 		var text strings.Builder
-		smoke.WriteText(&text, smoke.Result{Tests: []smoke.Test{test}})
+		report.WriteTests(&text, []result.Test{test}, false)
 		_, below, _ := strings.Cut(text.String(), "\n")
 		p.Evidence = strings.TrimSpace(strings.ReplaceAll("\n"+below, "\n      ", "\n"))
 	}
@@ -160,7 +159,7 @@ func (e *Entry) evidence() string {
 			}
 		}
 	}
-	smoke.WriteText(&text, smoke.Result{Findings: slices.DeleteFunc(slices.Clone(e.Findings), e.repeatsError)})
+	report.WriteTestFindings(&text, slices.DeleteFunc(slices.Clone(e.Findings), e.repeatsError))
 	return text.String()
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/printable"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/agent"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // The limits. Bytes leave out a file's holes.
@@ -57,11 +58,11 @@ type Job struct {
 }
 
 // Examine never fails: what stands in its way becomes a note.
-func (e *Examiner) Examine(ctx context.Context, job Job) *Report {
-	r := &Report{Backtraces: []Backtrace{}, Cores: []Core{}, Notes: []string{}}
+func (e *Examiner) Examine(ctx context.Context, job Job) *result.Postmortem {
+	r := &builder{result.Postmortem{Backtraces: []result.Backtrace{}, Cores: []result.Core{}, Notes: []string{}}}
 	if e.jobs >= maxJobs {
 		r.note("", "only the first %d failed launches are examined", maxJobs)
-		return r
+		return &r.Postmortem
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -73,7 +74,7 @@ func (e *Examiner) Examine(ctx context.Context, job Job) *Report {
 	freezing.Wait()
 	if err := os.MkdirAll(e.Dir, 0o755); err != nil {
 		r.note("", "%v", err)
-		return r
+		return &r.Postmortem
 	}
 	defer os.Remove(e.Dir) // if it is empty
 
@@ -90,14 +91,14 @@ func (e *Examiner) Examine(ctx context.Context, job Job) *Report {
 		r.note("", "no rank left a core: one that exits, calls MPI_Abort or gets SIGKILL leaves none")
 	}
 	r.sort()
-	return r
+	return &r.Postmortem
 }
 
 // examination is that of one job.
 type examination struct {
 	*Examiner
 	job    Job
-	report *Report
+	report *builder
 	seen   int
 }
 
@@ -137,7 +138,7 @@ func (x *examination) examineCore(ctx context.Context, scene node.Session, file 
 		_ = os.Remove(file.Path)
 		return
 	}
-	who := Process{Host: scene.Host, Program: printable.Line(filepath.Base(c.program))}
+	who := result.Process{Host: scene.Host, Program: printable.Line(filepath.Base(c.program))}
 	if rank, known := c.rank(x.RankVariables); known {
 		who.Rank = &rank
 		path := filepath.Join(x.Dir, fmt.Sprintf("%s.rank%d.core", x.job.Name, rank))
@@ -145,7 +146,7 @@ func (x *examination) examineCore(ctx context.Context, scene node.Session, file 
 			file.Path = path
 		}
 	}
-	kept := Core{Process: who, Path: file.Path}
+	kept := result.Core{Process: who, Path: file.Path}
 	t, err := x.backtrace(ctx, scene, c, loaderPrefix, &kept)
 	if file.Live {
 		t.signal = ""
@@ -167,7 +168,7 @@ func (x *examination) examineCore(ctx context.Context, scene node.Session, file 
 }
 
 // backtrace also notes in kept how to open it.
-func (x *examination) backtrace(ctx context.Context, scene node.Session, c core, loaderPrefix string, kept *Core) (trace, error) {
+func (x *examination) backtrace(ctx context.Context, scene node.Session, c core, loaderPrefix string, kept *result.Core) (trace, error) {
 	found, err := x.locate(ctx, scene, c, loaderPrefix)
 	if err != nil {
 		return trace{}, err

@@ -15,6 +15,8 @@ import (
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/kinds"
+	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 func check(t *testing.T, err error) {
@@ -57,7 +59,7 @@ func (w writerFunc) Write(data []byte) (int, error) {
 }
 
 // fail runs a rank for each state. It gives up on them once all that wait are asleep, or else when all have ended.
-func (s stage) fail(t *testing.T, states ...string) (report *Report, text string) {
+func (s stage) fail(t *testing.T, states ...string) (found *result.Postmortem, text string) {
 	t.Helper()
 	const launcher = `program=$1; shift; rank=0
 		for state; do
@@ -82,13 +84,13 @@ func (s stage) fail(t *testing.T, states ...string) (report *Report, text string
 			if ctx.Err() != nil {
 				job.Hung = []string{s.program}
 			}
-			report = s.Examine(t.Context(), job)
+			found = s.Examine(t.Context(), job)
 		},
 	})
-	if report == nil {
+	if found == nil {
 		t.Fatal("the job was not examined")
 	}
-	return report, strings.Join(report.Lines(), "\n")
+	return found, strings.Join(report.PostmortemLines(found), "\n")
 }
 
 func checkContains(t *testing.T, text string, parts ...string) {

@@ -19,7 +19,7 @@ type Aftermath struct {
 	// Rerun is one line for a shell that runs the launch again.
 	Rerun string `json:"rerun,omitempty"`
 	// Postmortem is there for a crash or a hang, and for whatever else left a core.
-	Postmortem *postmortem.Report `json:"postmortem,omitempty"`
+	Postmortem *result.Postmortem `json:"postmortem,omitempty"`
 }
 
 func (e ending) aftermathOf(c Case) Aftermath {
@@ -27,25 +27,14 @@ func (e ending) aftermathOf(c Case) Aftermath {
 	if c.Verdict != result.Fail {
 		return Aftermath{}
 	}
-	if c.Failure != Crash && c.Failure != Hang && a.Postmortem != nil && len(a.Postmortem.Cores)+len(a.Postmortem.Backtraces) == 0 {
+	if c.Failure != result.Crash && c.Failure != result.Hang && a.Postmortem != nil && len(a.Postmortem.Cores)+len(a.Postmortem.Backtraces) == 0 {
 		a.Postmortem = nil
 	}
 	return a
 }
 
-func (a Aftermath) lines() []string {
-	var lines []string
-	if a.Postmortem != nil {
-		lines = a.Postmortem.Lines()
-	}
-	if a.Rerun != "" {
-		lines = append(lines, "rerun: "+a.Rerun)
-	}
-	return lines
-}
-
 // examine looks at what is left of a job. Its ranks are the processes of the files that the launcher was given.
-func (s *session) examine(ctx context.Context, log string, job node.Job, scenes []node.Session, hung bool) *postmortem.Report {
+func (s *session) examine(ctx context.Context, log string, job node.Job, scenes []node.Session, hung bool) *result.Postmortem {
 	if s.examiner == nil {
 		s.examiner = &postmortem.Examiner{
 			Dir:           filepath.Join(s.WorkDir, "cores"),

@@ -62,7 +62,7 @@ func (s *session) benchmarkProgram(b recipe.Benchmark, file string) foreignProgr
 type table struct {
 	excerpt
 	benchmark recipe.Benchmark
-	figures   []Figure
+	figures   []result.Figure
 }
 
 func (t *table) hear(line string) (progress, decided bool) {
@@ -76,7 +76,7 @@ func (t *table) hear(line string) (progress, decided bool) {
 	return isRow, false
 }
 
-func (t *table) row(line string) (row Figure, isRow bool) {
+func (t *table) row(line string) (row result.Figure, isRow bool) {
 	fields := strings.Fields(line)
 	if len(fields) < max(t.benchmark.LatencyColumn, t.benchmark.BandwidthColumn, 1) {
 		return row, false
@@ -91,7 +91,7 @@ func (t *table) row(line string) (row Figure, isRow bool) {
 		isRow = isRow && err == nil && value >= 0 && !math.IsInf(value, 0)
 		return &value
 	}
-	row = Figure{Bytes: bytes, LatencyMicroseconds: column(t.benchmark.LatencyColumn), MegabytesPerSecond: column(t.benchmark.BandwidthColumn)}
+	row = result.Figure{Bytes: bytes, LatencyMicroseconds: column(t.benchmark.LatencyColumn), MegabytesPerSecond: column(t.benchmark.BandwidthColumn)}
 	return row, isRow
 }
 
@@ -101,7 +101,7 @@ func (t *table) judge(c *Case) {
 		if c.Verdict == result.Fail {
 			reason += ": " + c.Reason
 		}
-		c.fail(Launch, reason)
+		c.fail(result.Launch, reason)
 		return
 	}
 	c.Figures, c.LastGoodBytes = t.figures, new(t.figures[len(t.figures)-1].Bytes)

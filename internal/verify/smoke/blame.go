@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // places says where the ranks of a launch were sent: perNode to each host in turn.
@@ -164,13 +165,13 @@ func (t *transcript) hostsOf(ranks ...int) []string {
 }
 
 // culprits names the hosts to blame for the launch's failure, by the best evidence that there is.
-func (t *transcript) culprits(failure Failure) []string {
+func (t *transcript) culprits(failure result.Failure) []string {
 	if len(t.places.hosts) == 1 {
 		return t.places.hosts
 	}
 	if t.complaint != nil {
 		// Where the launch is wrong, so may be the number that a rank gives itself.
-		if failure == Launch {
+		if failure == result.Launch {
 			return nil
 		}
 		var rank int
@@ -178,10 +179,10 @@ func (t *transcript) culprits(failure Failure) []string {
 			return t.hostsOf(rank, t.peers[rank])
 		}
 	}
-	if failure == Crash && t.accused != "" {
+	if failure == result.Crash && t.accused != "" {
 		return []string{t.accused}
 	}
-	if failure == Hang && len(t.waits) > 0 {
+	if failure == result.Hang && len(t.waits) > 0 {
 		return t.hostsOf(t.awaited()...)
 	}
 	if t.running() != nil && t.steps[len(t.cases)-1].pair {

@@ -9,11 +9,6 @@ import (
 	"github.com/mpiport/mpiport/internal/result"
 )
 
-// tcpCounter is the bytes that rank 0 has sent on its TCP sockets. All other counters are a device's.
-const tcpCounter = "tcp_bytes"
-
-func (c Counter) moved() uint64 { return c.After - min(c.Before, c.After) }
-
 // checkCarrier keeps a transport from passing on the strength of another, as
 // it would with a build that ignores the recipe's settings.
 func (s *session) checkCarrier(transport recipe.Transport, steps []step, cases []Case) {
@@ -25,7 +20,7 @@ func (s *session) checkCarrier(transport recipe.Transport, steps []step, cases [
 			c.Counters = nil
 		case c.Verdict != result.Pass:
 		case transport.Carrier == recipe.Verbs && !deviceMoved(c.Counters):
-			c.fail(Launch, "the counters of verbs device "+s.device()+" did not move with the sweep, so the bytes went another way")
+			c.fail(result.Launch, "the counters of verbs device "+s.device()+" did not move with the sweep, so the bytes went another way")
 		case mismatch == "":
 			mismatch = tcpMismatch(transport.Carrier, c.Counters)
 		}
@@ -35,37 +30,37 @@ func (s *session) checkCarrier(transport recipe.Transport, steps []step, cases [
 	}
 	for i := range cases {
 		if c := &cases[i]; c.Verdict == result.Pass {
-			*c = Case{Transport: c.Transport, Buffer: c.Buffer, Counters: c.Counters, Emulated: c.Emulated, Outcome: Outcome{
+			*c = Case{Case: result.Case{Transport: c.Transport, Buffer: c.Buffer, Counters: c.Counters, Emulated: c.Emulated, Outcome: result.Outcome{
 				Verdict: result.Skip, Reason: "the recipe's settings did not select " + transport.Name, Log: c.Log,
-			}}
+			}}}
 		}
 	}
 	s.note(finding.Finding{
 		ID: "transport-not-selected", Severity: finding.Harmless, Evidence: mismatch,
 		Cause:   "This build ignores the settings that select " + transport.Name + ", so that transport was not tested.",
-		Confirm: shellLine(nil, []string{"grep", tcpCounter, cases[0].Log}),
+		Confirm: shellLine(nil, []string{"grep", result.TCPCounter, cases[0].Log}),
 		Remedy:  fmt.Sprintf("Add a [[transport]] named %s with this build's settings to recipes/%s.toml in a site directory.", transport.Name, s.Recipe.Name),
 	})
 }
 
 // deviceMoved asks for the packets of one large message at least, so that setting a connection up is not enough.
-func deviceMoved(counters []Counter) bool {
+func deviceMoved(counters []result.Counter) bool {
 	const largestPacket = 4096
-	return slices.ContainsFunc(counters, func(c Counter) bool {
-		return c.Name != tcpCounter && c.moved() >= recipe.MaxMessageBytes/largestPacket
+	return slices.ContainsFunc(counters, func(c result.Counter) bool {
+		return c.Name != result.TCPCounter && c.Moved() >= recipe.MaxMessageBytes/largestPacket
 	})
 }
 
 // tcpMismatch is empty if all is well, or if TCP was not counted.
-func tcpMismatch(carrier recipe.Carrier, counters []Counter) string {
-	i := slices.IndexFunc(counters, func(c Counter) bool { return c.Name == tcpCounter })
+func tcpMismatch(carrier recipe.Carrier, counters []result.Counter) string {
+	i := slices.IndexFunc(counters, func(c result.Counter) bool { return c.Name == result.TCPCounter })
 	if i < 0 || carrier == "" {
 		return ""
 	}
 	// Rank 0 sends twice this in any sweep, and a launcher's own traffic is far less.
-	usedTCP := counters[i].moved() >= recipe.MaxMessageBytes
+	usedTCP := counters[i].Moved() >= recipe.MaxMessageBytes
 	if usedTCP == (carrier == recipe.TCP) {
 		return ""
 	}
-	return fmt.Sprintf("rank 0 sent %d bytes over TCP in a sweep that was meant for %s", counters[i].moved(), carrier)
+	return fmt.Sprintf("rank 0 sent %d bytes over TCP in a sweep that was meant for %s", counters[i].Moved(), carrier)
 }

@@ -20,7 +20,7 @@ const (
 func (s *session) runWireup(ctx context.Context) ([]Case, error) {
 	return s.overEachTransport(func(transport recipe.Transport) (Case, error) {
 		var kept Case
-		var starts Measurements
+		var starts result.Measurements
 		var hosts []string
 		for starts.Starts < cmp.Or(s.WireupStarts, defaultStarts) && starts.FailedStarts < enoughFailedStarts {
 			began := time.Now()
@@ -40,7 +40,7 @@ func (s *session) runWireup(ctx context.Context) ([]Case, error) {
 		}
 		kept.Measurements, kept.Hosts = starts, hosts
 		if kept.Verdict == result.Fail {
-			kept.Reason = fmt.Sprintf("in %d of %s: %s", starts.FailedStarts, counted(starts.Starts, "start"), kept.Reason)
+			kept.Reason = fmt.Sprintf("in %d of %s: %s", starts.FailedStarts, result.Counted(starts.Starts, "start"), kept.Reason)
 		}
 		return kept, nil
 	})
@@ -51,10 +51,10 @@ func (s *session) runSoak(ctx context.Context) ([]Case, error) {
 	soak := extraStep(soakTest)
 	soak.seconds = cmp.Or(s.SoakTime, defaultSoakTime).Seconds() / float64(max(len(s.chosenTransports()), 1))
 	return s.overEachTransport(func(transport recipe.Transport) (Case, error) {
-		s.say("soaking over %s for %s", transport.Name, timeText(soak.seconds))
+		s.say("soaking over %s for %s", transport.Name, result.SecondsText(soak.seconds))
 		c, err := s.runAlone(ctx, transport, s.suitePerNode(), soak)
 		if c.Verdict == result.Fail && c.Messages > 0 {
-			c.Reason = fmt.Sprintf("after %s and %d good messages: %s", timeText(c.Seconds), c.Messages, c.Reason)
+			c.Reason = fmt.Sprintf("after %s and %d good messages: %s", result.SecondsText(c.Seconds), c.Messages, c.Reason)
 		}
 		return c, err
 	})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // runner runs one round of a test that has launches of its own.
@@ -17,15 +18,15 @@ func skipping(reason string) runner {
 }
 
 func skipped(name, reason string) Case {
-	c := Case{Name: name, Transport: defaultTransport.Name}
+	c := Case{Case: result.Case{Name: name, Transport: defaultTransport.Name}}
 	c.skip(reason)
 	return c
 }
 
 // uncompiled is the case of a program that the compiler refused.
 func uncompiled(name string, refusal *compileError) Case {
-	c := Case{Name: name, Transport: defaultTransport.Name, output: refusal.lines}
-	c.fail(Launch, "it does not compile against this MPI")
+	c := Case{Case: result.Case{Name: name, Transport: defaultTransport.Name}, output: refusal.lines}
+	c.fail(result.Launch, "it does not compile against this MPI")
 	c.Log = refusal.log
 	return c
 }

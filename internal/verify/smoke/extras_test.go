@@ -71,7 +71,7 @@ func TestOrderingSeesAFaultOfPinnedRanksEvenEmulated(t *testing.T) {
 	twoCoreTypes(t, request)
 	request.Node = pretendEmulated{request.Node}
 	res := run(t, request)
-	checkOutcomes(t, res, map[string]want{"ring": {"", 4 << 20, none}, "ordering": {Corrupt, 8193, 12288}})
+	checkOutcomes(t, res, map[string]want{"ring": {"", 4 << 20, none}, "ordering": {result.Corrupt, 8193, 12288}})
 	checkContains(t, text(res), "in traffic between CPUs")
 }
 
@@ -97,7 +97,7 @@ func TestWireupCountsTheStartsThatFail(t *testing.T) {
 	setEnv(request, "STARTS", filepath.Join(t.TempDir(), "starts"))
 	opened := must(Open(t.Context(), request))(t)
 	res := must(opened.Round(t.Context()))(t)
-	checkOutcomes(t, res, map[string]want{"wireup": {Launch, none, none}, "pairs": {"", none, none}})
+	checkOutcomes(t, res, map[string]want{"wireup": {result.Launch, none, none}, "pairs": {"", none, none}})
 	checkContains(t, text(res), "in 1 of 3 starts", "the job has one host")
 
 	// A round knows nothing of the one before.
@@ -121,14 +121,14 @@ func TestSoakSeesALateFault(t *testing.T) {
 	t.Parallel()
 	request := faulty(t, "late", "soak")
 	request.SoakTime = time.Hour
-	checkOutcomes(t, run(t, request), map[string]want{"soak": {Corrupt, none, none}})
+	checkOutcomes(t, run(t, request), map[string]want{"soak": {result.Corrupt, none, none}})
 }
 
 func TestEachFortranBindingSeesOneWrongBit(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "gfortran")
 	res := run(t, faulty(t, "corrupt", "fortran"))
-	checkOutcomes(t, res, map[string]want{"fortran": {Corrupt, 8, 16384}})
+	checkOutcomes(t, res, map[string]want{"fortran": {result.Corrupt, 8, 16384}})
 	if len(res.Tests[0].Cases) != 3 {
 		t.Errorf("want three bindings:\n%s", text(res))
 	}
@@ -171,7 +171,7 @@ func TestBenchmarksGiveFiguresFailOrSkip(t *testing.T) {
 	if c := imb[0]; c.Verdict != result.Pass || len(c.Figures) != 3 || c.LatencyMicroseconds != 0.5 || c.MegabytesPerSecond != 2048 {
 		t.Errorf("%+v", c)
 	}
-	if seen(imb[1].Outcome) != (want{Crash, 4096, none}) || imb[2].Failure != Launch {
+	if seen(imb[1].Outcome) != (want{result.Crash, 4096, none}) || imb[2].Failure != result.Launch {
 		t.Error(text(res))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // faulty is Debian's MPICH over shared memory, under the PMPI layer of testdata/fault.c.
@@ -30,15 +31,15 @@ func faulty(t *testing.T, fault string, tests ...string) Request {
 	return request
 }
 
-func checkOutcomes(t *testing.T, result Result, wants map[string]want) {
+func checkOutcomes(t *testing.T, res result.Smoke, wants map[string]want) {
 	t.Helper()
-	if result.Passed() || len(result.Tests) != len(wants) {
-		t.Fatalf("want %d tests and a failure, got:\n%s", len(wants), text(result))
+	if res.Passed() || len(res.Tests) != len(wants) {
+		t.Fatalf("want %d tests and a failure, got:\n%s", len(wants), text(res))
 	}
-	for _, test := range result.Tests {
-		for _, c := range append(test.Cases, Case{Outcome: test.Outcome}) {
+	for _, test := range res.Tests {
+		for _, c := range append(test.Cases, result.Case{Outcome: test.Outcome}) {
 			if got := seen(c.Outcome); got != wants[test.Name] {
-				t.Errorf("%s %s: got %+v, want %+v\n%s", test.Name, c.Buffer, got, wants[test.Name], text(result))
+				t.Errorf("%s %s: got %+v, want %+v\n%s", test.Name, c.Buffer, got, wants[test.Name], text(res))
 			}
 		}
 	}
@@ -67,24 +68,24 @@ func checkNothingLeft(t *testing.T, traces string) {
 
 func TestEveryTestSeesOneWrongBit(t *testing.T) {
 	t.Parallel()
-	result := run(t, faulty(t, "corrupt", DefaultTests()...))
-	checkOutcomes(t, result, map[string]want{
+	res := run(t, faulty(t, "corrupt", DefaultTests()...))
+	checkOutcomes(t, res, map[string]want{
 		"startup":     {"", none, none},
-		"pingpong":    {Corrupt, 8192, 16384},
-		"bandwidth":   {Corrupt, 8192, 16384},
-		"ring":        {Corrupt, 8192, 16384},
-		"collectives": {Corrupt, 1024, 32768},
-		"datatypes":   {Corrupt, 8192, 262144},
-		"onesided":    {Corrupt, 1024, 32768},
-		"io":          {Corrupt, 64, 16384},
+		"pingpong":    {result.Corrupt, 8192, 16384},
+		"bandwidth":   {result.Corrupt, 8192, 16384},
+		"ring":        {result.Corrupt, 8192, 16384},
+		"collectives": {result.Corrupt, 1024, 32768},
+		"datatypes":   {result.Corrupt, 8192, 262144},
+		"onesided":    {result.Corrupt, 1024, 32768},
+		"io":          {result.Corrupt, 64, 16384},
 	})
-	checkContains(t, text(result), "corrupt at 16384 bytes (last good: 8192)", "byte 16383 is", "1 of 16384 bytes are wrong")
+	checkContains(t, text(res), "corrupt at 16384 bytes (last good: 8192)", "byte 16383 is", "1 of 16384 bytes are wrong")
 }
 
 func TestStaleDataAndOverrunsAreCorruption(t *testing.T) {
 	t.Parallel()
 	for _, fault := range []string{"stale", "overrun"} {
-		checkOutcomes(t, run(t, faulty(t, fault, "pingpong")), map[string]want{"pingpong": {Corrupt, 8192, 16384}})
+		checkOutcomes(t, run(t, faulty(t, fault, "pingpong")), map[string]want{"pingpong": {result.Corrupt, 8192, 16384}})
 	}
 }
 
@@ -92,21 +93,21 @@ func TestCrashFailsOnlyItsOwnTest(t *testing.T) {
 	t.Parallel()
 	request := faulty(t, "crash", "startup", "pingpong", "ring")
 	traces := withStrays(t, request)
-	result := run(t, request)
-	checkOutcomes(t, result, map[string]want{
+	res := run(t, request)
+	checkOutcomes(t, res, map[string]want{
 		"startup":  {"", none, none},
-		"pingpong": {Crash, 8192, 16384},
+		"pingpong": {result.Crash, 8192, 16384},
 		"ring":     {"", 4 << 20, none},
 	})
-	checkContains(t, text(result), "Segmentation fault", result.Tests[1].Log)
+	checkContains(t, text(res), "Segmentation fault", res.Tests[1].Log)
 	checkNothingLeft(t, traces)
 }
 
 func TestCrashKeepsItsSizeThoughUnreadOutputIsDropped(t *testing.T) {
 	t.Parallel()
-	result := run(t, faulty(t, "crash-unheard", "pingpong", "datatypes"))
-	checkOutcomes(t, result, map[string]want{"pingpong": {Crash, 8192, 16384}, "datatypes": {Crash, 8192, 262144}})
-	checkContains(t, text(result), "with rank 0 in MPI_Type_vector")
+	res := run(t, faulty(t, "crash-unheard", "pingpong", "datatypes"))
+	checkOutcomes(t, res, map[string]want{"pingpong": {result.Crash, 8192, 16384}, "datatypes": {result.Crash, 8192, 262144}})
+	checkContains(t, text(res), "with rank 0 in MPI_Type_vector")
 }
 
 func TestHangIsSeenThoughTheJobKeepsPrinting(t *testing.T) {
@@ -114,9 +115,9 @@ func TestHangIsSeenThoughTheJobKeepsPrinting(t *testing.T) {
 	request := faulty(t, "hang", "datatypes")
 	request.Timeout = 10 * time.Second // what a loaded machine may need to start
 	traces := withStrays(t, request)
-	result := run(t, request)
-	checkOutcomes(t, result, map[string]want{"datatypes": {Hang, 8192, 262144}})
-	checkContains(t, text(result), "no progress for 10s, with rank 0 in MPI_Type_vector", "| still trying")
+	res := run(t, request)
+	checkOutcomes(t, res, map[string]want{"datatypes": {result.Hang, 8192, 262144}})
+	checkContains(t, text(res), "no progress for 10s, with rank 0 in MPI_Type_vector", "| still trying")
 	checkNothingLeft(t, traces)
 }
 
@@ -142,16 +143,16 @@ func TestInterruptLeavesNothing(t *testing.T) {
 
 func TestRankZeroOfOneIsALaunchFailure(t *testing.T) {
 	t.Parallel()
-	result := run(t, faulty(t, "alone", "startup", "ring"))
-	checkOutcomes(t, result, map[string]want{"startup": {Launch, none, none}, "ring": {Launch, none, none}})
-	checkContains(t, text(result), "rank 0 of 1, in a job of 2")
+	res := run(t, faulty(t, "alone", "startup", "ring"))
+	checkOutcomes(t, res, map[string]want{"startup": {result.Launch, none, none}, "ring": {result.Launch, none, none}})
+	checkContains(t, text(res), "rank 0 of 1, in a job of 2")
 }
 
 func TestCrashInFinalizeFailsEveryRepeat(t *testing.T) {
 	t.Parallel()
 	request := faulty(t, "finalize", "startup")
 	request.Repeat = 2
-	result := run(t, request)
-	checkOutcomes(t, result, map[string]want{"startup": {Crash, none, none}})
-	checkContains(t, text(result), "in 2 of 2 runs", "MPI_Finalize")
+	res := run(t, request)
+	checkOutcomes(t, res, map[string]want{"startup": {result.Crash, none, none}})
+	checkContains(t, text(res), "in 2 of 2 runs", "MPI_Finalize")
 }

@@ -39,7 +39,7 @@ func (s *session) runForeign(ctx context.Context, p foreignProgram, output reade
 	heard := accusing{output, witnesses{places: s.places(perNode), accusations: s.Recipe.Blame.Patterns}}
 	end, err := s.launch(ctx, p.logName, s.job(transport, perNode, p.command), &heard)
 
-	c := Case{Name: p.name, Transport: transport.Name}
+	c := Case{Case: result.Case{Name: p.name, Transport: transport.Name}}
 	c.Verdict = result.Pass
 	if !end.clean() {
 		c.fail(end.failure(), end.String())

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 //go:embed fortran/exchange.F90
@@ -37,7 +39,7 @@ func (s *session) prepareFortran(ctx context.Context) error {
 	if len(bindings) == 0 {
 		c := skipped("", "the install has no Fortran wrapper")
 		if promised {
-			c.fail(Launch, "the install was built with the option fortran, and has no Fortran wrapper")
+			c.fail(result.Launch, "the install was built with the option fortran, and has no Fortran wrapper")
 		}
 		s.extras[fortranTest] = func(context.Context) ([]Case, error) { return []Case{c}, nil }
 		return nil

@@ -14,6 +14,8 @@ import (
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/kinds"
+	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 func must[T any](value T, err error) func(*testing.T) T {
@@ -46,15 +48,16 @@ func keepTransport(r *recipe.Recipe, name string) {
 	r.Transports = slices.DeleteFunc(r.Transports, func(t recipe.Transport) bool { return t.Name != name })
 }
 
-func run(t *testing.T, request Request) Result {
+func run(t *testing.T, request Request) result.Smoke {
 	t.Helper()
 	return must(Run(t.Context(), request))(t)
 }
 
-func text(r Result) string {
-	var report strings.Builder
-	WriteText(&report, r)
-	return report.String()
+func text(r result.Smoke) string {
+	var out strings.Builder
+	report.WriteTests(&out, r.Tests, true)
+	report.WriteTestFindings(&out, r.Findings)
+	return out.String()
 }
 
 func size(bytes *int) int {
@@ -66,11 +69,13 @@ func size(bytes *int) int {
 
 // want is the part of an Outcome that tests compare. Sizes may be none.
 type want struct {
-	failure            Failure
+	failure            result.Failure
 	lastGood, firstBad int
 }
 
-func seen(o Outcome) want { return want{o.Failure, size(o.LastGoodBytes), size(o.FirstBadBytes)} }
+func seen(o result.Outcome) want {
+	return want{o.Failure, size(o.LastGoodBytes), size(o.FirstBadBytes)}
+}
 
 // writeFiles makes a directory of executable files.
 func writeFiles(t *testing.T, files map[string]string) string {
@@ -95,4 +100,8 @@ func checkContains(t *testing.T, text string, parts ...string) {
 			t.Errorf("%q is missing from:\n%s", part, text)
 		}
 	}
+}
+
+func aftermathLines(a Aftermath) []string {
+	return append(report.PostmortemLines(a.Postmortem), "rerun: "+a.Rerun)
 }

@@ -65,10 +65,10 @@ func TestSlowLinksAndHostsAreTold(t *testing.T) {
 		"a link beside a poor one": {3, func(a, b int) float64 { return []float64{0, 200, 1000, 1}[a+b] }, "fail [h1 h2] [slow-link]"},
 		"a host, and a link":       {300, ratesWith(5, func(a, b int) bool { return a == 7 || b == 7 || (a == 1 && b == 2) }), "fail [h1 h2 h7] [slow-host slow-link]"},
 	} {
-		measured := Case{Outcome: Outcome{Verdict: result.Pass}}
+		measured := Case{Case: result.Case{Outcome: result.Outcome{Verdict: result.Pass}}}
 		for b := range c.hosts {
 			for a := range b {
-				measured.Links = append(measured.Links, Link{Hosts: [2]string{fmt.Sprint("h", a), fmt.Sprint("h", b)}, MegabytesPerSecond: c.rate(a, b)})
+				measured.Links = append(measured.Links, result.Link{Hosts: [2]string{fmt.Sprint("h", a), fmt.Sprint("h", b)}, MegabytesPerSecond: c.rate(a, b)})
 			}
 		}
 		var ids []string
@@ -106,7 +106,7 @@ func TestFaultsAmongThreeHosts(t *testing.T) {
 	t.Cleanup(func() { request.Node.Close() })
 	request.PerNode, request.WireupStarts = 1, 1
 	opened := must(Open(t.Context(), request))(t)
-	round := func(fault, test string) (Test, Result) {
+	round := func(fault, test string) (result.Test, result.Smoke) {
 		preload.Env["FAULT"], opened.session.Tests = fault, []string{test}
 		res := must(opened.Round(t.Context()))(t)
 		t.Logf("%s:\n%s", fault, text(res))
@@ -114,7 +114,7 @@ func TestFaultsAmongThreeHosts(t *testing.T) {
 	}
 
 	for _, name := range []string{"wireup", "pairs"} {
-		if test, _ := round("host-corrupts", name); test.Failure != Corrupt || len(test.Hosts) != 2 || !slices.Contains(test.Hosts, "n2") {
+		if test, _ := round("host-corrupts", name); test.Failure != result.Corrupt || len(test.Hosts) != 2 || !slices.Contains(test.Hosts, "n2") {
 			t.Errorf("%s: %+v", name, test.Outcome)
 		}
 	}
@@ -126,7 +126,7 @@ func TestFaultsAmongThreeHosts(t *testing.T) {
 		tc filter add dev eth0 parent 1: protocol ip u32 match ip dst 10.77.0.3 flowid 1:1`)
 	test, res := round("none", "pairs")
 	links := test.Cases[0].Links
-	if test.Failure != Slow || len(links) != 3 || len(res.Findings) == 0 {
+	if test.Failure != result.Slow || len(links) != 3 || len(res.Findings) == 0 {
 		t.Fatalf("%+v", test)
 	}
 	if l := links[0]; l.Hosts != [2]string{"n2", "n3"} || !l.Slow || !l.Alone || l.Forward > 1.2 || l.Backward <= l.Forward {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 const (
@@ -43,11 +44,11 @@ type ending struct {
 
 func (e ending) clean() bool { return e.stalled == 0 && e.exit == node.Exit{} }
 
-func (e ending) failure() Failure {
+func (e ending) failure() result.Failure {
 	if e.stalled > 0 {
-		return Hang
+		return result.Hang
 	}
-	return Crash
+	return result.Crash
 }
 
 func (e ending) String() string {

@@ -149,9 +149,9 @@ why     = "A test's."
 		{`nonsense`, ``, "does not compile"},
 	} {
 		beside := map[string]string{"hello.c": hello, "word.h": "#define WORD " + c.word}
-		result := run(t, standInRequest(t, tables, beside, map[string]string{"bin/mpiexec": "#!/bin/sh\n" + c.launcher}))
-		if checkContains(t, text(result), c.want); len(result.Tests) != 1 || result.Passed() != strings.HasSuffix(c.want, " pass") {
-			t.Errorf("%+v:\n%s", c, text(result))
+		res := run(t, standInRequest(t, tables, beside, map[string]string{"bin/mpiexec": "#!/bin/sh\n" + c.launcher}))
+		if checkContains(t, text(res), c.want); len(res.Tests) != 1 || res.Passed() != strings.HasSuffix(c.want, " pass") {
+			t.Errorf("%+v:\n%s", c, text(res))
 		}
 	}
 }

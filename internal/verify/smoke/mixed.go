@@ -9,6 +9,7 @@ import (
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Side is one of the two installs of a mixed job.
@@ -27,87 +28,63 @@ type MixedRequest struct {
 	Sides [2]Side
 }
 
-// MixedResult is what RunMixed saw. Each of its Tests is the worse direction's, with the cases of both.
-type MixedResult struct {
-	Result
-	Directions []Direction
-	// Types are those that cannot travel between the two.
-	Types []TypeSizes
-	// Refusal says why nothing was launched, if nothing was.
-	Refusal *Refusal
-	// WorkedAround says that the caller's environment kept the job clear of a known fault.
-	WorkedAround bool
-}
-
-// Direction is the tests with one side as rank 0, which sends first, and the other as the last rank.
-type Direction struct {
-	From string `json:"from"`
-	To   string `json:"to"`
-	// FromHosts and ToHosts are where each side's ranks ran.
-	FromHosts []string `json:"from_hosts"`
-	ToHosts   []string `json:"to_hosts"`
-	Tests     []Test   `json:"tests"`
-}
-
-func (d Direction) String() string { return d.From + " -> " + d.To }
-
 // mixedJob has a session for each side. Each compiles for its side, and launches one direction.
 type mixedJob struct {
 	MixedRequest
 	seating  seating
 	sessions [2]*Session
-	skipped  []Test
+	skipped  []result.Test
 }
 
 // RunMixed is Run, for a job whose ranks come from two installs of one stack.
-func RunMixed(ctx context.Context, request MixedRequest) (result MixedResult, err error) {
+func RunMixed(ctx context.Context, request MixedRequest) (res result.Mixed, err error) {
 	m := &mixedJob{MixedRequest: request}
 	if err := m.chooseTests(); err != nil {
-		return result, err
+		return res, err
 	}
 	if len(m.Tests) == 0 && m.Program == "" {
-		result.Result = Result{Tests: m.skipped, Findings: []finding.Finding{}, Env: map[string]string{}}
-		return result, nil
+		res.Smoke = result.Smoke{Tests: m.skipped, Findings: []finding.Finding{}, Env: map[string]string{}}
+		return res, nil
 	}
 	if err := m.open(ctx); err != nil {
-		return result, err
+		return res, err
 	}
 	for _, s := range m.sessions {
 		if s.broken != nil {
-			result.Result, err = s.Round(ctx)
-			return result, err
+			res.Smoke, err = s.Round(ctx)
+			return res, err
 		}
 	}
 	sizes, err := m.measureTypes(ctx)
 	if err != nil {
-		return result, err
+		return res, err
 	}
-	result.Types = sizes.differing()
-	if result.Refusal, err = m.refuseProgram(ctx, result.Types); result.Refusal != nil || err != nil {
-		return result, err
+	res.Types = sizes.differing()
+	if res.Refusal, err = m.refuseProgram(ctx, res.Types); res.Refusal != nil || err != nil {
+		return res, err
 	}
-	if len(result.Types) > 0 {
-		m.sessions[0].session.say("unsupported between %s and %s, as their sizes differ: %s", m.Sides[0].Platform, m.Sides[1].Platform, typeNames(result.Types))
+	if len(res.Types) > 0 {
+		m.sessions[0].session.say("unsupported between %s and %s, as their sizes differ: %s", m.Sides[0].Platform, m.Sides[1].Platform, typeNames(res.Types))
 	}
 	faults := m.faultsFor(sizes)
-	var results [2]Result
+	var results [2]result.Smoke
 	for lead := range m.sessions {
-		var direction Direction
+		var direction result.Direction
 		if direction, results[lead], err = m.run(ctx, lead, faults.workaround()); err != nil {
-			return result, err
+			return res, err
 		}
-		result.Directions = append(result.Directions, direction)
+		res.Directions = append(res.Directions, direction)
 	}
-	result.Result = mergeDirections(results)
-	maps.Copy(result.Env, faults.workaround())
-	result.WorkedAround = len(faults.workaround()) > 0
-	if known := faults.findings(result.Directions); known != nil {
+	res.Smoke = mergeDirections(results)
+	maps.Copy(res.Env, faults.workaround())
+	res.WorkedAround = len(faults.workaround()) > 0
+	if known := faults.findings(res.Directions); known != nil {
 		// The logs' own account of the mismatch knows neither the patch nor the direction.
-		others := slices.DeleteFunc(result.Findings, func(f finding.Finding) bool { return f.ID == MismatchID })
-		result.Findings = slices.Concat(known, others)
+		others := slices.DeleteFunc(res.Findings, func(f finding.Finding) bool { return f.ID == result.MismatchID })
+		res.Findings = slices.Concat(known, others)
 	}
-	result.Findings = worstFirst(result.Findings)
-	return result, nil
+	res.Findings = worstFirst(res.Findings)
+	return res, nil
 }
 
 func (m *mixedJob) open(ctx context.Context) (err error) {
@@ -136,30 +113,30 @@ func (m *mixedJob) open(ctx context.Context) (err error) {
 }
 
 // run launches the direction in which a side has rank 0.
-func (m *mixedJob) run(ctx context.Context, lead int, env map[string]string) (Direction, Result, error) {
+func (m *mixedJob) run(ctx context.Context, lead int, env map[string]string) (result.Direction, result.Smoke, error) {
 	s, other := m.sessions[lead].session, m.sessions[1-lead].session
-	direction := Direction{
+	direction := result.Direction{
 		From: m.Sides[lead].Platform, To: m.Sides[1-lead].Platform,
 		FromHosts: m.seating.machines(m.seating.hosts[lead]), ToHosts: m.seating.machines(m.seating.hosts[1-lead]),
 	}
 	if err := s.reach(ctx, other, m.seating, lead, env); err != nil {
-		return direction, Result{}, err
+		return direction, result.Smoke{}, err
 	}
 	s.say("rank 0 on %s, the last rank on %s", direction.From, direction.To)
-	result, err := m.sessions[lead].rounds(ctx, s.Repeat)
-	result.Tests = append(result.Tests, m.skipped...)
-	order := append(TestNames(), programTest)
-	slices.SortStableFunc(result.Tests, func(a, b Test) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })
-	for i := range result.Tests {
-		test := &result.Tests[i]
+	res, err := m.sessions[lead].rounds(ctx, s.Repeat)
+	res.Tests = append(res.Tests, m.skipped...)
+	order := append(result.TestNames(), programTest)
+	slices.SortStableFunc(res.Tests, func(a, b result.Test) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })
+	for i := range res.Tests {
+		test := &res.Tests[i]
 		test.Hosts = m.seating.machines(test.Hosts)
 		for j := range test.Cases {
 			c := &test.Cases[j]
 			c.Direction, c.Hosts = direction.String(), m.seating.machines(c.Hosts)
 		}
 	}
-	direction.Tests = result.Tests
-	return direction, result, err
+	direction.Tests = res.Tests
+	return direction, res, err
 }
 
 // chooseTests takes the tests that cannot run mixed out of the request, and keeps their verdicts.
@@ -175,8 +152,8 @@ func (m *mixedJob) chooseTests() error {
 	}
 	for _, skip := range m.Sides[0].Recipe.Mixed.Skips {
 		for _, name := range skip.Tests {
-			if !slices.Contains(TestNames(), name) {
-				return skip.Pos.Key("tests").Errorf("%s", usage.Unknown("test", name, TestNames()))
+			if !slices.Contains(result.TestNames(), name) {
+				return skip.Pos.Key("tests").Errorf("%s", usage.Unknown("test", name, result.TestNames()))
 			}
 			if skip.When.Holds(conditionsOf(m.Sides[0].Install)) {
 				reasons[name] = skip.Why
@@ -185,7 +162,7 @@ func (m *mixedJob) chooseTests() error {
 	}
 	asked := m.Tests
 	m.Tests = nil
-	for _, test := range new(tally).tests(TestNames()) {
+	for _, test := range new(tally).tests(result.TestNames()) {
 		switch test.Reason = reasons[test.Name]; {
 		case !slices.Contains(asked, test.Name):
 		case test.Reason == "":
@@ -197,13 +174,13 @@ func (m *mixedJob) chooseTests() error {
 	return nil
 }
 
-func mergeDirections(results [2]Result) Result {
-	merged := Result{Tests: []Test{}, Env: results[0].Env}
+func mergeDirections(results [2]result.Smoke) result.Smoke {
+	merged := result.Smoke{Tests: []result.Test{}, Env: results[0].Env}
 	maps.Copy(merged.Env, results[1].Env)
 	for i, test := range results[0].Tests {
 		back := results[1].Tests[i]
-		cases, hosts := append(append([]Case{}, test.Cases...), back.Cases...), union(test.Hosts, back.Hosts)
-		if worstCaseFirst(Case{Outcome: back.Outcome}, Case{Outcome: test.Outcome}) < 0 {
+		cases, hosts := append(append([]result.Case{}, test.Cases...), back.Cases...), union(test.Hosts, back.Hosts)
+		if worstCaseFirst(Case{Case: result.Case{Outcome: back.Outcome}}, Case{Case: result.Case{Outcome: test.Outcome}}) < 0 {
 			test = back
 		}
 		test.Cases, test.Hosts = cases, hosts

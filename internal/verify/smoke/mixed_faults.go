@@ -12,23 +12,18 @@ import (
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/config/condition"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
-
-// MismatchID names the finding of two sides that misread each other's messages.
-const MismatchID = "heterogeneous-mismatch"
-
-// Refusal is why there can be no mixed job, and where that is written.
-type Refusal struct{ Why, From, Remedy string }
 
 // RuledOut says why a recipe allows no mixed job with an install, which need not be built yet.
 // Such a Refusal has no Remedy: that lies in another recipe or version.
-func RuledOut(i Install) *Refusal {
+func RuledOut(i Install) *result.MixedRefusal {
 	if i.Recipe.Mixed == nil {
-		return &Refusal{Why: i.Recipe.Title + " has no support for one job across two architectures.", From: i.Recipe.Pos.String()}
+		return &result.MixedRefusal{Why: i.Recipe.Title + " has no support for one job across two architectures.", From: i.Recipe.Pos.String()}
 	}
 	for _, rule := range i.Recipe.Mixed.Unsupported {
 		if rule.When.Holds(conditionsOf(i)) {
-			return &Refusal{Why: rule.Why, From: rule.Pos.String()}
+			return &result.MixedRefusal{Why: rule.Why, From: rule.Pos.String()}
 		}
 	}
 	return nil
@@ -39,7 +34,7 @@ func conditionsOf(i Install) condition.Context {
 }
 
 // Refuse is RuledOut, and also wants the recipe's option, unless both sides are of one architecture.
-func (s Side) Refuse(other Side) (*Refusal, error) {
+func (s Side) Refuse(other Side) (*result.MixedRefusal, error) {
 	if refusal := RuledOut(s.Install); refusal != nil {
 		return refusal, nil
 	}
@@ -51,9 +46,9 @@ func (s Side) Refuse(other Side) (*Refusal, error) {
 	if !lacks || err != nil {
 		return nil, err
 	}
-	return &Refusal{
-		fmt.Sprintf("%s lacks the option %s, and so takes every rank for one of its own architecture.", cmp.Or(s.Prefix, "This build"), m.Option),
-		m.Pos.Key("option").String(), fmt.Sprintf("Give --stack %s@%s --with %s, which builds both sides with it.", r.Name, s.Version, m.Option),
+	return &result.MixedRefusal{
+		Why:  fmt.Sprintf("%s lacks the option %s, and so takes every rank for one of its own architecture.", cmp.Or(s.Prefix, "This build"), m.Option),
+		From: m.Pos.Key("option").String(), Remedy: fmt.Sprintf("Give --stack %s@%s --with %s, which builds both sides with it.", r.Name, s.Version, m.Option),
 	}, nil
 }
 
@@ -119,10 +114,10 @@ func (faults exposures) workaround() map[string]string {
 	return env
 }
 
-func (faults exposures) findings(directions []Direction) (found []finding.Finding) {
+func (faults exposures) findings(directions []result.Direction) (found []finding.Finding) {
 	for _, fault := range faults {
 		f := finding.Finding{
-			ID: MismatchID, Severity: finding.Fatal, Evidence: fault.sighting(directions), Cause: fault.Why,
+			ID: result.MismatchID, Severity: finding.Fatal, Evidence: fault.sighting(directions), Cause: fault.Why,
 			Confirm: "the same command with --test pingpong", Remedy: "Build both sides with " + fault.Patch + ", as mpiport does unless --without-patch leaves it out.",
 		}
 		if len(fault.Workaround) > 0 {
@@ -148,14 +143,14 @@ func (faults exposures) findings(directions []Direction) (found []finding.Findin
 }
 
 // sighting names the first crash or hang that may be the fault's.
-func (e exposure) sighting(directions []Direction) string {
+func (e exposure) sighting(directions []result.Direction) string {
 	for _, direction := range directions {
 		for _, test := range direction.Tests {
 			// Only a sweep's sizes are those of its messages: a collective joins blocks.
 			sweep := slices.ContainsFunc(suite, func(kind testKind) bool { return kind.name == test.Name && kind.sweep })
 			large := !sweep || test.FirstBadBytes != nil && *test.FirstBadBytes >= e.FromBytes
-			if (test.Failure == Crash || test.Failure == Hang) && large && test.Name != startupTest {
-				return fmt.Sprintf("%s, %s: %s", test.Name, direction, failureText(test.Outcome))
+			if (test.Failure == result.Crash || test.Failure == result.Hang) && large && test.Name != startupTest {
+				return fmt.Sprintf("%s, %s: %s", test.Name, direction, test.FailureText())
 			}
 		}
 	}

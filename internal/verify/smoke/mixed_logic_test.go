@@ -95,18 +95,20 @@ func TestMixedFindings(t *testing.T) {
 	const variable = "OMPI_MCA_btl_tcp_flags"
 	r := must(shipped(t).Recipe("openmpi"))(t)
 	patched, unpatched := []string{r.Mixed.Faults[0].Patch}, []string{}
-	crashAt := func(bytes int) Outcome { return Outcome{Verdict: result.Fail, Failure: Crash, FirstBadBytes: &bytes} }
+	crashAt := func(bytes int) result.Outcome {
+		return result.Outcome{Verdict: result.Fail, Failure: result.Crash, FirstBadBytes: &bytes}
+	}
 	for name, c := range map[string]struct {
 		patches    []string
-		outcome    Outcome
+		outcome    result.Outcome
 		workaround string
 		severity   finding.Severity
 		says       string
 	}{
 		"unpatched":             {unpatched, crashAt(65481), "", finding.Fatal, "crash at 65481 bytes; openmpi/heterogeneous.patch is missing on x86_64 and i686"},
 		"a vendor's":            {nil, crashAt(1 << 20), "", finding.Fatal, "run with " + variable + "=send,"},
-		"worked around":         {nil, Outcome{Verdict: result.Pass}, "send", finding.Harmless, "ran with " + variable + "=send,"},
-		"unpatched, not shown":  {unpatched, Outcome{Verdict: result.Pass}, "", finding.Harmless, "no test showed"},
+		"worked around":         {nil, result.Outcome{Verdict: result.Pass}, "send", finding.Harmless, "ran with " + variable + "=send,"},
+		"unpatched, not shown":  {unpatched, result.Outcome{Verdict: result.Pass}, "", finding.Harmless, "no test showed"},
 		"patched":               {patched, crashAt(65481), "", "", ""},
 		"a vendor's, too small": {nil, crashAt(8), "", "", ""},
 	} {
@@ -120,7 +122,7 @@ func TestMixedFindings(t *testing.T) {
 			m.Sides[0].Patches, m.Sides[1].Patches = c.patches, c.patches
 			faults := m.faultsFor(typeTable{{CType: pointerType, Bytes: 8, AgainstBytes: 4}})
 			var got finding.Finding
-			if found := faults.findings([]Direction{{Tests: []Test{{Name: "pingpong", Outcome: c.outcome}}}}); found != nil {
+			if found := faults.findings([]result.Direction{{Tests: []result.Test{{Name: "pingpong", Outcome: c.outcome}}}}); found != nil {
 				got = found[0]
 			}
 			if got.Severity != c.severity || faults.workaround()[variable] != c.workaround {
@@ -132,10 +134,10 @@ func TestMixedFindings(t *testing.T) {
 }
 
 func TestMixedKeepsTheWorseDirection(t *testing.T) {
-	pass := Result{Env: map[string]string{}, Tests: []Test{{Name: "ring", Outcome: Outcome{Verdict: result.Pass}, Cases: make([]Case, 1)}}}
-	hang := Result{Env: map[string]string{}, Tests: []Test{{Name: "ring", Outcome: Outcome{Verdict: result.Fail, Failure: Hang}, Cases: make([]Case, 1)}}}
-	for _, results := range [][2]Result{{pass, hang}, {hang, pass}} {
-		if merged := mergeDirections(results); merged.Passed() || merged.Tests[0].Failure != Hang || len(merged.Tests[0].Cases) != 2 {
+	pass := result.Smoke{Env: map[string]string{}, Tests: []result.Test{{Name: "ring", Outcome: result.Outcome{Verdict: result.Pass}, Cases: make([]result.Case, 1)}}}
+	hang := result.Smoke{Env: map[string]string{}, Tests: []result.Test{{Name: "ring", Outcome: result.Outcome{Verdict: result.Fail, Failure: result.Hang}, Cases: make([]result.Case, 1)}}}
+	for _, results := range [][2]result.Smoke{{pass, hang}, {hang, pass}} {
+		if merged := mergeDirections(results); merged.Passed() || merged.Tests[0].Failure != result.Hang || len(merged.Tests[0].Cases) != 2 {
 			t.Errorf("got %+v", merged)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/kinds"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // mixedRequest sets Debian's Open MPI against itself, or else the x86_64 and the i686
@@ -33,28 +34,28 @@ func mixedRequest(t *testing.T, options Options) MixedRequest {
 	return request
 }
 
-func passMixed(t *testing.T, request MixedRequest) MixedResult {
+func passMixed(t *testing.T, request MixedRequest) result.Mixed {
 	t.Helper()
-	result := must(RunMixed(t.Context(), request))(t)
-	if !result.Passed() || len(result.Directions) != 2 {
-		t.Fatalf("%d directions:\n%s", len(result.Directions), text(result.Result))
+	res := must(RunMixed(t.Context(), request))(t)
+	if !res.Passed() || len(res.Directions) != 2 {
+		t.Fatalf("%d directions:\n%s", len(res.Directions), text(res.Smoke))
 	}
-	for _, direction := range result.Directions {
-		t.Logf("%s, from %s to %s\n%s", direction, direction.FromHosts, direction.ToHosts, text(Result{Tests: direction.Tests}))
+	for _, direction := range res.Directions {
+		t.Logf("%s, from %s to %s\n%s", direction, direction.FromHosts, direction.ToHosts, text(result.Smoke{Tests: direction.Tests}))
 	}
-	return result
+	return res
 }
 
 func TestMixedOnOneMachine(t *testing.T) {
-	result := passMixed(t, mixedRequest(t, Options{Tests: []string{"io", "osu", "collectives", "startup"}}))
+	res := passMixed(t, mixedRequest(t, Options{Tests: []string{"io", "osu", "collectives", "startup"}}))
 	var verdicts, directions []string
-	for _, test := range result.Tests {
+	for _, test := range res.Tests {
 		verdicts = append(verdicts, test.Name+" "+string(test.Verdict))
 	}
 	if want := []string{"startup pass", "collectives pass", "io skip", "osu skip"}; !slices.Equal(verdicts, want) {
 		t.Errorf("got %q, want %q", verdicts, want)
 	}
-	for _, c := range result.Tests[1].Cases {
+	for _, c := range res.Tests[1].Cases {
 		directions = append(directions, c.Transport+" "+c.Direction)
 	}
 	if want := []string{"tcp left -> right", "tcp right -> left"}; !slices.Equal(directions, want) {

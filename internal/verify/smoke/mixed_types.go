@@ -11,21 +11,13 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/result"
 )
-
-// TypeSizes is a C type, with the MPI datatypes that hold one.
-type TypeSizes struct {
-	CType     string   `json:"c_type"`
-	Datatypes []string `json:"datatypes"`
-	// Bytes has its size on each side.
-	Bytes        int `json:"bytes"`
-	AgainstBytes int `json:"against_bytes"`
-}
 
 const pointerType = "void *"
 
 // cTypes lists the types whose size the C standard leaves open.
-var cTypes = []TypeSizes{
+var cTypes = []result.TypeSizes{
 	{CType: pointerType},
 	{CType: "short", Datatypes: []string{"MPI_SHORT", "MPI_UNSIGNED_SHORT", "MPI_SHORT_INT"}},
 	{CType: "int", Datatypes: []string{"MPI_INT", "MPI_UNSIGNED", "MPI_2INT"}},
@@ -41,24 +33,24 @@ var cTypes = []TypeSizes{
 	{CType: "MPI_Count", Datatypes: []string{"MPI_COUNT"}},
 }
 
-type typeTable []TypeSizes
+type typeTable []result.TypeSizes
 
-func (t typeTable) differing() []TypeSizes {
-	return slices.DeleteFunc(slices.Clone(t), func(c TypeSizes) bool { return c.Bytes == c.AgainstBytes || c.CType == pointerType })
+func (t typeTable) differing() []result.TypeSizes {
+	return slices.DeleteFunc(slices.Clone(t), func(c result.TypeSizes) bool { return c.Bytes == c.AgainstBytes || c.CType == pointerType })
 }
 
 func (t typeTable) pointersDiffer() bool {
-	return slices.ContainsFunc(t, func(c TypeSizes) bool { return c.CType == pointerType && c.Bytes != c.AgainstBytes })
+	return slices.ContainsFunc(t, func(c result.TypeSizes) bool { return c.CType == pointerType && c.Bytes != c.AgainstBytes })
 }
 
-func datatypesOf(types []TypeSizes) (names []string) {
+func datatypesOf(types []result.TypeSizes) (names []string) {
 	for _, t := range types {
 		names = append(names, t.Datatypes...)
 	}
 	return names
 }
 
-func typeNames(types []TypeSizes) string { return strings.Join(datatypesOf(types), ", ") }
+func typeNames(types []result.TypeSizes) string { return strings.Join(datatypesOf(types), ", ") }
 
 func (m *mixedJob) measureTypes(ctx context.Context) (typeTable, error) {
 	var sizes [2]map[string]int
@@ -119,7 +111,7 @@ var datatypeUse = regexp.MustCompile(`mpiport_uses_(MPI_\w+)\s+"((?:[^"\\]|\\.)*
 
 // refuseProgram refuses a user's program that names one of the types. The preprocessor
 // finds them, so that headers and macros count, and comments and dead branches do not.
-func (m *mixedJob) refuseProgram(ctx context.Context, types []TypeSizes) (*Refusal, error) {
+func (m *mixedJob) refuseProgram(ctx context.Context, types []result.TypeSizes) (*result.MixedRefusal, error) {
 	if m.Program == "" || len(types) == 0 {
 		return nil, nil
 	}
@@ -148,12 +140,12 @@ func (m *mixedJob) refuseProgram(ctx context.Context, types []TypeSizes) (*Refus
 	return nil, nil
 }
 
-func (m *mixedJob) refusalOf(uses [][]string) *Refusal {
+func (m *mixedJob) refusalOf(uses [][]string) *result.MixedRefusal {
 	var names []string
 	for _, use := range uses {
 		names = append(names, use[1])
 	}
-	return &Refusal{
+	return &result.MixedRefusal{
 		From: printable.Line(uses[0][2]) + ":" + uses[0][3],
 		Why: fmt.Sprintf("%s uses %s, whose size differs between %s and %s.",
 			printable.Line(filepath.Base(m.Program)), strings.Join(union(names), " and "), m.Sides[0].Platform, m.Sides[1].Platform),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Limits on what may be asked for.
@@ -43,8 +44,8 @@ type Options struct {
 // Check returns a usage error for options that no install could run with.
 func (o Options) Check() error {
 	for _, name := range o.Tests {
-		if !slices.Contains(TestNames(), name) {
-			return usage.Errorf("--test: %s", usage.Unknown("test", name, TestNames()))
+		if !slices.Contains(result.TestNames(), name) {
+			return usage.Errorf("--test: %s", usage.Unknown("test", name, result.TestNames()))
 		}
 	}
 	switch {

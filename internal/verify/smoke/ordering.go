@@ -77,7 +77,7 @@ func (s *session) runOrderingOn(ctx context.Context, host string) (Case, error) 
 }
 
 func (c *Case) hearCores(text string) {
-	var pair CorePair
+	var pair result.CorePair
 	fields := strings.SplitN(text, " ", 3)
 	if _, err := fmt.Sscan(text, &pair.CPUs[0], &pair.CPUs[1]); err != nil || len(fields) < 3 {
 		return

@@ -16,13 +16,13 @@ import (
 )
 
 // runOwnTests is Run for a stack that is no MPI. asked are the names given with --test.
-func (s *session) runOwnTests(ctx context.Context, asked []string) (Result, error) {
+func (s *session) runOwnTests(ctx context.Context, asked []string) (result.Smoke, error) {
 	tests, err := s.ownTests(asked)
 	if err != nil {
-		return Result{}, err
+		return result.Smoke{}, err
 	}
 	if err := s.provideInstall(ctx); err != nil {
-		return Result{}, err
+		return result.Smoke{}, err
 	}
 	var names []string
 	for _, test := range tests {
@@ -30,7 +30,7 @@ func (s *session) runOwnTests(ctx context.Context, asked []string) (Result, erro
 	}
 	s.say("compiling the tests")
 	if tests, err = s.compileOwnTests(ctx, tests); err != nil {
-		return Result{}, err
+		return result.Smoke{}, err
 	}
 	for round := range s.Repeat {
 		for _, transport := range s.transports() {
@@ -38,13 +38,13 @@ func (s *session) runOwnTests(ctx context.Context, asked []string) (Result, erro
 				s.say("running %s over %s on %s", test.Name, transport.Name, s.Node.Name())
 				c, err := s.runOwnTest(ctx, test, transport)
 				if err != nil {
-					return Result{}, err
+					return result.Smoke{}, err
 				}
 				s.tally.add(test.Name, round, c)
 			}
 		}
 	}
-	res := Result{Env: map[string]string{}, Tests: s.tally.tests(names)}
+	res := result.Smoke{Env: map[string]string{}, Tests: s.tally.tests(names)}
 	for _, choice := range s.tuning() {
 		maps.Copy(res.Env, choice.Env)
 		s.note(choice.Finding())
@@ -92,8 +92,8 @@ func (s *session) compileOwnTests(ctx context.Context, tests []recipe.OwnTest) (
 		case test.Name == programTest:
 			return nil, s.programRefused(refusal)
 		default:
-			c := Case{Transport: defaultTransport.Name, output: refusal.lines}
-			c.fail(Launch, "the test does not compile against this install")
+			c := Case{Case: result.Case{Transport: defaultTransport.Name}, output: refusal.lines}
+			c.fail(result.Launch, "the test does not compile against this install")
 			c.Log = refusal.log
 			s.tally.add(test.Name, 0, c)
 		}
@@ -165,12 +165,12 @@ func (s *session) runOwnTest(ctx context.Context, test recipe.OwnTest, transport
 	}
 	heard := s.accusing(&roll, perNode)
 	end, err := s.launch(ctx, test.Name, s.job(transport, perNode, command), heard)
-	c := Case{Transport: transport.Name}
+	c := Case{Case: result.Case{Transport: transport.Name}}
 	c.Verdict = result.Pass
 	if !end.clean() {
 		c.fail(end.failure(), end.String())
 	} else if wrong := roll.wrong(perNode * len(s.hosts)); wrong != "" && test.Name != programTest {
-		c.fail(Launch, wrong)
+		c.fail(result.Launch, wrong)
 	}
 	if c.Verdict == result.Fail {
 		c.output, c.Hosts = roll.lines(), s.blamedHosts(heard)

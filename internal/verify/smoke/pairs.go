@@ -26,7 +26,7 @@ func (s *session) runPairs(ctx context.Context) ([]Case, error) {
 			return c, err
 		}
 		if want := len(s.hosts) * (len(s.hosts) - 1) / 2; len(c.Links) != want {
-			c.fail(Launch, fmt.Sprintf("%d of the %d links between hosts were measured; see where the launcher puts the ranks", len(c.Links), want))
+			c.fail(result.Launch, fmt.Sprintf("%d of the %d links between hosts were measured; see where the launcher puts the ranks", len(c.Links), want))
 			return c, nil
 		}
 		for _, f := range judgeLinks(&c) {
@@ -46,24 +46,14 @@ func (t *transcript) hearLink(c *Case, text string) {
 	if len(ends) != 2 || ends[0] == ends[1] {
 		return
 	}
-	link := Link{Hosts: [2]string(ends), Forward: figure(forward), Backward: figure(backward), Alone: alone != 0}
+	link := result.Link{Hosts: [2]string(ends), Forward: figure(forward), Backward: figure(backward), Alone: alone != 0}
 	link.MegabytesPerSecond = min(link.Forward, link.Backward)
 	c.Links = append(c.Links, link)
 }
 
-// linkRates is sorted.
-func linkRates(links []Link) []float64 {
-	rates := make([]float64, len(links))
-	for i, link := range links {
-		rates[i] = link.MegabytesPerSecond
-	}
-	slices.Sort(rates)
-	return rates
-}
-
 // judgeLinks puts the slowest link first, marks the slow ones, and returns their findings.
 func judgeLinks(c *Case) []finding.Finding {
-	slices.SortStableFunc(c.Links, func(a, b Link) int { return cmp.Compare(a.MegabytesPerSecond, b.MegabytesPerSecond) })
+	slices.SortStableFunc(c.Links, func(a, b result.Link) int { return cmp.Compare(a.MegabytesPerSecond, b.MegabytesPerSecond) })
 	if len(c.Links) == 1 {
 		c.Note = "two hosts have one link, and no other to compare it with"
 	}
@@ -74,7 +64,7 @@ func judgeLinks(c *Case) []finding.Finding {
 	}
 
 	hosts, rest := slowHosts(c.Links)
-	against := fmt.Sprintf(", over %s, where %s is usual", c.Transport, rateText(usual))
+	against := fmt.Sprintf(", over %s, where %s is usual", c.Transport, result.RateText(usual))
 	var findings []finding.Finding
 	if len(hosts) > 0 {
 		findings = append(findings, slowHostFinding(hosts, against))
@@ -86,7 +76,7 @@ func judgeLinks(c *Case) []finding.Finding {
 	limit := slowShare * usual
 	if worst := c.Links[0]; worst.MegabytesPerSecond < brokenShare*usual {
 		limit = brokenShare * usual
-		c.fail(Slow, fmt.Sprintf("%s, where %s is usual", worst, rateText(usual)))
+		c.fail(result.Slow, fmt.Sprintf("%s, where %s is usual", worst, result.RateText(usual)))
 	}
 	for _, link := range c.Links {
 		if link.MegabytesPerSecond >= limit {
@@ -101,23 +91,19 @@ func judgeLinks(c *Case) []finding.Finding {
 	return findings
 }
 
-func (l Link) String() string {
-	return fmt.Sprintf("%s to %s carries %s, and %s back", l.Hosts[0], l.Hosts[1], rateText(l.Forward), rateText(l.Backward))
-}
-
 // hostRates gives some hosts the middle rate of their slow links.
 type hostRates map[string]float64
 
 // explains says whether a link is about as slow as the host's others. One that is far from them has a fault of its own.
-func (h hostRates) explains(host string, link Link) bool {
+func (h hostRates) explains(host string, link result.Link) bool {
 	const factor = 4
 	rate, slow := h[host]
 	return slow && link.Slow && link.MegabytesPerSecond >= rate/factor && link.MegabytesPerSecond <= rate*factor
 }
 
 // slowHosts returns the hosts most of whose links are slow alike, and the slow links that those do not explain.
-func slowHosts(links []Link) (hosts hostRates, rest []Link) {
-	linksOf := map[string][]Link{}
+func slowHosts(links []result.Link) (hosts hostRates, rest []result.Link) {
+	linksOf := map[string][]result.Link{}
 	for _, link := range links {
 		for _, host := range link.Hosts {
 			linksOf[host] = append(linksOf[host], link)
@@ -125,16 +111,16 @@ func slowHosts(links []Link) (hosts hostRates, rest []Link) {
 	}
 	hosts = hostRates{}
 	for host, own := range linksOf {
-		slow := slices.DeleteFunc(slices.Clone(own), func(l Link) bool { return !l.Slow })
+		slow := slices.DeleteFunc(slices.Clone(own), func(l result.Link) bool { return !l.Slow })
 		if len(slow) == 0 {
 			continue
 		}
-		hosts[host] = linkRates(slow)[len(slow)/2]
-		if alike := slices.DeleteFunc(slow, func(l Link) bool { return !hosts.explains(host, l) }); 2*len(alike) <= len(own) {
+		hosts[host] = result.LinkRates(slow)[len(slow)/2]
+		if alike := slices.DeleteFunc(slow, func(l result.Link) bool { return !hosts.explains(host, l) }); 2*len(alike) <= len(own) {
 			delete(hosts, host)
 		}
 	}
-	return hosts, slices.DeleteFunc(slices.Clone(links), func(l Link) bool {
+	return hosts, slices.DeleteFunc(slices.Clone(links), func(l result.Link) bool {
 		return !l.Slow || hosts.explains(l.Hosts[0], l) || hosts.explains(l.Hosts[1], l)
 	})
 }
@@ -143,17 +129,17 @@ func slowHostFinding(hosts hostRates, against string) finding.Finding {
 	names := slices.Sorted(maps.Keys(hosts))
 	var figures []string
 	for _, host := range names {
-		figures = append(figures, fmt.Sprintf("most links of %s carry about %s", host, rateText(hosts[host])))
+		figures = append(figures, fmt.Sprintf("most links of %s carry about %s", host, result.RateText(hosts[host])))
 	}
 	return finding.Finding{
-		ID: "slow-host", Severity: finding.Slow, Evidence: listText(figures) + against,
-		Cause:   "The fault is in " + listText(names) + ", whatever the other end: an adapter, its cable, or other work on the host.",
+		ID: "slow-host", Severity: finding.Slow, Evidence: result.ListText(figures) + against,
+		Cause:   "The fault is in " + result.ListText(names) + ", whatever the other end: an adapter, its cable, or other work on the host.",
 		Confirm: shellLine(nil, []string{"ssh", names[0], "uptime; ip -s link; ibstat"}),
 		Remedy:  "Compare its link speed, error counters and load with another host's, and keep jobs off it until it is fixed.",
 	}
 }
 
-func slowLinkFinding(links []Link, against string) finding.Finding {
+func slowLinkFinding(links []result.Link, against string) finding.Finding {
 	var names, figures []string
 	for _, link := range links {
 		names, figures = append(names, strings.Join(link.Hosts[:], " and ")), append(figures, link.String())
@@ -161,8 +147,8 @@ func slowLinkFinding(links []Link, against string) finding.Finding {
 	// The order follows noise, and a finding is known again by its cause.
 	slices.Sort(names)
 	return finding.Finding{
-		ID: "slow-link", Severity: finding.Slow, Evidence: listText(figures) + against,
-		Cause:   "The way between " + listText(names) + " is slow, and not a whole host: a cable, a switch port or a route.",
+		ID: "slow-link", Severity: finding.Slow, Evidence: result.ListText(figures) + against,
+		Cause:   "The way between " + result.ListText(names) + " is slow, and not a whole host: a cable, a switch port or a route.",
 		Confirm: shellLine(nil, []string{"ssh", links[0].Hosts[0], "iperf3", "-c", links[0].Hosts[1]}) + "  # with iperf3 -s there",
 		Remedy:  "Look at the speed and the error counters of each switch port between them.",
 	}

@@ -101,8 +101,8 @@ func (s *session) programCommand() []string {
 func (s *session) runProgram(ctx context.Context) (Case, error) {
 	transport := s.soleTransport()
 	if s.otherMPI != "" {
-		c := Case{Transport: transport.Name, Emulated: s.Node.Emulated()}
-		c.fail(Launch, s.otherMPI)
+		c := Case{Case: result.Case{Transport: transport.Name, Emulated: s.Node.Emulated()}}
+		c.fail(result.Launch, s.otherMPI)
 		c.Log = filepath.Join(s.WorkDir, "compile.log")
 		return c, nil
 	}
@@ -124,7 +124,8 @@ func (s *session) runProgram(ctx context.Context) (Case, error) {
 		c.fail(end.failure(), end.String())
 		c.output, c.Hosts = output.lines(), s.blamedHosts(heard)
 	}
-	c.Aftermath = end.aftermathOf(c)
+	left := end.aftermathOf(c)
+	c.Rerun, c.Postmortem = left.Rerun, left.Postmortem
 	return c, err
 }
 

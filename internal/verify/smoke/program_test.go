@@ -44,7 +44,7 @@ func echoOptions(t *testing.T, stack string) Options {
 	return Options{Program: builtTrouble(t, stack), LaunchOptions: LaunchOptions{Arguments: awkwardWords, Stdin: input}}
 }
 
-func checkEcho(t *testing.T, res Result) {
+func checkEcho(t *testing.T, res result.Smoke) {
 	t.Helper()
 	if !res.Passed() {
 		t.Fatal(text(res))
@@ -64,7 +64,7 @@ func TestExecutableOfAnotherKind(t *testing.T) {
 		if err := s.placeExecutable(t.TempDir()); err != nil {
 			t.Fatal(err)
 		}
-		if c := must(s.runProgram(t.Context()))(t); c.Failure != Launch || len(s.findings) != 1 || !strings.Contains(c.Reason, "is linked to libmpi") {
+		if c := must(s.runProgram(t.Context()))(t); c.Failure != result.Launch || len(s.findings) != 1 || !strings.Contains(c.Reason, "is linked to libmpi") {
 			t.Errorf("%s: %+v, %+v", stack, c, s.findings)
 		}
 	}
@@ -126,7 +126,7 @@ func checkHangOnTwoHosts(t *testing.T, s *session, cluster testcluster.Cluster) 
 	job := s.job(defaultTransport, 2, []string{filepath.Join(s.nodePrograms, programTest), "hang"})
 	end := must(s.launch(t.Context(), "hang", job, &untilStuck{s, 4}))(t)
 	s.Timeout = 2 * time.Minute
-	checkContains(t, strings.Join(end.aftermath.lines(), "\n"), "rank 3 on n2 still running", "sleep_for_ever at", "ranks 0-2 on n1 and n2", "rerun: mpiport smoke --on=")
+	checkContains(t, strings.Join(aftermathLines(end.aftermath), "\n"), "rank 3 on n2 still running", "sleep_for_ever at", "ranks 0-2 on n1 and n2", "rerun: mpiport smoke --on=")
 	for _, host := range s.hosts {
 		if left := cluster.Shell(t, host, "grep -lx program /proc/[0-9]*/comm | sed 's/comm$/status/' | xargs -r grep '^State:.[^Z]'; true"); left != "" {
 			t.Errorf("ranks are left on %s: %s", host, left)
@@ -138,11 +138,11 @@ func TestRanksOverSSH(t *testing.T) {
 	cluster := testcluster.WithSSH(t)
 	s := prepared(t, onCluster(t, "ssh:n1,n2", debianRequest(t, "openmpi", echoOptions(t, "openmpi"))))
 	c := must(s.runProgram(t.Context()))(t)
-	checkEcho(t, Result{Tests: []Test{{Outcome: c.Outcome}}})
+	checkEcho(t, result.Smoke{Tests: []result.Test{{Outcome: c.Outcome}}})
 	checkHangOnTwoHosts(t, s, cluster)
 
 	job := s.job(defaultTransport, 1, []string{filepath.Join(s.nodePrograms, programTest), "crash"})
-	report := strings.Join(must(s.launch(t.Context(), "crash", job, &excerpt{}))(t).aftermath.lines(), "\n")
+	report := strings.Join(aftermathLines(must(s.launch(t.Context(), "crash", job, &excerpt{}))(t).aftermath), "\n")
 	if strings.Contains(report, "no core: ") {
 		testenv.Lacks(t, "%s", report)
 	}
@@ -164,7 +164,7 @@ func TestDirectLaunch(t *testing.T) {
 		}
 		// Debian's MPICH can hang in MPI_Finalize between hosts, in a program that is not ours.
 		if stack == "openmpi" {
-			checkEcho(t, Result{Tests: []Test{{Outcome: must(s.runProgram(t.Context()))(t).Outcome}}})
+			checkEcho(t, result.Smoke{Tests: []result.Test{{Outcome: must(s.runProgram(t.Context()))(t).Outcome}}})
 			checkHangOnTwoHosts(t, s, cluster)
 		}
 
@@ -173,8 +173,8 @@ func TestDirectLaunch(t *testing.T) {
 			t.Fatal(err)
 		}
 		c = must(s.runSteps(t.Context(), defaultTransport, 1, startup))(t)[0]
-		findings := s.explain(t.Context(), []Test{{Name: startupTest, Cases: []Case{c}}})
-		if c.Failure != Launch || len(findings) == 0 || findings[0].ID != launcherMismatch {
+		findings := s.explain(t.Context(), []result.Test{{Name: startupTest, Cases: []result.Case{c.Case}}})
+		if c.Failure != result.Launch || len(findings) == 0 || findings[0].ID != launcherMismatch {
 			t.Fatalf("%s: %+v, %+v", stack, c, findings)
 		}
 		checkContains(t, findings[0].Remedy, "Start it with srun --mpi="+plugins.right)

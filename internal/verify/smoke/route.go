@@ -75,8 +75,8 @@ func (s *session) failUnusableTransports(round int) {
 		if slices.ContainsFunc(s.chosenTransports(), isNamed(name)) {
 			continue
 		}
-		c := Case{Transport: name}
-		c.fail(Launch, name+" cannot be used with this install on these hosts")
+		c := Case{Case: result.Case{Transport: name}}
+		c.fail(result.Launch, name+" cannot be used with this install on these hosts")
 		for _, test := range s.testNames() {
 			s.tally.add(test, round, c)
 		}
@@ -145,12 +145,12 @@ func (s *session) learnRoute(transport recipe.Transport, steps []step, cases []C
 }
 
 // carrierOf is empty where nothing was counted.
-func (s *session) carrierOf(counters []Counter) recipe.Carrier {
+func (s *session) carrierOf(counters []result.Counter) recipe.Carrier {
 	// Less than a whole sweep, as a ring may send only every other size to another host.
 	const enough = recipe.MaxMessageBytes / 4
-	i := slices.IndexFunc(counters, func(c Counter) bool { return c.Name == tcpCounter })
+	i := slices.IndexFunc(counters, func(c result.Counter) bool { return c.Name == result.TCPCounter })
 	switch {
-	case i >= 0 && counters[i].moved() >= enough:
+	case i >= 0 && counters[i].Moved() >= enough:
 		return recipe.TCP
 	case deviceMoved(counters):
 		return recipe.Verbs
@@ -165,9 +165,9 @@ func (s *session) carrierOf(counters []Counter) recipe.Carrier {
 // record adds a case to the tally, with what is known of its transport.
 func (s *session) record(test string, round int, c Case) {
 	r := s.routes[c.Transport]
-	c.Carrier, c.unpromised = r.carrier, r.unpromised
+	c.Carrier = r.carrier
 	if r.fallback != "" && c.Verdict == result.Pass {
-		c.fail(Launch, r.fallback)
+		c.fail(result.Launch, r.fallback)
 		c.LastGoodBytes = nil
 	}
 	s.tally.add(test, round, c)

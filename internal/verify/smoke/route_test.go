@@ -44,11 +44,11 @@ func TestANamedTransportPassesOnlyIfItCarriedTheBytes(t *testing.T) {
 func TestABuildForAFabricMayNotChooseTCPWhereAllHostsHaveOne(t *testing.T) {
 	good := facts.Node{Facts: facts.Facts{Verbs: &facts.Verbs{Status: facts.VerbsOK}}}
 	bare := facts.Node{Facts: facts.Facts{Verbs: &facts.Verbs{Devices: []facts.Device{}}}}
-	overTCP, overVerbs := []Counter{{Name: tcpCounter, After: 9 << 20}}, []Counter{{Name: tcpCounter}, {Name: "d0", After: 1 << 20}}
+	overTCP, overVerbs := []result.Counter{{Name: result.TCPCounter, After: 9 << 20}}, []result.Counter{{Name: result.TCPCounter}, {Name: "d0", After: 1 << 20}}
 	for name, c := range map[string]struct {
 		option   string
 		hosts    []facts.Node
-		counters []Counter
+		counters []result.Counter
 		shown    string
 	}{
 		"fell back":         {"ucx", []facts.Node{good, good}, overTCP, "fell back to TCP"},
@@ -59,10 +59,10 @@ func TestABuildForAFabricMayNotChooseTCPWhereAllHostsHaveOne(t *testing.T) {
 		s := session{hosts: []string{"a", "b"}, routes: map[string]route{}}
 		s.Recipe = must(shipped(t).Recipe("openmpi"))(t)
 		s.conditions.Hosts, s.conditions.Install.Options = c.hosts, map[string]string{c.option: ""}
-		cases := []Case{{Transport: "default", Outcome: Outcome{Verdict: result.Pass}, Counters: c.counters}}
+		cases := []Case{{Case: result.Case{Transport: "default", Outcome: result.Outcome{Verdict: result.Pass}, Counters: c.counters}}}
 		s.checkCarrier(defaultTransport, stepsFor([]string{"ring"}, defaultTransport), cases)
 		s.record("ring", 0, cases[0])
-		res := Result{Tests: s.tally.tests([]string{"ring"}), Findings: s.findings}
+		res := result.Smoke{Tests: s.tally.tests([]string{"ring"}), Findings: s.findings}
 		if checkContains(t, text(res), c.shown); res.Passed() == (name == "fell back") || res.Passed() == fellBack(s.findings) {
 			t.Errorf("%s:\n%s", name, text(res))
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Session is an install whose tests are compiled and on the hosts. It is for one goroutine,
@@ -20,19 +21,19 @@ type Session struct {
 	opening []finding.Finding
 }
 
-// Run compiles and runs the tests. An MPI that does not work is a Result. An error
+// Run compiles and runs the tests. An MPI that does not work is a Smoke. An error
 // means that the request is wrong, that the node failed or that ctx ended.
-func Run(ctx context.Context, request Request) (Result, error) {
+func Run(ctx context.Context, request Request) (result.Smoke, error) {
 	s, err := newSession(request)
 	if err != nil {
-		return Result{}, err
+		return result.Smoke{}, err
 	}
 	if len(s.Recipe.OwnTests) > 0 {
 		return s.runOwnTests(ctx, request.Tests)
 	}
 	opened, err := s.open(ctx)
 	if err != nil {
-		return Result{}, err
+		return result.Smoke{}, err
 	}
 	return opened.rounds(ctx, s.Repeat)
 }
@@ -62,30 +63,27 @@ func (s *session) open(ctx context.Context) (*Session, error) {
 }
 
 // Round runs each test once, and returns what that round alone saw. Earlier rounds keep their logs.
-func (s *Session) Round(ctx context.Context) (Result, error) { return s.rounds(ctx, 1) }
+func (s *Session) Round(ctx context.Context) (result.Smoke, error) { return s.rounds(ctx, 1) }
 
-func (s *Session) rounds(ctx context.Context, count int) (Result, error) {
+func (s *Session) rounds(ctx context.Context, count int) (result.Smoke, error) {
 	run := s.session
 	run.tally, run.findings, run.Repeat = nil, slices.Clone(s.opening), count
-	result := Result{Env: map[string]string{}}
+	res := result.Smoke{Env: map[string]string{}}
 	if s.broken != nil {
 		run.failAll(s.broken)
 	} else {
 		for round := range count {
 			if err := run.runRound(ctx, round); err != nil {
-				return Result{}, err
+				return result.Smoke{}, err
 			}
 		}
 		for _, choice := range run.tuning() {
-			maps.Copy(result.Env, choice.Env)
+			maps.Copy(res.Env, choice.Env)
 			run.findings = append(run.findings, choice.Finding())
 		}
 	}
-	result.Tests = run.tally.tests(run.testNames())
-	for i := range result.Tests {
-		result.Tests[i].spansHosts = len(run.hosts) > 1
-	}
-	run.explainUntuned(result.Tests)
-	result.Findings = worstFirst(run.explain(ctx, result.Tests))
-	return result, nil
+	res.Tests = run.tally.tests(run.testNames())
+	run.explainUntuned(res.Tests)
+	res.Findings = worstFirst(run.explain(ctx, res.Tests))
+	return res, nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/install/tune"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/diagnose"
 )
 
@@ -125,7 +126,7 @@ func (s *session) prepare(ctx context.Context) (err error) {
 }
 
 func (s *session) testNames() []string {
-	names := slices.DeleteFunc(TestNames(), func(name string) bool { return !slices.Contains(s.Tests, name) })
+	names := slices.DeleteFunc(result.TestNames(), func(name string) bool { return !slices.Contains(s.Tests, name) })
 	if s.Program != "" {
 		names = append(names, programTest)
 	}
@@ -134,8 +135,8 @@ func (s *session) testNames() []string {
 
 func (s *session) failAll(broken *compileError) {
 	for _, name := range s.testNames() {
-		c := Case{Transport: defaultTransport.Name, output: broken.lines}
-		c.fail(Launch, "no program compiles against this MPI")
+		c := Case{Case: result.Case{Transport: defaultTransport.Name}, output: broken.lines}
+		c.fail(result.Launch, "no program compiles against this MPI")
 		c.Log = broken.log
 		s.tally.add(name, 0, c)
 	}
@@ -213,7 +214,8 @@ func (s *session) follow(ctx context.Context, transport string, job node.Job, pe
 // stamp tells a case, whose verdict is known, of the launch that it came from.
 func (s *session) stamp(c *Case, end ending) {
 	c.Log, c.Emulated = end.log, s.Node.Emulated()
-	c.Aftermath = end.aftermathOf(*c)
+	left := end.aftermathOf(*c)
+	c.Rerun, c.Postmortem = left.Rerun, left.Postmortem
 }
 
 // note keeps the first finding of each kind.

@@ -46,12 +46,12 @@ func TestDebiansStacksPass(t *testing.T) {
 	}
 }
 
-func checkSweep(t *testing.T, test Test) {
+func checkSweep(t *testing.T, test result.Test) {
 	t.Helper()
 	var labels []string
 	for _, c := range test.Cases {
 		labels = append(labels, c.Transport+" "+c.Buffer)
-		if size(c.LastGoodBytes) != 4<<20 || len(c.Counters) != 1 || (c.Counters[0].moved() > 8e6) != (c.Transport == "tcp") {
+		if size(c.LastGoodBytes) != 4<<20 || len(c.Counters) != 1 || (c.Counters[0].Moved() > 8e6) != (c.Transport == "tcp") {
 			t.Errorf("%s: %+v", test.Name, c)
 		}
 	}
@@ -108,7 +108,7 @@ func TestProgramRunsWithTheSettingsThatFactsCallFor(t *testing.T) {
 
 	request.NoTune, request.Tests = true, nil
 	plain := run(t, request)
-	checkOutcomes(t, plain, map[string]want{"program": {Crash, none, none}})
+	checkOutcomes(t, plain, map[string]want{"program": {result.Crash, none, none}})
 	if len(plain.Env) > 0 || len(plain.Findings) != 1 || plain.Findings[0].ID != "cma-denied" {
 		t.Fatalf("not tuned:\n%s", text(plain))
 	}
@@ -148,7 +148,7 @@ func TestMissingCompilerIsBypassedAndAnotherInstallsLibraryRefused(t *testing.T)
 	t.Parallel()
 	// The library's soname leads the loader to Debian's copy, outside the prefix.
 	res := run(t, vendorRequest(t, `exec nonesuch-cc "$@"`))
-	checkOutcomes(t, res, map[string]want{"startup": {Launch, none, none}})
+	checkOutcomes(t, res, map[string]want{"startup": {result.Launch, none, none}})
 	checkContains(t, text(res), "wrapper-unusable", "nonesuch-cc", "libmpich.so.12, which is not of the install")
 }
 
@@ -157,7 +157,7 @@ func TestStackThatNothingCompilesAgainstFails(t *testing.T) {
 	request := vendorRequest(t, "echo no licence; exit 1")
 	request.CC = ""
 	res := run(t, request)
-	checkOutcomes(t, res, map[string]want{"startup": {Launch, none, none}})
+	checkOutcomes(t, res, map[string]want{"startup": {result.Launch, none, none}})
 	checkContains(t, text(res), "| no licence", "compile.log")
 }
 

@@ -51,15 +51,6 @@ var suite = []testKind{
 	{name: upstreamTest, extra: true},
 }
 
-// TestNames lists the tests in the order in which they run.
-func TestNames() []string {
-	names := make([]string, len(suite))
-	for i, test := range suite {
-		names[i] = test.name
-	}
-	return names
-}
-
 // DefaultTests lists those that run on every install when none is named.
 func DefaultTests() []string {
 	var names []string

@@ -52,7 +52,7 @@ func (s *session) known() diagnose.Known {
 }
 
 // explain returns the session's findings, with the causes of the failed tests before them and mere effects after.
-func (s *session) explain(ctx context.Context, tests []Test) []finding.Finding {
+func (s *session) explain(ctx context.Context, tests []result.Test) []finding.Finding {
 	var causes, effects []finding.Finding
 	for _, f := range s.diagnoseFailures(ctx, tests) {
 		own := slices.IndexFunc(s.findings, func(noted finding.Finding) bool { return noted.ID == f.ID })
@@ -74,7 +74,7 @@ func (s *session) explain(ctx context.Context, tests []Test) []finding.Finding {
 	return slices.Concat(causes, others, effects)
 }
 
-func (s *session) diagnoseFailures(ctx context.Context, tests []Test) []diagnose.Finding {
+func (s *session) diagnoseFailures(ctx context.Context, tests []result.Test) []diagnose.Finding {
 	known := s.known()
 	known.Failed = true
 	var logs []*diagnose.Log
@@ -84,7 +84,7 @@ func (s *session) diagnoseFailures(ctx context.Context, tests []Test) []diagnose
 			if c.Verdict != result.Fail {
 				continue
 			}
-			died = died || c.Failure == Crash || c.Failure == Launch
+			died = died || c.Failure == result.Crash || c.Failure == result.Launch
 			known.Tests = append(known.Tests, diagnose.FailedTest{
 				Name: test.Name, Transport: c.Transport, Failure: string(c.Failure), Log: c.Log,
 				LastGoodBytes: c.LastGoodBytes, FirstBadBytes: c.FirstBadBytes, Emulated: s.Node.Emulated(), Mixed: unlike(known.Hosts),

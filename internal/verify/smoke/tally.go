@@ -32,9 +32,9 @@ func (t *tally) add(test string, round int, c Case) {
 	if c.Verdict == result.Fail {
 		c.Failures, sum.failedRounds[round] = 1, true
 	}
-	c.Counters = append([]Counter{}, c.Counters...)
+	c.Counters = append([]result.Counter{}, c.Counters...)
 	c.Hosts = union(c.Hosts)
-	c.CorePairs, c.Links, c.Figures = append([]CorePair{}, c.CorePairs...), append([]Link{}, c.Links...), append([]Figure{}, c.Figures...)
+	c.CorePairs, c.Links, c.Figures = append([]result.CorePair{}, c.CorePairs...), append([]result.Link{}, c.Links...), append([]result.Figure{}, c.Figures...)
 
 	i := slices.IndexFunc(sum.cases, func(known Case) bool {
 		return known.Name == c.Name && known.Transport == c.Transport && known.Buffer == c.Buffer
@@ -63,19 +63,19 @@ func worstCaseFirst(a, b Case) int {
 	return cmp.Or(slices.Index(order, a.Verdict)-slices.Index(order, b.Verdict), cmp.Compare(firstBad(a), firstBad(b)))
 }
 
-func (t *tally) tests(names []string) []Test {
-	tests := make([]Test, len(names))
+func (t *tally) tests(names []string) []result.Test {
+	tests := make([]result.Test, len(names))
 	for i, name := range names {
-		test := Test{Name: name, Output: []string{}, Cases: []Case{}, Ranks: []Rank{}}
-		test.Outcome = Outcome{Verdict: result.Skip, Reason: "the recipe has no transport that runs it here", Hosts: []string{}}
+		test := result.Test{Name: name, Output: []string{}, Cases: []result.Case{}, Ranks: []result.Rank{}}
+		test.Outcome = result.Outcome{Verdict: result.Skip, Reason: "the recipe has no transport that runs it here", Hosts: []string{}}
 		if sum := (*t)[name]; sum != nil {
 			worst := slices.MinFunc(sum.cases, worstCaseFirst)
-			test.Outcome, test.Cases = worst.Outcome, sum.cases
+			test.Outcome = worst.Outcome
 			test.Runs, test.Failures = len(sum.rounds), len(sum.failedRounds)
 			test.Output = append(test.Output, worst.output...)
 			test.Ranks = append(test.Ranks, worst.ranks...)
 			for _, c := range sum.cases {
-				test.Hosts = union(test.Hosts, c.Hosts)
+				test.Hosts, test.Cases = union(test.Hosts, c.Hosts), append(test.Cases, c.Case)
 			}
 		}
 		tests[i] = test

@@ -25,7 +25,7 @@ type transcript struct {
 	cases []Case
 	size  int
 	doing string
-	ranks map[int]Rank
+	ranks map[int]result.Rank
 	// complaint is the first failure that a rank has found by itself.
 	complaint *complaint
 	output    excerpt
@@ -34,12 +34,12 @@ type transcript struct {
 
 type complaint struct {
 	step, size int
-	failure    Failure
+	failure    result.Failure
 	reason     string
 }
 
 func newTranscript(steps []step) *transcript {
-	return &transcript{steps: steps, size: none, ranks: map[int]Rank{}}
+	return &transcript{steps: steps, size: none, ranks: map[int]result.Rank{}}
 }
 
 // hear counts only our own lines as progress: a job can hang while it prints errors.
@@ -86,12 +86,12 @@ func (t *transcript) running() *Case {
 }
 
 func (t *transcript) hearRank(text string) {
-	var rank Rank
+	var rank result.Rank
 	if n, _ := fmt.Sscan(printable.Line(text), &rank.Rank, &rank.CPUs, &rank.Host); n < 2 {
 		return
 	}
 	if _, taken := t.ranks[rank.Rank]; taken && t.complaint == nil {
-		t.complaint = &complaint{none, none, Launch, fmt.Sprintf("two processes are both rank %d", rank.Rank)}
+		t.complaint = &complaint{none, none, result.Launch, fmt.Sprintf("two processes are both rank %d", rank.Rank)}
 	}
 	t.ranks[rank.Rank] = rank
 }
@@ -102,7 +102,7 @@ func (t *transcript) hearComplaint(text string) {
 	if _, err := fmt.Sscan(text, &c.step, &c.size, &c.failure); err != nil || len(fields) < 4 || t.complaint != nil {
 		return
 	}
-	if slices.Contains([]Failure{Crash, Corrupt, Launch}, c.failure) {
+	if slices.Contains([]result.Failure{result.Crash, result.Corrupt, result.Launch}, c.failure) {
 		c.reason = printable.Line(fields[3])
 		t.complaint = &c
 	}
@@ -154,7 +154,7 @@ func (c *Case) hearLatency(size int, latency float64) {
 	if latency == 0 || size == none {
 		return
 	}
-	c.Figures = append(c.Figures, Figure{Bytes: size, LatencyMicroseconds: &latency})
+	c.Figures = append(c.Figures, result.Figure{Bytes: size, LatencyMicroseconds: &latency})
 	// Several sizes count, as the scheduler may take a while to part the pair.
 	if size <= smallMessage && (c.LatencyMicroseconds == 0 || latency < c.LatencyMicroseconds) {
 		c.LatencyMicroseconds = latency
@@ -163,7 +163,7 @@ func (c *Case) hearLatency(size int, latency float64) {
 
 func (c *Case) hearRate(size int, rate float64) {
 	if rate > 0 && size != none {
-		c.Figures, c.MegabytesPerSecond = append(c.Figures, Figure{Bytes: size, MegabytesPerSecond: &rate}), max(c.MegabytesPerSecond, rate)
+		c.Figures, c.MegabytesPerSecond = append(c.Figures, result.Figure{Bytes: size, MegabytesPerSecond: &rate}), max(c.MegabytesPerSecond, rate)
 	}
 }
 
@@ -174,9 +174,9 @@ func (c *Case) hearCounter(text string) {
 		return
 	}
 	if moment == "before" {
-		c.before = append(c.before, Counter{Name: printable.Line(name), Before: value})
-	} else if i := slices.IndexFunc(c.before, func(counter Counter) bool { return counter.Name == name }); i >= 0 {
-		c.Counters = append(c.Counters, Counter{Name: name, Before: c.before[i].Before, After: value})
+		c.before = append(c.before, result.Counter{Name: printable.Line(name), Before: value})
+	} else if i := slices.IndexFunc(c.before, func(counter result.Counter) bool { return counter.Name == name }); i >= 0 {
+		c.Counters = append(c.Counters, result.Counter{Name: name, Before: c.before[i].Before, After: value})
 	}
 }
 
@@ -202,14 +202,14 @@ func (t *transcript) conclude(end ending) []Case {
 	t.blamed = t.culprits(failure)
 
 	switch {
-	case len(t.cases) == 0 || failure == Launch:
+	case len(t.cases) == 0 || failure == result.Launch:
 		if t.complaint == nil {
 			reason = "the ranks did not start: " + reason
 		}
 		// Another launch would fare no better.
 		t.cases = make([]Case, len(t.steps))
 		for i := range t.cases {
-			t.blame(&t.cases[i], Launch, reason)
+			t.blame(&t.cases[i], result.Launch, reason)
 		}
 		return t.cases
 	case t.running() != nil:
@@ -227,14 +227,14 @@ func (t *transcript) conclude(end ending) []Case {
 		t.blame(&t.cases[i], failure, "in or after MPI_Finalize: "+reason)
 	}
 	if t.steps[0].name == startupTest {
-		t.cases[0].ranks = slices.SortedFunc(maps.Values(t.ranks), func(a, b Rank) int { return a.Rank - b.Rank })
+		t.cases[0].ranks = slices.SortedFunc(maps.Values(t.ranks), func(a, b result.Rank) int { return a.Rank - b.Rank })
 	}
 	return t.cases
 }
 
-func (t *transcript) blame(c *Case, failure Failure, reason string) {
+func (t *transcript) blame(c *Case, failure result.Failure, reason string) {
 	c.fail(failure, reason)
 	c.output, c.Hosts = t.output.lines(), t.blamed
 	// Rank 0 may have timed a message that its partner then found wrong.
-	c.Figures = slices.DeleteFunc(c.Figures, func(f Figure) bool { return c.FirstBadBytes != nil && f.Bytes == *c.FirstBadBytes })
+	c.Figures = slices.DeleteFunc(c.Figures, func(f result.Figure) bool { return c.FirstBadBytes != nil && f.Bytes == *c.FirstBadBytes })
 }

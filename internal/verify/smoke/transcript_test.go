@@ -32,25 +32,25 @@ func said(lines string) string { return reportMark + strings.ReplaceAll(lines, "
 
 func TestTranscript(t *testing.T) {
 	crashed, stalled := ending{exit: node.Exit{Code: 139}}, ending{stalled: time.Second}
-	passed, unlaunched := want{"", none, none}, slices.Repeat([]want{{Launch, none, none}}, 3)
+	passed, unlaunched := want{"", none, none}, slices.Repeat([]want{{result.Launch, none, none}}, 3)
 	for name, c := range map[string]struct {
 		output string
 		end    ending
 		wants  []want
 	}{
 		"pass":                    {said("begin|end|begin|try 0|try 8|end|begin|try 0|end"), ending{}, []want{passed, {"", 8, none}, {"", 0, none}}},
-		"crash at the first size": {said("begin|end|begin|try 0"), crashed, []want{passed, {Crash, none, 0}}},
-		"hang after 0 bytes":      {said("begin|end|begin|try 0|try 1"), stalled, []want{passed, {Hang, 0, 1}}},
-		"status 0 half way":       {said("begin|end|begin|try 0|try 1"), ending{}, []want{passed, {Crash, 0, 1}}},
-		"crash between steps":     {said("begin|end"), crashed, []want{passed, {Crash, none, none}}},
-		"hang in MPI_Finalize":    {said("begin|end|begin|end|begin|end"), stalled, []want{{Hang, none, none}, passed, passed}},
+		"crash at the first size": {said("begin|end|begin|try 0"), crashed, []want{passed, {result.Crash, none, 0}}},
+		"hang after 0 bytes":      {said("begin|end|begin|try 0|try 1"), stalled, []want{passed, {result.Hang, 0, 1}}},
+		"status 0 half way":       {said("begin|end|begin|try 0|try 1"), ending{}, []want{passed, {result.Crash, 0, 1}}},
+		"crash between steps":     {said("begin|end"), crashed, []want{passed, {result.Crash, none, none}}},
+		"hang in MPI_Finalize":    {said("begin|end|begin|end|begin|end"), stalled, []want{{result.Hang, none, none}, passed, passed}},
 		"launcher does nothing":   {"", ending{}, unlaunched},
 		"hang in MPI_Init":        {said("rank 0 0 n1"), stalled, unlaunched},
 		"one rank twice":          {said("rank 0 0 n1|rank 0 0 n1|begin|end"), ending{}, unlaunched},
 		"complaint overtakes rank 0": {
-			said("begin|fail 1 8 corrupt rank 1: bad|end|begin|try 4|try 8|try 16"), ending{}, []want{passed, {Corrupt, 4, 8}},
+			said("begin|fail 1 8 corrupt rank 1: bad|end|begin|try 4|try 8|try 16"), ending{}, []want{passed, {result.Corrupt, 4, 8}},
 		},
-		"line behind another's": {said("begin|end|begin|try 0") + "\nwarn" + said("try 1"), crashed, []want{passed, {Crash, 0, 1}}},
+		"line behind another's": {said("begin|end|begin|try 0") + "\nwarn" + said("try 1"), crashed, []want{passed, {result.Crash, 0, 1}}},
 	} {
 		var got []want
 		for _, outcome := range replay(c.output, c.end) {
@@ -65,7 +65,7 @@ func TestTranscript(t *testing.T) {
 func TestSkipKeepsItsReasonAndIsNoPass(t *testing.T) {
 	var sum tally
 	sum.add("io", 0, replay(said("begin|skip no MPI-IO|end"), ending{})[0])
-	res := Result{Tests: sum.tests([]string{"io"})}
+	res := result.Smoke{Tests: sum.tests([]string{"io"})}
 	if test := res.Tests[0]; res.Passed() || test.Verdict != result.Skip || test.Reason != "no MPI-IO" || test.Runs != 0 {
 		t.Errorf("%+v", test)
 	}
@@ -81,7 +81,7 @@ func TestTallyKeepsTheSmallestBadSizeAndCountsRounds(t *testing.T) {
 		}
 	}
 	test := sum.tests([]string{"pingpong"})[0]
-	if seen(test.Outcome) != (want{Crash, 2, 4}) || test.Runs != 4 || test.Failures != 2 || len(test.Cases) != 2 || test.Cases[1].Failures != 2 {
+	if seen(test.Outcome) != (want{result.Crash, 2, 4}) || test.Runs != 4 || test.Failures != 2 || len(test.Cases) != 2 || test.Cases[1].Failures != 2 {
 		t.Errorf("%+v", test)
 	}
 }
@@ -91,7 +91,7 @@ func TestEmulatedFiguresAreMarked(t *testing.T) {
 	c := replay(said("begin|end|begin|try 0|latency 9|latency 1.5|latency 2|end"), ending{})[1]
 	c.Transport, c.Emulated = "shm", true
 	sum.add("pingpong", 0, c)
-	checkContains(t, text(Result{Tests: sum.tests([]string{"pingpong"})}), "shm (1.50 µs, emulated)")
+	checkContains(t, text(result.Smoke{Tests: sum.tests([]string{"pingpong"})}), "shm (1.50 µs, emulated)")
 }
 
 func TestSweepsKeepAFigureForEachGoodSize(t *testing.T) {

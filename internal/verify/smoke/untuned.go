@@ -14,7 +14,7 @@ import (
 
 // explainUntuned blames a setting that --no-tune withheld for a failure that began at some size.
 // The output cannot be relied on for that: the error may be a general one, or be lost with the launcher.
-func (s *session) explainUntuned(tests []Test) {
+func (s *session) explainUntuned(tests []result.Test) {
 	failure, found := s.failureBySize(tests)
 	if !s.NoTune || !found {
 		return
@@ -40,7 +40,7 @@ func (s *session) explainUntuned(tests []Test) {
 }
 
 // failureBySize words the first case in which small messages passed and larger ones did not, other than over a network.
-func (s *session) failureBySize(tests []Test) (text string, found bool) {
+func (s *session) failureBySize(tests []result.Test) (text string, found bool) {
 	for _, test := range tests {
 		for _, c := range test.Cases {
 			overNetwork := slices.ContainsFunc(s.transports(), func(t recipe.Transport) bool {

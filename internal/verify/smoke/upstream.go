@@ -124,10 +124,10 @@ func (o *upstreamOutput) hear(line string) (progress, decided bool) {
 func (o *upstreamOutput) judge(c *Case) {
 	switch {
 	case o.failed != "":
-		c.fail(Corrupt, o.failed)
+		c.fail(result.Corrupt, o.failed)
 	case c.Verdict == result.Fail:
 	case !o.passed:
-		c.fail(Crash, "it ended without saying that it passed")
+		c.fail(result.Crash, "it ended without saying that it passed")
 	case len(o.lines()) > 0:
 		c.Note = "it passed, but the job also printed: " + o.lines()[0]
 	}

@@ -47,25 +47,25 @@ func upstreamRequest(t *testing.T, only ...string) Request {
 
 func TestUpstreamHonoursItsListAndNamesEachFailure(t *testing.T) {
 	t.Parallel()
-	result := run(t, upstreamRequest(t))
+	res := run(t, upstreamRequest(t))
 	var got []string
-	for _, c := range result.Tests[0].Cases {
+	for _, c := range res.Tests[0].Cases {
 		got = append(got, strings.TrimSpace(c.Name+": "+string(c.Verdict)+" "+string(c.Failure)))
 	}
 	wanted := []string{
 		"pt2pt/variant -n 3 3 WORD=a=b: pass", "pt2pt/plain -n 1 1: fail corrupt", "pt2pt/plain -n 2: skip", "pt2pt/plain -n 4: skip",
 		"pt2pt/broken -n 1: fail launch", "pt2pt/plain -n 5: skip", "coll/sleeper -n 1: fail hang",
 	}
-	if !slices.Equal(got, wanted) || result.Passed() {
-		t.Errorf("got %q\n%s", got, text(result))
+	if !slices.Equal(got, wanted) || res.Passed() {
+		t.Errorf("got %q\n%s", got, text(res))
 	}
-	checkContains(t, text(result), "1 passed, 3 failed, 3 skipped", "pt2pt/plain -n 1 1: corrupt: it found 2 errors", "no progress for 500ms")
+	checkContains(t, text(res), "1 passed, 3 failed, 3 skipped", "pt2pt/plain -n 1 1: corrupt: it found 2 errors", "no progress for 500ms")
 }
 
 func TestUpstreamOnlyMustMatch(t *testing.T) {
 	t.Parallel()
-	if result := run(t, upstreamRequest(t, "pt2pt/var*")); !result.Passed() || len(result.Tests[0].Cases) != 1 {
-		t.Error(text(result))
+	if res := run(t, upstreamRequest(t, "pt2pt/var*")); !res.Passed() || len(res.Tests[0].Cases) != 1 {
+		t.Error(text(res))
 	}
 	if _, err := Run(t.Context(), upstreamRequest(t, "coll", "varant")); !usage.Is(err) || !strings.Contains(err.Error(), `"varant" matches none`) {
 		t.Errorf("got %v", err)
@@ -76,8 +76,8 @@ func TestUpstreamWithoutItsSourceIsNoPass(t *testing.T) {
 	t.Parallel()
 	request := upstreamRequest(t)
 	request.Source = func(context.Context, string) error { return errors.New("no origin\nanswers") }
-	if result := run(t, request); result.Passed() || result.Tests[0].Reason != "the source cannot be had: no origin answers" {
-		t.Error(text(result))
+	if res := run(t, request); res.Passed() || res.Tests[0].Reason != "the source cannot be had: no origin answers" {
+		t.Error(text(res))
 	}
 }
 

@@ -1,16 +1,14 @@
-package smoke
+package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/mpiport/mpiport/internal/result"
 )
 
 // casesText names the cases that passed, with their figures. Of several with one name, the last speaks for all.
-func casesText(cases []Case, name func(Case) string) string {
+func casesText(cases []result.Case, name func(result.Case) string) string {
 	var texts []string
 	for i, c := range cases {
 		if c.Verdict != result.Pass || (i+1 < len(cases) && name(cases[i+1]) == name(c)) {
@@ -28,13 +26,13 @@ func casesText(cases []Case, name func(Case) string) string {
 	return strings.Join(texts, ", ")
 }
 
-func figureText(c Case) string {
+func figureText(c result.Case) string {
 	switch {
 	case c.Starts > 0:
-		return fmt.Sprintf("%s, the slowest %.1fs", counted(c.Starts, "start"), c.SlowestStartSeconds)
+		return fmt.Sprintf("%s, the slowest %.1fs", result.Counted(c.Starts, "start"), c.SlowestStartSeconds)
 	case len(c.Links) > 0:
-		rates := linkRates(c.Links)
-		return fmt.Sprintf("%s, %s to %s", counted(len(rates), "link"), rateText(rates[0]), rateText(rates[len(rates)-1]))
+		rates := result.LinkRates(c.Links)
+		return fmt.Sprintf("%s, %s to %s", result.Counted(len(rates), "link"), result.RateText(rates[0]), result.RateText(rates[len(rates)-1]))
 	case len(c.CorePairs) > 0:
 		var pairs []string
 		for _, pair := range c.CorePairs {
@@ -42,7 +40,7 @@ func figureText(c Case) string {
 		}
 		return fmt.Sprintf("%d messages between CPUs %s", c.Messages, strings.Join(pairs, ", "))
 	case c.Messages > 0:
-		return fmt.Sprintf("%d messages, %.2f GB in %s", c.Messages, float64(c.Bytes)/1e9, timeText(c.Seconds))
+		return fmt.Sprintf("%d messages, %.2f GB in %s", c.Messages, float64(c.Bytes)/1e9, result.SecondsText(c.Seconds))
 	case c.LatencyMicroseconds > 0 && c.MegabytesPerSecond > 0:
 		return fmt.Sprintf("%.2f µs, %.0f MB/s", c.LatencyMicroseconds, c.MegabytesPerSecond)
 	case c.LatencyMicroseconds > 0:
@@ -53,37 +51,10 @@ func figureText(c Case) string {
 	return ""
 }
 
-func countsText(cases []Case) string {
+func countsText(cases []result.Case) string {
 	count := map[result.Verdict]int{}
 	for _, c := range cases {
 		count[c.Verdict]++
 	}
 	return fmt.Sprintf("%d passed, %d failed, %d skipped", count[result.Pass], count[result.Fail], count[result.Skip])
-}
-
-func counted(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", count, noun)
-}
-
-func rateText(megabytesPerSecond float64) string {
-	if megabytesPerSecond < 10 {
-		return fmt.Sprintf("%.2f MB/s", megabytesPerSecond)
-	}
-	return fmt.Sprintf("%.0f MB/s", megabytesPerSecond)
-}
-
-func timeText(seconds float64) string {
-	return time.Duration(seconds * float64(time.Second)).Round(100 * time.Millisecond).String()
-}
-
-// listText leaves the rest of a long list to the JSON.
-func listText(names []string) string {
-	const most = 8
-	if len(names) > most {
-		names = slices.Concat(names[:most], []string{fmt.Sprintf("and %d more", len(names)-most)})
-	}
-	return strings.Join(names, ", ")
 }

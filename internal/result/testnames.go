@@ -1,0 +1,23 @@
+package result
+
+// The tests that reports word in a way of their own.
+const (
+	StartupTest  = "startup"
+	FortranTest  = "fortran"
+	OSUTest      = "osu"
+	IMBTest      = "imb"
+	UpstreamTest = "upstream"
+	// ProgramTest is the user's own program, and is not among TestNames.
+	ProgramTest = "program"
+)
+
+// DefaultTransport names the stack's own choice of a transport.
+const DefaultTransport = "default"
+
+// TestNames lists the tests that --test takes, in the order in which they run.
+func TestNames() []string {
+	return []string{
+		StartupTest, "pingpong", "bandwidth", "ring", "collectives", "datatypes", "onesided", "io",
+		FortranTest, "ordering", "wireup", "pairs", "soak", OSUTest, IMBTest, UpstreamTest,
+	}
+}
