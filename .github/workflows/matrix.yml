@@ -1,4 +1,4 @@
-# A job for each cell that `mpiport matrix` lists, so a new platform needs no edit here. See docs/ci.md.
+# A job for each cell that `mpiport matrix` lists, so a new platform needs no edit here. See docs/reference/results.md.
 name: matrix
 
 on:

@@ -1,4 +1,4 @@
-# Fails when a stack has a release that is newer than its recipe's, which makes GitHub send a notice. See docs/upstream.md.
+# Fails when a stack has a release that is newer than its recipe's, which makes GitHub send a notice. See docs/reference/results.md.
 name: upstream
 
 on:

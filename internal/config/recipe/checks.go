@@ -8,7 +8,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/condition"
 )
 
-// Checks holds the port checks. docs/checks.md is the reference.
+// Checks holds the port checks. docs/reference/configuration.md is the reference.
 type Checks struct {
 	PortChecks PortChecks `toml:"check"`
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 )
 
-// Mixing holds how one job spans two architectures. docs/mixed.md is the reference of its keys.
+// Mixing holds how one job spans two architectures. docs/reference/configuration.md is the reference of its keys.
 type Mixing struct {
 	// Mixed is nil for a stack that cannot.
 	Mixed *Mixed `toml:"mixed"`

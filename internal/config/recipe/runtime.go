@@ -10,7 +10,7 @@ import (
 )
 
 // Runtime says how to recognise an install of the stack, compile against it and run it.
-// docs/smoke.md and docs/launching.md are the reference of its keys.
+// docs/reference/configuration.md is the reference of its keys.
 type Runtime struct {
 	Identify Identify `toml:"identify"`
 	Layouts  []Layout `toml:"layout"`

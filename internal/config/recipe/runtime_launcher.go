@@ -16,7 +16,7 @@ const (
 	ExportsWord = "{exports}"
 )
 
-// Launcher is a program that starts ranks. docs/launching.md is the reference of its keys.
+// Launcher is a program that starts ranks. docs/reference/configuration.md is the reference of its keys.
 type Launcher struct {
 	// Names are what --launcher calls it, besides its key under [launchers].
 	Names []string `toml:"names"`

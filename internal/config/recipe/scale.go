@@ -8,7 +8,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 )
 
-// Scaling holds how large a job the stack can run. docs/scale.md is the reference of its keys.
+// Scaling holds how large a job the stack can run. docs/reference/configuration.md is the reference of its keys.
 type Scaling struct {
 	Scale Scale `toml:"scale"`
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 )
 
-// Suites holds the benchmarks and tests that come with the stack. docs/smoke.md is the reference of its keys.
+// Suites holds the benchmarks and tests that come with the stack. docs/reference/configuration.md is the reference of its keys.
 type Suites struct {
 	Benchmarks []Benchmark `toml:"benchmark"`
 	TestSuite  *TestSuite  `toml:"test_suite"`

@@ -1,5 +1,5 @@
 // Package bench times mpiport against a build by hand, on the same source,
-// flags and cores, in one run. docs/performance.md describes the method.
+// flags and cores, in one run. docs/status.md describes the method.
 package bench
 
 import (

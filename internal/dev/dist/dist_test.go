@@ -43,7 +43,7 @@ func TestAnArchiveWorksWithoutGoOrRoot(t *testing.T) {
 		(cd dist && sha256sum --check `+Sums+`)
 		mkdir opt bin empty
 		tar -C opt --strip-components=1 -xzf dist/mpiport_*_linux_`+runtime.GOARCH+`.tar.gz
-		ls opt/LICENSE opt/NOTICE opt/docs/ci.md opt/licenses/go/LICENSE opt/licenses/github.com/spf13/cobra/LICENSE.txt
+		ls opt/LICENSE opt/NOTICE opt/docs/guides/site.md opt/licenses/go/LICENSE opt/licenses/github.com/spf13/cobra/LICENSE.txt
 		grep -q 'The Go Authors' opt/licenses/go/LICENSE
 		test -z "$(tar -tzf dist/mpiport_*.tar.gz | sort | uniq -d)"
 		ln -s ../opt/mpiport bin/
