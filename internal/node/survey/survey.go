@@ -16,7 +16,6 @@ import (
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/probes"
 )
 
@@ -82,8 +81,8 @@ func probeHost(ctx context.Context, n node.Node, host string, o Options) (facts.
 		complaint, _, _ := strings.Cut(stderr.String(), "\n")
 		return facts.Node{}, fmt.Errorf("mpiprobe gave no report: %s", strings.TrimSuffix(exit.String()+": "+complaint, ": "))
 	}
-	if result.Schema != facts.Schema {
-		return facts.Node{}, fmt.Errorf("mpiprobe writes schema %d and this mpiport reads %d; take both from one release", result.Schema, facts.Schema)
+	if report.Schema != facts.Schema {
+		return facts.Node{}, fmt.Errorf("mpiprobe writes schema %d and this mpiport reads %d; take both from one release", report.Schema, facts.Schema)
 	}
 	return report.Nodes[0], nil
 }
