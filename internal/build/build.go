@@ -20,6 +20,7 @@ import (
 	"github.com/mpiport/mpiport/internal/build/toolchain"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Builder is what the cells of one run share.
@@ -37,13 +38,7 @@ type Result struct {
 	Dir string
 	// Reasons says why the cell was built. It is empty if nothing had changed.
 	Reasons []string
-	Steps   []Step
-}
-
-// Step is the time that one step took.
-type Step struct {
-	Name    string  `json:"name"`
-	Seconds float64 `json:"seconds"`
+	Steps   []result.Step
 }
 
 // cell is one build under way.
@@ -94,7 +89,7 @@ func (b *Builder) Build(ctx context.Context, p *plan.Plan, slot install.Slot, re
 	return Result{slot.Candidate(), reasons, steps}, err
 }
 
-func (c *cell) build(ctx context.Context) (steps []Step, err error) {
+func (c *cell) build(ctx context.Context) (steps []result.Step, err error) {
 	lock := fsutil.NewLock(c.root)
 	if err := lock.Take(ctx, func() { c.report.Say("waiting for another run that uses %s", c.root) }); err != nil {
 		return nil, err
@@ -127,7 +122,7 @@ func (c *cell) build(ctx context.Context) (steps []Step, err error) {
 			return steps, err
 		}
 		took, err := c.report.Step(step.name, func() error { return step.run(ctx) })
-		steps = append(steps, Step{step.name, took.Round(time.Millisecond).Seconds()})
+		steps = append(steps, result.Step{Name: step.name, Seconds: took.Round(time.Millisecond).Seconds()})
 		if err != nil {
 			return steps, c.stepFailed(step.name, err)
 		}
@@ -149,7 +144,7 @@ func (c *cell) openTree() error {
 
 // stepFailed names the step of an error of our own, and keeps it in that step's log.
 func (c *cell) stepFailed(step string, err error) error {
-	if errors.As(err, new(*StepError)) || errors.Is(err, context.Canceled) {
+	if errors.As(err, new(*result.StepError)) || errors.Is(err, context.Canceled) {
 		return err
 	}
 	c.note(step, err.Error())

@@ -28,7 +28,7 @@ type command struct {
 // So nothing goes on writing to a tree after its lock is gone, even if we are killed.
 const guard = `(read -r _ <&5; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 5<&-`
 
-// run runs a command with its output in the step's log. A command that fails gives a *StepError.
+// run runs a command with its output in the step's log. A command that fails gives a *result.StepError.
 func (c *cell) run(ctx context.Context, cmd command) error {
 	log, err := os.OpenFile(c.logPath(cmd.step), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {

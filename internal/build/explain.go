@@ -1,8 +1,6 @@
 package build
 
 import (
-	"context"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -11,64 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/printable"
-	"github.com/mpiport/mpiport/internal/verify/diagnose"
+	"github.com/mpiport/mpiport/internal/result"
 )
-
-// StepError is a step whose command failed.
-type StepError struct {
-	Step   string `json:"step"`
-	Status string `json:"status"`
-	Log    string `json:"log"`
-	// Lines are those that decided the failure, from Log and then from ConfigLog.
-	Lines          []string `json:"lines"`
-	ConfigLog      string   `json:"config_log,omitempty"`
-	ConfigLogLines []string `json:"config_log_lines"`
-	// Reopen is a script that opens a shell at the step.
-	Reopen string `json:"reopen,omitempty"`
-	// torn says that files may be half written: the command was killed, or the disk was full.
-	torn bool
-}
-
-func (e *StepError) Error() string {
-	var text strings.Builder
-	quote := func(lines []string) {
-		for _, line := range lines {
-			text.WriteString("\n  | " + line)
-		}
-	}
-	fmt.Fprintf(&text, "%s failed (%s):", e.Step, e.Status)
-	quote(e.Lines)
-	if e.ConfigLog != "" {
-		fmt.Fprintf(&text, "\n  from %s:", e.ConfigLog)
-		quote(e.ConfigLogLines)
-	}
-	fmt.Fprintf(&text, "\n  full log: %s", e.Log)
-	if e.Reopen != "" {
-		fmt.Fprintf(&text, "\n  reopen the step in a shell: %s", e.Reopen)
-	}
-	return text.String()
-}
-
-// Diagnose names the causes that the step's logs show. It leaves out that the step failed, which the caller knows.
-func (e *StepError) Diagnose(ctx context.Context, rules *diagnose.Rules, known diagnose.Known) []finding.Finding {
-	var logs []*diagnose.Log
-	for _, path := range []string{e.Log, e.ConfigLog} {
-		if log, err := rules.ReadFile(ctx, path); err == nil {
-			logs = append(logs, log)
-		}
-	}
-	known.Failed = true
-	var causes []finding.Finding
-	for _, f := range diagnose.Explain(logs, known).Findings {
-		if f.Severity == finding.Fatal && f.Confidence != diagnose.Effect {
-			causes = append(causes, f.Cited())
-		}
-	}
-	return causes
-}
 
 const maxDecidingLines = 12
 
@@ -77,15 +21,15 @@ var (
 	tornLine  = regexp.MustCompile(`No space left|Disk quota|File too large|Killed|Terminated|Interrupt`)
 )
 
-func (c *cell) explain(cmd command, exit *exec.ExitError) *StepError {
-	e := &StepError{Step: cmd.step, Status: exit.String(), Log: c.logPath(cmd.step), ConfigLogLines: []string{}}
+func (c *cell) explain(cmd command, exit *exec.ExitError) *result.StepError {
+	e := &result.StepError{Step: cmd.step, Status: exit.String(), Log: c.logPath(cmd.step), ConfigLogLines: []string{}}
 	lines := readLines(e.Log)
 	// With the disk full, the message may never have reached the log, nor can the script be written.
 	reopen, err := c.writeReopenScript(cmd)
 	if err == nil {
 		e.Reopen = reopen
 	}
-	e.torn = err != nil || !exit.Exited() || slices.ContainsFunc(lines, tornLine.MatchString)
+	e.Aborted = err != nil || !exit.Exited() || slices.ContainsFunc(lines, tornLine.MatchString)
 
 	const configureError = "configure: error: "
 	first := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, configureError) })

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // state vouches for the objects and the stage. It is off the disk while they
@@ -38,16 +39,10 @@ func (c *cell) change(work func() error) error {
 		return err
 	}
 	err := work()
-	var failed *StepError
-	if err != nil && (!errors.As(err, &failed) || failed.torn) {
+	var failed *result.StepError
+	if err != nil && (!errors.As(err, &failed) || failed.Aborted) {
 		return err
 	}
 	c.state.Schema = stateSchema
 	return errors.Join(err, fsutil.WriteJSON(c.statePath(), c.state))
-}
-
-// Lasting reports whether a build failed through its source, and so would fail again: it was not killed, and had room.
-func Lasting(err error) bool {
-	failed, isStep := errors.AsType[*StepError](err)
-	return isStep && !failed.torn
 }

@@ -12,12 +12,18 @@ import (
 	"github.com/mpiport/mpiport/internal/build/srctree"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/verify/portcheck"
 )
+
+// Tree is a configured build tree, in which the caller can make the port checks.
+type Tree struct {
+	Source, Objects string
+	// Env is the whole environment of its build.
+	Env []string
+}
 
 // OpenTree locks the tree in which the install of m was built, if it is still as it was then.
 // fresh says that this run has just built it. The error completes a sentence about the install.
-func OpenTree(ctx context.Context, h home.Home, p *plan.Plan, slot install.Slot, m install.Manifest, fresh bool) (tree portcheck.Tree, release func(), err error) {
+func OpenTree(ctx context.Context, h home.Home, p *plan.Plan, slot install.Slot, m install.Manifest, fresh bool) (tree Tree, release func(), err error) {
 	root := filepath.Join(h.Scratch, TreeName(p, slot))
 	c := &cell{root: root, objects: filepath.Join(root, "objects"), source: srctree.Open(root)}
 	if !fsutil.Owned(root) {
@@ -32,7 +38,7 @@ func OpenTree(ctx context.Context, h home.Home, p *plan.Plan, slot install.Slot,
 		return tree, nil, errors.New("its build tree has changed since")
 	}
 	env, _ := Environment(p.Toolchain)
-	return portcheck.Tree{Source: c.source.Dir, Objects: c.objects, Env: slices.Concat(env, noCcache)}, lock.Release, nil
+	return Tree{Source: c.source.Dir, Objects: c.objects, Env: slices.Concat(env, noCcache)}, lock.Release, nil
 }
 
 // isAsBuilt relies on every build writing the state before it changes the tree, and the manifest after.

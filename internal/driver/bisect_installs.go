@@ -16,6 +16,7 @@ import (
 	"github.com/mpiport/mpiport/internal/command/bisect"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // slots are where a revision is built, and where it stays. A release of the recipe is
@@ -82,20 +83,20 @@ func (b *bench) build(ctx context.Context, p *plan.Plan, r bisect.Revision, slot
 	if err := b.checkNeeds(ctx, p); err != nil {
 		return "", &bisect.Untestable{Err: err}
 	}
-	result, err := b.builder.Build(ctx, p, slot, progress.New(b.Progress, p.Recipe.Name+" "+r.Short()))
+	built, err := b.builder.Build(ctx, p, slot, progress.New(b.Progress, p.Recipe.Name+" "+r.Short()))
 	if err == nil || ctx.Err() != nil || usage.Is(err) {
-		return result.Dir, err
+		return built.Dir, err
 	}
-	untestable := &bisect.Untestable{Err: fmt.Errorf("it does not build: %w", err), Lasting: build.Lasting(err)}
-	if step, isStep := errors.AsType[*build.StepError](err); isStep {
-		if !untestable.Lasting {
+	untestable := &bisect.Untestable{Err: fmt.Errorf("it does not build: %w", err)}
+	if step, isStep := errors.AsType[*result.StepError](err); isStep {
+		if step.Aborted {
 			return "", fmt.Errorf("the build of %s was killed, or the disk is full: %w", r.Short(), err)
 		}
 		// The next commit's build takes over the tree and its logs.
 		if kept := filepath.Join(logs, filepath.Base(step.Log)); p.Commit != nil && fsutil.CopyFile(step.Log, kept) == nil {
 			step.Log, step.Reopen = kept, ""
 		}
-		untestable.Err, untestable.Log = fmt.Errorf("it does not build: %w", step), step.Log
+		untestable.Err, untestable.Log, untestable.Lasting = fmt.Errorf("it does not build: %w", step), step.Log, true
 	}
 	return "", untestable
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/git"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/command/bisect"
@@ -150,7 +151,7 @@ func (d *Driver) useCommits(ctx context.Context, all *revisions, req Bisect, pin
 		if v.IsZero() {
 			return nil, usage.Errorf("nothing says which version %s is; write --stack %s@VERSION", r.Short(), all.recipe.Name)
 		}
-		return plan.ResolveCommit(d.Catalog, all.request, all.recipe, recipe.Release{Version: v}, from, source.Commit{Repository: commits.Repository, ID: r.ID})
+		return plan.ResolveCommit(d.Catalog, all.request, all.recipe, recipe.Release{Version: v}, from, git.Commit{Repository: commits.Repository, ID: r.ID})
 	}
 	return nil
 }

@@ -33,10 +33,10 @@ func (d *Driver) examine(ctx context.Context, j job) error {
 		OpenTree: func() (portcheck.Tree, error) {
 			tree, unlock, err := build.OpenTree(ctx, d.Home, j.plan, j.slot, m, len(c.BuiltBecause) > 0)
 			if err != nil {
-				return tree, err
+				return portcheck.Tree{}, err
 			}
 			release = unlock
-			return tree, fsutil.Claim(d.resultsOf(j))
+			return portcheck.Tree(tree), fsutil.Claim(d.resultsOf(j))
 		},
 	})
 	if err == nil {

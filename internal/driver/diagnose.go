@@ -13,9 +13,10 @@ import (
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/usage"
-	"github.com/mpiport/mpiport/internal/build"
-	"github.com/mpiport/mpiport/internal/config/version"
+	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/config/rule"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/diagnose"
 )
 
@@ -33,11 +34,12 @@ type Diagnose struct {
 
 // Diagnose reads the logs, and ranks the causes that they show.
 func (d *Driver) Diagnose(ctx context.Context, req Diagnose) (diagnose.Report, error) {
-	rules, err := d.Catalog.Rules()
+	set, err := d.Catalog.Rules()
 	if err != nil {
 		return diagnose.Report{}, err
 	}
-	known, err := req.known(rules)
+	rules := diagnose.Compile(set)
+	known, err := req.known(d.Catalog, set)
 	if err != nil {
 		return diagnose.Report{}, err
 	}
@@ -64,17 +66,13 @@ func (d *Driver) Diagnose(ctx context.Context, req Diagnose) (diagnose.Report, e
 	return diagnose.Explain(logs, known), nil
 }
 
-func (req Diagnose) known(rules *diagnose.Rules) (known diagnose.Known, err error) {
+func (req Diagnose) known(c *catalog.Catalog, set *rule.Set) (known diagnose.Known, err error) {
 	if req.Stack != "" {
-		name, release, hasVersion := strings.Cut(req.Stack, "@")
-		if known.Stack = strings.ToLower(name); !slices.Contains(rules.StackNames(), known.Stack) {
-			return known, usage.Errorf("--stack: %s", usage.Unknown("stack", name, rules.StackNames()))
+		ref, err := c.StackOr(req.Stack, set.StackNames())
+		if err != nil {
+			return known, err
 		}
-		if hasVersion {
-			if known.Version, err = version.Parse(release); err != nil {
-				return known, usage.Errorf("--stack: %w", err)
-			}
-		}
+		known.Stack, known.Version = ref.Name, ref.Version
 	}
 	if req.FactsFile != "" {
 		probed, err := facts.Read(req.FactsFile)
@@ -130,7 +128,7 @@ func (req Diagnose) readUntilInterrupted(ctx context.Context, rules *diagnose.Ru
 
 // diagnoseBuild names the causes of a failed build step. Any other error has none.
 func (d *Driver) diagnoseBuild(ctx context.Context, p *plan.Plan, failure error) []finding.Finding {
-	step, ok := errors.AsType[*build.StepError](failure)
+	step, ok := errors.AsType[*result.StepError](failure)
 	if !ok {
 		return nil
 	}
@@ -141,7 +139,7 @@ func (d *Driver) diagnoseBuild(ctx context.Context, p *plan.Plan, failure error)
 	}
 	target := facts.Flat{"arch": {p.Platform.Arch}}
 	maps.Copy(target, p.Platform.Facts.Values)
-	return step.Diagnose(ctx, rules, diagnose.Known{
+	return diagnose.Compile(rules).FailedStep(ctx, step, diagnose.Known{
 		Stack: p.Recipe.Name, Version: p.Release.Version, Cross: p.Toolchain.Cross, Options: p.Options, Declared: target,
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/build/doctor"
 	"github.com/mpiport/mpiport/internal/config/platform"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/kinds/qemuuser"
 	"github.com/mpiport/mpiport/internal/plan"
@@ -104,7 +105,7 @@ func (d *Driver) plansOf(names []string, selection plan.Selection) ([]*plan.Plan
 }
 
 func (d *Driver) checkNeeds(ctx context.Context, p *plan.Plan) error {
-	required := slices.DeleteFunc(slices.Clone(p.Needs), func(need doctor.Need) bool { return need.Optional })
+	required := slices.DeleteFunc(slices.Clone(p.Needs), func(need recipe.Need) bool { return need.Optional })
 	found := doctor.Check(ctx, required, p.Toolchain.CC)
 	if found.OK() {
 		return nil

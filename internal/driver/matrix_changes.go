@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/archive"
+	"github.com/mpiport/mpiport/internal/base/git"
 	"github.com/mpiport/mpiport/internal/base/usage"
-	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/command/matrix"
 	"github.com/mpiport/mpiport/internal/config/catalog"
 )
@@ -60,11 +60,11 @@ func (d *Driver) changedCells(ctx context.Context, m matrix.Matrix, cells []matr
 }
 
 // bases finds, for each directory of the data that is in git, the commit at which its work left ref. lacking is one without ref.
-func (d *Driver) bases(ctx context.Context, ref string) (bases map[string]source.Commit, lacking string, err error) {
-	bases = map[string]source.Commit{}
+func (d *Driver) bases(ctx context.Context, ref string) (bases map[string]git.Commit, lacking string, err error) {
+	bases = map[string]git.Commit{}
 	var errs []error
 	for _, dir := range d.Catalog.Dirs() {
-		repository := source.Repository(dir)
+		repository := git.Repository(dir)
 		if _, err := repository.Output(ctx, "rev-parse", "--git-dir"); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", dir, err))
 			continue
@@ -78,7 +78,7 @@ func (d *Driver) bases(ctx context.Context, ref string) (bases map[string]source
 		if fork, err := repository.Output(ctx, "merge-base", id, "HEAD"); err == nil {
 			id = fork
 		}
-		bases[dir] = source.Commit{Repository: repository, ID: id}
+		bases[dir] = git.Commit{Repository: repository, ID: id}
 	}
 	if len(bases) == 0 {
 		why := usage.Errorf("--changed-since needs a checkout or a site directory that is in git, with %s fetched", ref)
@@ -93,7 +93,7 @@ func (d *Driver) bases(ctx context.Context, ref string) (bases map[string]source
 var notCode = regexp.MustCompile(`_test\.go$|/testdata/|\.md$|^magefile\.go$`)
 
 // changedCode names a changed file of the program or its workflow, whose effect no plan shows.
-func changedCode(ctx context.Context, base source.Commit) (string, error) {
+func changedCode(ctx context.Context, base git.Commit) (string, error) {
 	code := []string{"--", ":(glob)*.go", "go.mod", "go.sum", "cmd", "facts", "finding", "internal", "probes", ".github/workflows/matrix.yml"}
 	changed, err := base.Repository.Output(ctx, append([]string{"diff", "--name-only", "--relative", "-z", base.ID}, code...)...)
 	if err != nil {
@@ -109,7 +109,7 @@ func changedCode(ctx context.Context, base source.Commit) (string, error) {
 }
 
 // exportData writes a directory's data as a commit has it. There may have been none.
-func exportData(ctx context.Context, c source.Commit, dir string) error {
+func exportData(ctx context.Context, c git.Commit, dir string) error {
 	present, err := c.Repository.Output(ctx, slices.Concat([]string{"ls-tree", "--name-only", c.ID, "--"}, catalog.Subdirs)...)
 	if err != nil || present == "" {
 		return err

@@ -14,7 +14,6 @@ import (
 	"github.com/mpiport/mpiport/internal/base/home"
 	"github.com/mpiport/mpiport/internal/base/progress"
 	"github.com/mpiport/mpiport/internal/base/usage"
-	"github.com/mpiport/mpiport/internal/build"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/survey"
@@ -178,7 +177,7 @@ func (d *Driver) testMixed(ctx context.Context, n node.Node, c *report.MixedCell
 		}
 		return err
 	})
-	c.Steps = append(c.Steps, build.Step{Name: "smoke", Seconds: time.Since(start).Round(time.Millisecond).Seconds()})
+	c.Steps = append(c.Steps, result.Step{Name: "smoke", Seconds: time.Since(start).Round(time.Millisecond).Seconds()})
 	c.Directions, c.UnsupportedTypes = append(c.Directions, res.Directions...), append(c.UnsupportedTypes, res.Types...)
 	switch {
 	case err != nil:

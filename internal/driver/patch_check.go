@@ -66,12 +66,16 @@ func (d *Driver) versionsToCheck(platformName string, stacks []string) (versions
 		}
 	}
 	for _, stack := range slices.Compact(slices.Sorted(slices.Values(stacks))) {
-		r, release, hasVersion, err := d.Catalog.Stack(stack)
+		ref, err := d.Catalog.Stack(stack)
 		if err != nil {
 			return nil, err
 		}
-		releases := r.Releases
-		if hasVersion {
+		r, releases := ref.Recipe, ref.Recipe.Releases
+		if ref.HasVersion() {
+			release, err := ref.Release(r.Default)
+			if err != nil {
+				return nil, err
+			}
 			releases = []recipe.Release{release}
 		}
 		more, err := scope.Versions(r, releases)

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mpiport/mpiport/internal/base/git"
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
-	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
@@ -26,7 +26,7 @@ func (d *Driver) NewRun(ctx context.Context, command []string) *runs.Run {
 // commit is that of the topmost directory of the data that is in git, or else the one that GitHub Actions is running for.
 func (d *Driver) commit(ctx context.Context) string {
 	for _, dir := range slices.Backward(d.Catalog.Dirs()) {
-		if id, err := source.Repository(dir).Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD"); err == nil {
+		if id, err := git.Repository(dir).Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD"); err == nil {
 			return id
 		}
 	}

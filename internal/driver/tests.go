@@ -20,6 +20,7 @@ import (
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/diagnose"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
@@ -80,7 +81,7 @@ func (d *Driver) test(ctx context.Context, p *platform.Platform, subjects []subj
 		c.Node, c.Emulated, c.Nodes = n.Name(), n.Emulated(), measured.Nodes
 		err := d.testOne(ctx, n, measured.Nodes, s, tests)
 		took := time.Since(start).Round(time.Millisecond).Seconds()
-		c.Steps, c.Seconds, start = append(c.Steps, build.Step{Name: "smoke", Seconds: took}), c.Seconds+took, time.Now()
+		c.Steps, c.Seconds, start = append(c.Steps, result.Step{Name: "smoke", Seconds: took}), c.Seconds+took, time.Now()
 		if err != nil {
 			if err := failAll(ctx, []subject{s}, "smoke-failed", err); err != nil {
 				return err
@@ -131,7 +132,10 @@ func (d *Driver) testOne(ctx context.Context, n node.Node, hosts []facts.Node, s
 func (d *Driver) smokeRequest(ctx context.Context, i smoke.Install, tests Tests, n node.Node, hosts []facts.Node, work string) (smoke.Request, error) {
 	d.useModulesOf(ctx, i.Prefix)
 	rules, err := d.Catalog.Rules()
-	return smoke.Request{Install: i, Options: tests.Options, Node: n, Facts: hosts, WorkDir: work, Progress: d.Progress, Source: d.sourceOf(i), Rules: rules}, err
+	if err != nil {
+		return smoke.Request{}, err
+	}
+	return smoke.Request{Install: i, Options: tests.Options, Node: n, Facts: hosts, WorkDir: work, Progress: d.Progress, Source: d.sourceOf(i), Rules: diagnose.Compile(rules)}, nil
 }
 
 // installOf describes what a plan has left at prefix.

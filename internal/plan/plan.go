@@ -9,8 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/build/doctor"
-	"github.com/mpiport/mpiport/internal/build/source"
+	"github.com/mpiport/mpiport/internal/base/git"
 	"github.com/mpiport/mpiport/internal/config/patch"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/config/recipe"
@@ -24,14 +23,14 @@ type Plan struct {
 	Release   recipe.Release
 	Toolchain Toolchain
 	// Commit, if set, is built in place of the release's tarball.
-	Commit *source.Commit
+	Commit *git.Commit
 	// Options has an entry for each option that is on.
 	Options map[string]string
 	// Choices holds every decision, in the order in which it counts.
 	Choices  []result.Choice
 	Patches  []*patch.Patch
 	Prepares []recipe.Prepare
-	Needs    []doctor.Need
+	Needs    []recipe.Need
 	Checks   recipe.PortChecks
 	// Unused is what this build does not compile.
 	Unused   []recipe.Skip
@@ -129,10 +128,10 @@ func (p *Plan) Name() string {
 }
 
 // Source is the cell's tarballs.
-func (p *Plan) Source() source.Source {
-	return source.Source{
+func (p *Plan) Source() recipe.Source {
+	return recipe.Source{
 		Name:     p.Title(),
-		Upstream: source.Pin{URL: p.Release.URL, SHA256: p.Release.SHA256},
-		Distro:   source.Pin{URL: p.Release.Distro.Path, SHA256: p.Release.Distro.SHA256},
+		Upstream: recipe.Pin{URL: p.Release.URL, SHA256: p.Release.SHA256},
+		Distro:   recipe.Pin{URL: p.Release.Distro.Path, SHA256: p.Release.Distro.SHA256},
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/build/source"
+	"github.com/mpiport/mpiport/internal/base/git"
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/result"
@@ -23,7 +23,7 @@ var bootstrap = recipe.Prepare{
 }
 
 // ResolveCommit is ResolveRelease for a commit, which the rules take to be of the release's version.
-func ResolveCommit(c *catalog.Catalog, req Request, r *recipe.Recipe, release recipe.Release, why string, commit source.Commit) (*Plan, error) {
+func ResolveCommit(c *catalog.Catalog, req Request, r *recipe.Recipe, release recipe.Release, why string, commit git.Commit) (*Plan, error) {
 	fromGit := *r
 	fromGit.Prepares = slices.Concat(r.Git.Prepares, r.Prepares)
 	p, err := ResolveRelease(c, req, &fromGit, release, why)

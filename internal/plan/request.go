@@ -64,19 +64,21 @@ func Resolve(c *catalog.Catalog, req Request) ([]*Plan, error) {
 }
 
 func pickRelease(c *catalog.Catalog, p *platform.Platform, stack string) (*recipe.Recipe, recipe.Release, result.Choice, error) {
-	r, release, hasVersion, err := c.Stack(stack)
+	ref, err := c.Stack(stack)
 	if err != nil {
-		return nil, release, result.Choice{}, err
+		return nil, recipe.Release{}, result.Choice{}, err
 	}
+	r := ref.Recipe
 	v, chosen := r.Default, result.Choice{Why: "The recipe's default.", From: r.Pos.Key("default").String()}
 	switch picks := p.Stacks[r.Name]; {
-	case hasVersion:
-		v, chosen = release.Version, result.Choice{Why: "Asked for.", From: result.FromCommandLine}
+	case ref.HasVersion():
+		chosen = result.Choice{Why: "Asked for.", From: result.FromCommandLine}
 	case !picks.Version.IsZero():
 		v, chosen = picks.Version, result.Choice{Why: "The platform's choice.", From: picks.Pos.Key("version").String()}
 	}
-	if release, err = r.Release(v); err != nil {
-		return nil, release, chosen, usage.Errorf("--stack %s: %w", stack, err)
+	release, err := ref.Release(v)
+	if err != nil {
+		return nil, release, chosen, err
 	}
 	chosen.Kind, chosen.Values, chosen.Because = result.ChoiceVersion, []string{release.Version.String()}, []string{}
 	return r, release, chosen, nil

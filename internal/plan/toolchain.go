@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/modules"
-	"github.com/mpiport/mpiport/internal/build/doctor"
 	"github.com/mpiport/mpiport/internal/config/condition"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/config/recipe"
@@ -61,9 +60,9 @@ func ToolchainFor(p *platform.Platform, host Host) Toolchain {
 }
 
 // needs picks the needs that apply, with {cc}, {cxx} and {fc} filled in.
-func (t Toolchain) needs(all []recipe.Need, c condition.Context) []doctor.Need {
+func (t Toolchain) needs(all []recipe.Need, c condition.Context) []recipe.Need {
 	compilers := strings.NewReplacer("{cc}", strings.Fields(t.CC)[0], "{cxx}", strings.Fields(t.CXX)[0], "{fc}", strings.Fields(t.FC)[0])
-	var picked []doctor.Need
+	var picked []recipe.Need
 	for _, need := range all {
 		if !need.When.Holds(c) {
 			continue
@@ -72,7 +71,7 @@ func (t Toolchain) needs(all []recipe.Need, c condition.Context) []doctor.Need {
 		for i, program := range need.Programs {
 			need.Programs[i] = compilers.Replace(program)
 		}
-		picked = append(picked, need.Need)
+		picked = append(picked, need)
 	}
 	return picked
 }

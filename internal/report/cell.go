@@ -9,7 +9,6 @@ import (
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
-	"github.com/mpiport/mpiport/internal/build"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
@@ -42,11 +41,11 @@ type Cell struct {
 	Package string `json:"package,omitempty"`
 	BuiltOn string `json:"built_on,omitempty"`
 	// BuiltBecause is empty for a cell that was up to date.
-	BuiltBecause []string         `json:"built_because"`
-	Steps        []build.Step     `json:"steps"`
-	FailedStep   *build.StepError `json:"failed_step,omitempty"`
-	Logs         string           `json:"logs,omitempty"`
-	Seconds      float64          `json:"seconds"`
+	BuiltBecause []string          `json:"built_because"`
+	Steps        []result.Step     `json:"steps"`
+	FailedStep   *result.StepError `json:"failed_step,omitempty"`
+	Logs         string            `json:"logs,omitempty"`
+	Seconds      float64           `json:"seconds"`
 	// Error is why a cell failed before any test could say.
 	Error    string           `json:"error,omitempty"`
 	Features []result.Feature `json:"features"`
@@ -84,7 +83,7 @@ func NewCell(platform, stack, version, prefix string) *Cell {
 	return &Cell{
 		Platform: platform, Stack: stack, Version: version, Prefix: prefix, Options: map[string]string{},
 		Configure: []string{}, Patches: []string{}, Choices: []result.Choice{}, Sources: []Source{}, Proven: []recipe.Proof{}, Known: []Known{},
-		BuiltBecause: []string{}, Steps: []build.Step{}, Features: []result.Feature{}, Checks: []result.Check{}, Nodes: []facts.Node{},
+		BuiltBecause: []string{}, Steps: []result.Step{}, Features: []result.Feature{}, Checks: []result.Check{}, Nodes: []facts.Node{},
 		Smoke: result.Smoke{Tests: []result.Test{}, Findings: []finding.Finding{}, Env: map[string]string{}},
 	}
 }

@@ -11,23 +11,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-)
 
-// Need is something that must be on the machine, and the packages that bring it.
-type Need struct {
-	// Programs must all be on PATH or in the sbin directories.
-	Programs []string `toml:"programs"`
-	// Files are globs, of which any one must match.
-	Files []string `toml:"files"`
-	// Header must preprocess with the C compiler given to Check.
-	Header string   `toml:"header"`
-	Why    string   `toml:"why"`
-	Apt    []string `toml:"apt"`
-	Dnf    []string `toml:"dnf"`
-	Zypper []string `toml:"zypper"`
-	// Optional needs are installed too, but their lack is no failure.
-	Optional bool `toml:"optional"`
-}
+	"github.com/mpiport/mpiport/internal/config/recipe"
+)
 
 // sbinDirs are missing from an ordinary user's PATH on Debian.
 var sbinDirs = []string{"/usr/local/sbin", "/usr/sbin", "/sbin"}
@@ -36,15 +22,15 @@ const compilerTimeout = time.Minute
 
 // Check looks for each need. cc is the C compiler, with flags if any, and
 // defaults to "cc". Check changes nothing and needs no root.
-func Check(ctx context.Context, needs []Need, cc string) Report {
+func Check(ctx context.Context, needs []recipe.Need, cc string) Report {
 	report := Report{Manager: detectManager("/etc/os-release"), Needs: []Result{}}
 	for _, need := range needs {
-		report.add(need.check(ctx, cmp.Or(strings.TrimSpace(cc), "cc")))
+		report.add(check(ctx, need, cmp.Or(strings.TrimSpace(cc), "cc")))
 	}
 	return report
 }
 
-func (n Need) check(ctx context.Context, cc string) Result {
+func check(ctx context.Context, n recipe.Need, cc string) Result {
 	names, missing := slices.Clone(n.Programs), []string{}
 	for _, program := range n.Programs {
 		if !hasProgram(program) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 )
 
@@ -44,20 +45,20 @@ func TestCheck(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range []struct {
-		need    Need
+		need    recipe.Need
 		cc      string
 		missing []string
 	}{
-		{Need{Programs: []string{"sh", "daemon"}}, "", nil},
-		{Need{Programs: []string{"sh", "no-such-program"}}, "", []string{"no-such-program"}},
-		{Need{Files: []string{dir + "/absent", dir + "/*.h"}}, "", nil},
-		{Need{Files: []string{dir + "/*.so"}}, "", []string{dir + "/*.so"}},
-		{Need{Header: "own.h"}, cc + " -I" + dir, nil},
-		{Need{Header: "own.h"}, "", []string{"<own.h> for cc"}},
-		{Need{Header: "stddef.h"}, "no-such-cc", []string{"<stddef.h> for no-such-cc"}},
-		{Need{Why: "nothing"}, "", []string{"unknown, as this need names no programs, files or header"}},
+		{recipe.Need{Programs: []string{"sh", "daemon"}}, "", nil},
+		{recipe.Need{Programs: []string{"sh", "no-such-program"}}, "", []string{"no-such-program"}},
+		{recipe.Need{Files: []string{dir + "/absent", dir + "/*.h"}}, "", nil},
+		{recipe.Need{Files: []string{dir + "/*.so"}}, "", []string{dir + "/*.so"}},
+		{recipe.Need{Header: "own.h"}, cc + " -I" + dir, nil},
+		{recipe.Need{Header: "own.h"}, "", []string{"<own.h> for cc"}},
+		{recipe.Need{Header: "stddef.h"}, "no-such-cc", []string{"<stddef.h> for no-such-cc"}},
+		{recipe.Need{Why: "nothing"}, "", []string{"unknown, as this need names no programs, files or header"}},
 	} {
-		report := Check(t.Context(), []Need{c.need}, c.cc)
+		report := Check(t.Context(), []recipe.Need{c.need}, c.cc)
 		if !slices.Equal(report.Needs[0].Missing, c.missing) || report.OK() != (c.missing == nil) {
 			t.Errorf("%+v: got %+v", c.need, report)
 		}
@@ -68,19 +69,19 @@ func TestCheck(t *testing.T) {
 }
 
 func TestMergeKeepsTheStricterNeed(t *testing.T) {
-	need := Need{Programs: []string{"no-such-program"}, Optional: true}
-	report := Check(t.Context(), []Need{need}, "")
+	need := recipe.Need{Programs: []string{"no-such-program"}, Optional: true}
+	report := Check(t.Context(), []recipe.Need{need}, "")
 	if !report.OK() {
 		t.Error("an optional need failed the report")
 	}
 	need.Optional = false
-	if report.Merge(Check(t.Context(), []Need{need}, "")); report.OK() || len(report.Needs) != 1 {
+	if report.Merge(Check(t.Context(), []recipe.Need{need}, "")); report.OK() || len(report.Needs) != 1 {
 		t.Errorf("got %+v", report)
 	}
 }
 
 func TestText(t *testing.T) {
-	report := Check(t.Context(), []Need{
+	report := Check(t.Context(), []recipe.Need{
 		{Programs: []string{"sh"}, Apt: []string{"dash"}},
 		{Programs: []string{"no-such-a"}, Why: "To build.", Apt: []string{"a-dev"}, Dnf: []string{"pkgconfig(a)"}},
 		{Programs: []string{"no-such-b"}, Apt: []string{"b", "a-dev"}, Optional: true},

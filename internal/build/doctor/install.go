@@ -54,7 +54,7 @@ func (in installer) install(ctx context.Context, report Report) error {
 	}
 	var lacking []string
 	for _, before := range missing {
-		n := before.need.check(ctx, before.cc)
+		n := check(ctx, before.need, before.cc)
 		if n.OK {
 			continue
 		}

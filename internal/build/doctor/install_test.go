@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 )
 
@@ -40,11 +41,11 @@ func fakeMachine(t *testing.T) string {
 	return dir
 }
 
-func fileNeed(dir, name string, optional bool, packages ...string) Need {
-	return Need{Files: []string{filepath.Join(dir, name)}, Optional: optional, Apt: packages, Dnf: packages, Zypper: packages}
+func fileNeed(dir, name string, optional bool, packages ...string) recipe.Need {
+	return recipe.Need{Files: []string{filepath.Join(dir, name)}, Optional: optional, Apt: packages, Dnf: packages, Zypper: packages}
 }
 
-func install(t *testing.T, dir, manager string, root bool, needs ...Need) (string, error) {
+func install(t *testing.T, dir, manager string, root bool, needs ...recipe.Need) (string, error) {
 	var progress strings.Builder
 	report := Check(t.Context(), needs, "")
 	report.Manager = manager

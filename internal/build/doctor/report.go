@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
 // Report is what Check found.
@@ -29,7 +31,7 @@ type Result struct {
 	Packages Packages `json:"packages"`
 
 	// need and cc let Install look again.
-	need Need
+	need recipe.Need
 	cc   string
 }
 

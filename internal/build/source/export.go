@@ -9,12 +9,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
 // Export puts one of the source's tarballs into the mirror directory dir, unless
 // it is there already, and returns that copy. It replaces no file.
-func (f *Fetcher) Export(ctx context.Context, s Source, dir string) (File, error) {
-	all, err := s.tarballs()
+func (f *Fetcher) Export(ctx context.Context, s recipe.Source, dir string) (File, error) {
+	all, err := tarballs(s)
 	if err != nil {
 		return File{}, err
 	}
@@ -50,7 +52,7 @@ func (f *Fetcher) Export(ctx context.Context, s Source, dir string) (File, error
 	return exported, nil
 }
 
-func occupied(s Source, err error) error {
+func occupied(s recipe.Source, err error) error {
 	return fmt.Errorf("%s: %w\nThat file was left as it is. Move it away, or choose another directory", s.Name, err)
 }
 

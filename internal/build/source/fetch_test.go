@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 )
 
@@ -53,8 +54,8 @@ func answer(text string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, text) }
 }
 
-func pinned(base string) Source {
-	return Source{"p 1", Pin{base + "/" + upstreamName, sum(upstreamText)}, Pin{"pool/main/p/p/" + distroName, sum(distroText)}}
+func pinned(base string) recipe.Source {
+	return recipe.Source{Name: "p 1", Upstream: recipe.Pin{URL: base + "/" + upstreamName, SHA256: sum(upstreamText)}, Distro: recipe.Pin{URL: "pool/main/p/p/" + distroName, SHA256: sum(distroText)}}
 }
 
 // fetcher is patient, for loaded machines, and never asks the machine's own apt.
@@ -63,7 +64,7 @@ func fetcher(t *testing.T) *Fetcher {
 		limits: &limits{bytes: 1 << 20, attempts: 3, connect: time.Minute, answer: time.Minute, stall: time.Minute, pause: time.Millisecond}}
 }
 
-func wantFetch(t *testing.T, f *Fetcher, s Source, origin, text string) File {
+func wantFetch(t *testing.T, f *Fetcher, s recipe.Source, origin, text string) File {
 	t.Helper()
 	file, err := f.Fetch(t.Context(), s)
 	must(t, err)
@@ -83,7 +84,7 @@ func wantError(t *testing.T, err error, parts ...string) {
 }
 
 // wantFailure also checks that nothing but a lock file was kept.
-func wantFailure(t *testing.T, f *Fetcher, s Source, parts ...string) error {
+func wantFailure(t *testing.T, f *Fetcher, s recipe.Source, parts ...string) error {
 	t.Helper()
 	_, err := f.Fetch(t.Context(), s)
 	wantError(t, err, parts...)
@@ -245,13 +246,13 @@ func TestEnvironment(t *testing.T) {
 
 func TestBadPins(t *testing.T) {
 	good := sum("")
-	for want, s := range map[string]Source{
+	for want, s := range map[string]recipe.Source{
 		"no tarball is pinned": {},
-		"64 hex digits":        {Upstream: Pin{"/a.tar", "../x"}},
-		"is missing":           {Upstream: Pin{"", good}},
-		"the file's name":      {Upstream: Pin{"file:///a/", good}},
-		"path in Debian's":     {Distro: Pin{"../a.tar", good}},
-		"tell them apart":      {Upstream: Pin{"/a.tar", good}, Distro: Pin{"pool/a.tar", sum("x")}},
+		"64 hex digits":        {Upstream: recipe.Pin{URL: "/a.tar", SHA256: "../x"}},
+		"is missing":           {Upstream: recipe.Pin{URL: "", SHA256: good}},
+		"the file's name":      {Upstream: recipe.Pin{URL: "file:///a/", SHA256: good}},
+		"path in Debian's":     {Distro: recipe.Pin{URL: "../a.tar", SHA256: good}},
+		"tell them apart":      {Upstream: recipe.Pin{URL: "/a.tar", SHA256: good}, Distro: recipe.Pin{URL: "pool/a.tar", SHA256: sum("x")}},
 	} {
 		if err := wantFailure(t, fetcher(t), s, want); !usage.Is(err) {
 			t.Errorf("not a usage error: %v", err)

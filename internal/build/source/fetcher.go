@@ -15,6 +15,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
 var allOrigins = []string{mirror, upstream, distro}
@@ -86,8 +87,8 @@ func (f *Fetcher) allowed(all []tarball) []tarball {
 func (f *Fetcher) inCache(t tarball) File { return t.at(filepath.Join(f.Dir, t.SHA256, t.Name)) }
 
 // Cached returns the file that Fetch would take from the cache, unverified.
-func (f *Fetcher) Cached(s Source) (File, bool) {
-	all, _ := s.tarballs() // Fetch reports a bad pin
+func (f *Fetcher) Cached(s recipe.Source) (File, bool) {
+	all, _ := tarballs(s) // Fetch reports a bad pin
 	for _, t := range f.allowed(all) {
 		file := f.inCache(t)
 		if info, err := os.Stat(file.Path); err == nil && info.Mode().IsRegular() {
@@ -99,8 +100,8 @@ func (f *Fetcher) Cached(s Source) (File, bool) {
 
 // Fetch returns one of the source's tarballs, verified, from the cache or else
 // from the first origin that has it.
-func (f *Fetcher) Fetch(ctx context.Context, s Source) (File, error) {
-	all, err := s.tarballs()
+func (f *Fetcher) Fetch(ctx context.Context, s recipe.Source) (File, error) {
+	all, err := tarballs(s)
 	if err != nil {
 		return File{}, err
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
 // The origins. The last two also say whose tarball a file is.
@@ -20,18 +21,6 @@ const (
 	upstream = "upstream"
 	distro   = "distro"
 )
-
-// Pin is where a tarball is, and the sum that it must have.
-type Pin struct{ URL, SHA256 string }
-
-// Source is one version of a stack. Either pin may be empty. Debian repacks
-// its tarballs, so the two have different sums.
-type Source struct {
-	Name     string
-	Upstream Pin
-	// Distro's URL is a path under the root of Debian's archive.
-	Distro Pin
-}
 
 // File is a tarball on this machine.
 type File struct {
@@ -54,13 +43,13 @@ func (t tarball) at(path string) File {
 }
 
 // tarballs returns the source's pins, upstream's first.
-func (s Source) tarballs() ([]tarball, error) {
+func tarballs(s recipe.Source) ([]tarball, error) {
 	var all []tarball
 	for _, given := range []struct {
 		origin string
-		Pin
+		recipe.Pin
 	}{{upstream, s.Upstream}, {distro, s.Distro}} {
-		if given.Pin == (Pin{}) {
+		if given.Pin == (recipe.Pin{}) {
 			continue
 		}
 		if sum, err := hex.DecodeString(given.SHA256); err != nil || len(sum) != sha256.Size {

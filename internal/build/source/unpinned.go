@@ -8,12 +8,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
 // FetchUnpinned downloads a tarball whose sum is yet to be learnt, into the cache. It asks the mirror if that is
 // among the origins, and then upstream in any case: no other has the project's own file.
 func (f *Fetcher) FetchUnpinned(ctx context.Context, name, address string) (File, error) {
-	all, err := Source{Name: name, Upstream: Pin{address, strings.Repeat("0", 64)}}.tarballs()
+	all, err := tarballs(recipe.Source{Name: name, Upstream: recipe.Pin{URL: address, SHA256: strings.Repeat("0", 64)}})
 	if err != nil {
 		return File{}, err
 	}

@@ -7,16 +7,16 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/git"
 	"github.com/mpiport/mpiport/internal/base/printable"
 	"github.com/mpiport/mpiport/internal/base/usage"
-	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/config/version"
 )
 
 // Commits is a history in a git repository, which is only ever read.
 type Commits struct {
-	Repository source.Repository
+	Repository git.Repository
 	// gitDir holds the repository's objects.
 	gitDir    string
 	good, bad Revision
@@ -65,7 +65,7 @@ func (c *Commits) open(ctx context.Context, dir string) error {
 	if err != nil {
 		return usage.Errorf("--git: %w", err)
 	}
-	c.Repository = source.Repository(dir)
+	c.Repository = git.Repository(dir)
 	if c.gitDir, err = c.Repository.Output(ctx, "rev-parse", "--git-common-dir"); err != nil {
 		return usage.Errorf("--git %s: %w; name the top directory of a checkout", dir, err)
 	}
@@ -98,11 +98,11 @@ func (c *Commits) revision(ctx context.Context, id string) (Revision, error) {
 func (c *Commits) Ends() (good, bad Revision) { return c.good, c.bad }
 
 // Version is what a commit says of itself, or else its nearest tag. from words which; it is empty if neither says.
-func (c *Commits) Version(ctx context.Context, r Revision, git recipe.Git) (v version.Version, from string) {
-	if git.VersionFile != "" {
-		text, _ := source.Commit{Repository: c.Repository, ID: r.ID}.ReadFile(ctx, git.VersionFile) // an old commit may lack it
-		if v, stated := git.VersionIn(text); stated {
-			return v, "The commit's " + git.VersionFile + "."
+func (c *Commits) Version(ctx context.Context, r Revision, layout recipe.Git) (v version.Version, from string) {
+	if layout.VersionFile != "" {
+		text, _ := git.Commit{Repository: c.Repository, ID: r.ID}.ReadFile(ctx, layout.VersionFile) // an old commit may lack it
+		if v, stated := layout.VersionIn(text); stated {
+			return v, "The commit's " + layout.VersionFile + "."
 		}
 	}
 	tag, _ := c.Repository.Output(ctx, "describe", "--tags", "--abbrev=0", "--match", "*[0-9].[0-9]*", r.ID) // there may be none

@@ -12,7 +12,7 @@ import (
 	"syscall"
 
 	"github.com/mpiport/mpiport/internal/base/fsutil"
-	"github.com/mpiport/mpiport/internal/build/source"
+	"github.com/mpiport/mpiport/internal/base/git"
 )
 
 // askUs is the command of git bisect run. It sends us the commit, and exits as we answer. If we are gone, it ends the bisect.
@@ -27,7 +27,7 @@ func (c *Commits) Search(ctx context.Context, scratch string, judge Judge) (Narr
 		return Narrowed{}, err
 	}
 	defer os.RemoveAll(dir)
-	own := ownRepository{source.Repository(dir)}
+	own := ownRepository{git.Repository(dir)}
 	if err := own.start(ctx, c); err != nil {
 		return Narrowed{}, err
 	}
@@ -88,7 +88,7 @@ func (c *Commits) narrowed(ctx context.Context, own ownRepository, goods []strin
 }
 
 // ownRepository is the one that git bisects in.
-type ownRepository struct{ source.Repository }
+type ownRepository struct{ git.Repository }
 
 // git names the repository, as a user's settings may forbid finding a bare one.
 func (o ownRepository) git(ctx context.Context, args ...string) (string, error) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/config/recipe"
@@ -134,21 +133,23 @@ func picked(p *platform.Platform, r *recipe.Recipe) Cell {
 // named keeps the usual cells of each stack that was named. One that has none is tried on every platform.
 func (m Matrix) named(usual []Cell, platforms []*platform.Platform) (cells []Cell, err error) {
 	for _, stack := range m.Stacks {
-		r, release, hasVersion, err := m.Catalog.Stack(stack)
+		ref, err := m.Catalog.Stack(stack)
 		if err != nil {
 			return nil, err
 		}
-		if _, err := r.Release(r.Default); err != nil {
-			return nil, usage.Errorf("--stack %s: %w", stack, err)
+		r := ref.Recipe
+		release, err := ref.Release(r.Default)
+		if err != nil {
+			return nil, err
 		}
 		matching := slices.DeleteFunc(slices.Clone(usual), func(c Cell) bool {
-			return c.Recipe != r || hasVersion && version.Compare(c.Version, release.Version) != 0
+			return !ref.Matches(c.Recipe.Name, c.Version)
 		})
 		if cells = append(cells, matching...); len(matching) > 0 {
 			continue
 		}
 		for _, p := range platforms {
-			if hasVersion {
+			if ref.HasVersion() {
 				cells = append(cells, Cell{p, r, release.Version})
 			} else {
 				cells = append(cells, picked(p, r))

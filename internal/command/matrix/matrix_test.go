@@ -12,7 +12,6 @@ import (
 
 	"github.com/mpiport/mpiport"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
-	"github.com/mpiport/mpiport/internal/build"
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
@@ -127,7 +126,7 @@ func TestJudge(t *testing.T) {
 		return c
 	}
 	stopped := func(step string) report.Cell {
-		return report.Cell{Verdict: result.Fail, Error: "e", FailedStep: &build.StepError{Step: step}}
+		return report.Cell{Verdict: result.Fail, Error: "e", FailedStep: &result.StepError{Step: step}}
 	}
 	fails := func(names ...string) []report.Known { return []report.Known{{Fails: names}} }
 	for name, c := range map[string]struct {

@@ -11,7 +11,6 @@ import (
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/config/recipe"
-	"github.com/mpiport/mpiport/internal/config/version"
 )
 
 // Catalog is all the data, validated.
@@ -107,29 +106,25 @@ func (c *Catalog) Recipes() []*recipe.Recipe {
 
 // Recipe finds a recipe by its name or an alias, in any letter case.
 func (c *Catalog) Recipe(name string) (*recipe.Recipe, error) {
-	if r := c.recipes[strings.ToLower(name)]; r != nil {
+	if r := c.findRecipe(name); r != nil {
 		return r, nil
 	}
-	for _, r := range c.Recipes() {
-		if slices.Contains(r.Aliases, strings.ToLower(name)) {
-			return r, nil
-		}
-	}
-	return nil, usage.Errorf("%s", usage.Unknown("stack", name, slices.Collect(maps.Keys(c.recipes))))
+	return nil, c.unknownStack(name, nil)
 }
 
-// Stack finds the NAME or NAME@VERSION of --stack.
-func (c *Catalog) Stack(stack string) (r *recipe.Recipe, release recipe.Release, hasVersion bool, err error) {
-	name, wanted, hasVersion := strings.Cut(strings.TrimSpace(stack), "@")
-	if r, err = c.Recipe(name); err != nil || !hasVersion {
-		return r, release, false, err
+func (c *Catalog) findRecipe(name string) *recipe.Recipe {
+	name = strings.ToLower(name)
+	if r := c.recipes[name]; r != nil {
+		return r
 	}
-	v, err := version.Parse(wanted)
-	if err == nil {
-		release, err = r.Release(v)
+	for _, r := range c.Recipes() {
+		if slices.Contains(r.Aliases, name) {
+			return r
+		}
 	}
-	if err != nil {
-		return nil, release, true, usage.Errorf("--stack %s: %w", stack, err)
-	}
-	return r, release, true, nil
+	return nil
+}
+
+func (c *Catalog) unknownStack(name string, others []string) error {
+	return usage.Errorf("%s", usage.Unknown("stack", name, slices.AppendSeq(slices.Clone(others), maps.Keys(c.recipes))))
 }

@@ -7,11 +7,11 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 	"github.com/mpiport/mpiport/internal/base/usage"
-	"github.com/mpiport/mpiport/internal/verify/diagnose"
+	"github.com/mpiport/mpiport/internal/config/rule"
 )
 
 // Rules reads rules/ of every layer. It is no part of Load, so that commands that read no log do not wait for it.
-func (c *Catalog) Rules() (*diagnose.Rules, error) {
+func (c *Catalog) Rules() (*rule.Set, error) {
 	var docs []*tomlfile.Document
 	for _, l := range c.layers {
 		entries, err := fs.ReadDir(l.files, "rules")
@@ -29,5 +29,5 @@ func (c *Catalog) Rules() (*diagnose.Rules, error) {
 			docs = append(docs, doc)
 		}
 	}
-	return diagnose.Load(docs, c.Recipes())
+	return rule.Load(docs, c.Recipes())
 }

@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/mpiport/mpiport/internal/build/doctor"
 	"github.com/mpiport/mpiport/internal/config/condition"
 )
 
@@ -37,10 +36,21 @@ type Skip struct {
 	Dirs []string `toml:"dirs"`
 }
 
-// Need is something that the build host must have.
+// Need is something that must be on the build host, and the packages that bring it.
 type Need struct {
-	doctor.Need
-	When condition.When `toml:"when"`
+	// Programs must all be on PATH or in the sbin directories.
+	Programs []string `toml:"programs"`
+	// Files are globs, of which any one must match.
+	Files []string `toml:"files"`
+	// Header must preprocess with the C compiler of the build.
+	Header string   `toml:"header"`
+	Why    string   `toml:"why"`
+	Apt    []string `toml:"apt"`
+	Dnf    []string `toml:"dnf"`
+	Zypper []string `toml:"zypper"`
+	// Optional needs are installed too, but their lack is no failure.
+	Optional bool           `toml:"optional"`
+	When     condition.When `toml:"when"`
 }
 
 func (b Build) validate(options []string) error {

@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/build"
 	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // run is one call of mpiport.
@@ -77,7 +77,7 @@ func (b *bench) makeSteps() []byHand {
 }
 
 // buildByHand is the baseline: unpack, configure, make -j and make install.
-func (b *bench) buildByHand(ctx context.Context, s *stack) ([]build.Step, error) {
+func (b *bench) buildByHand(ctx context.Context, s *stack) ([]result.Step, error) {
 	if err := os.MkdirAll(b.path(s.name, "tree"), 0o777); err != nil {
 		return nil, err
 	}
@@ -102,8 +102,8 @@ func (b *bench) remakeByHand(ctx context.Context, s *stack, edit appended) (time
 	return total(steps), errors.Join(err, os.WriteFile(path, original, 0o666))
 }
 
-func (b *bench) runByHand(ctx context.Context, s *stack, commands []byHand) ([]build.Step, error) {
-	var steps []build.Step
+func (b *bench) runByHand(ctx context.Context, s *stack, commands []byHand) ([]result.Step, error) {
+	var steps []result.Step
 	for _, command := range commands {
 		cmd := exec.CommandContext(ctx, command.args[0], command.args[1:]...)
 		cmd.Dir = b.path(s.name, "tree")
@@ -112,7 +112,7 @@ func (b *bench) runByHand(ctx context.Context, s *stack, commands []byHand) ([]b
 		if err != nil {
 			return nil, err
 		}
-		steps = append(steps, build.Step{Name: command.name, Seconds: took.Seconds()})
+		steps = append(steps, result.Step{Name: command.name, Seconds: took.Seconds()})
 	}
 	return steps, nil
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/internal/base/table"
-	"github.com/mpiport/mpiport/internal/build"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // row is one measurement. Without a goal it is a baseline.
@@ -61,7 +61,7 @@ func (t *ratios) write(w io.Writer) error {
 	return err
 }
 
-func total(steps []build.Step) (sum time.Duration) {
+func total(steps []result.Step) (sum time.Duration) {
 	for _, step := range steps {
 		sum += time.Duration(step.Seconds * float64(time.Second))
 	}
@@ -69,7 +69,7 @@ func total(steps []build.Step) (sum time.Duration) {
 }
 
 // profile lists the steps that took a twentieth of the time or more, with their shares.
-func profile(steps []build.Step) string {
+func profile(steps []result.Step) string {
 	var parts []string
 	for _, step := range steps {
 		if share := step.Seconds / total(steps).Seconds(); share >= 0.05 {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 	"github.com/mpiport/mpiport/internal/build/doctor"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/bench"
 	"github.com/mpiport/mpiport/internal/dev/dist"
 	"github.com/mpiport/mpiport/internal/driver"
@@ -44,7 +45,7 @@ func installTestNeeds(ctx context.Context) error {
 		return err
 	}
 	var file struct {
-		Needs []doctor.Need `toml:"need"`
+		Needs []recipe.Need `toml:"need"`
 	}
 	if err := doc.Decode(&file); err != nil {
 		return err

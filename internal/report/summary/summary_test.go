@@ -21,7 +21,6 @@ import (
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/github"
-	"github.com/mpiport/mpiport/internal/build"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/report/redact"
@@ -38,7 +37,7 @@ func cell(words string) *runs.Cell {
 		case word == "planned" || word == "built":
 			c.Verdict = result.Verdict(word)
 		case word == "broken":
-			c.Verdict, c.FailedStep = result.Fail, &build.StepError{Step: "make"}
+			c.Verdict, c.FailedStep = result.Fail, &result.StepError{Step: "make"}
 		case word == "unfit":
 			c.Verdict, c.Error = result.Fail, "it cannot run there"
 		case word == "unfenced":

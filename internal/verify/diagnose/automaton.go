@@ -1,6 +1,10 @@
 package diagnose
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/mpiport/mpiport/internal/config/rule"
+)
 
 // maxAnchor bounds the automaton's size. The phrase itself checks the rest of its words.
 const maxAnchor = 24
@@ -39,26 +43,27 @@ func spread(watches []watch) {
 	users := map[string]int{}
 	for _, w := range watches {
 		if w.phrase != nil {
-			for _, p := range w.phrase.parts {
-				for _, words := range p.words {
+			for _, p := range w.phrase.Parts {
+				for _, words := range p.Words {
 					users[words]++
 				}
 			}
 		}
 	}
-	crowd := func(p part) (most int) {
-		for _, words := range p.words {
+	crowd := func(p rule.Part) (most int) {
+		for _, words := range p.Words {
 			most = max(most, users[words])
 		}
 		return most
 	}
-	for _, w := range watches {
+	for i := range watches {
+		w := &watches[i]
 		if w.phrase == nil {
 			continue
 		}
-		for i, p := range w.phrase.parts {
-			if now := crowd(w.phrase.parts[w.phrase.anchor]); now >= crowded && p.shortest() >= enough && crowd(p) < now {
-				w.phrase.anchor = i
+		for part, p := range w.phrase.Parts {
+			if now := crowd(w.phrase.Parts[w.anchor]); now >= crowded && p.Shortest() >= enough && crowd(p) < now {
+				w.anchor = part
 			}
 		}
 	}
@@ -69,7 +74,7 @@ func (w watch) anchors() []string {
 		return nil
 	}
 	var anchors []string
-	for _, words := range w.phrase.parts[w.phrase.anchor].words {
+	for _, words := range w.phrase.Parts[w.anchor].Words {
 		anchors = append(anchors, words[:min(len(words), maxAnchor)])
 	}
 	slices.Sort(anchors)
@@ -90,7 +95,7 @@ func (a *automaton) classify(watches []watch) (size int) {
 			}
 		}
 	}
-	for c, f := range folded {
+	for c, f := range rule.Folded {
 		if f != 0 {
 			a.class[c] = max(ofFolded[f], 1)
 		}

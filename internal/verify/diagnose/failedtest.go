@@ -3,6 +3,8 @@ package diagnose
 import (
 	"fmt"
 	"slices"
+
+	"github.com/mpiport/mpiport/internal/config/rule"
 )
 
 // FailedTest is how a smoke test failed.
@@ -26,7 +28,7 @@ func (t FailedTest) String() string {
 	return text
 }
 
-func (s *TestSign) matches(t FailedTest) bool {
+func (t FailedTest) matches(s *rule.TestSign) bool {
 	among := func(list []string, value string) bool { return len(list) == 0 || slices.Contains(list, value) }
 	is := func(want *bool, value bool) bool { return want == nil || *want == value }
 	sized := s.FromBytes == 0 || t.LastGoodBytes != nil && t.FirstBadBytes != nil && *t.FirstBadBytes >= s.FromBytes

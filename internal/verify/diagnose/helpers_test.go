@@ -7,10 +7,11 @@ import (
 	"testing"
 
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
+	"github.com/mpiport/mpiport/internal/config/rule"
 	"github.com/mpiport/mpiport/internal/config/version"
 )
 
-var testRules = sync.OnceValue(func() *Rules { return must(Load(shippedDocuments(), nil)) })
+var testRules = sync.OnceValue(func() *Rules { return Compile(must(rule.Load(shippedDocuments(), nil))) })
 
 func explainWith(t testing.TB, rules *Rules, known Known, text string) Report {
 	t.Helper()
@@ -43,5 +44,9 @@ func withSite(text string) (*Rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Load(append(shippedDocuments(), doc), nil)
+	set, err := rule.Load(append(shippedDocuments(), doc), nil)
+	if err != nil {
+		return nil, err
+	}
+	return Compile(set), nil
 }

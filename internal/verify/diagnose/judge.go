@@ -8,6 +8,7 @@ import (
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/config/condition"
+	"github.com/mpiport/mpiport/internal/config/rule"
 	"github.com/mpiport/mpiport/internal/config/version"
 )
 
@@ -30,8 +31,8 @@ type Finding struct {
 	finding.Finding
 	File string `json:"file"`
 	// Count is how often the message stands in the logs.
-	Count      int        `json:"count"`
-	Confidence Confidence `json:"confidence"`
+	Count      int             `json:"count"`
+	Confidence rule.Confidence `json:"confidence"`
 
 	// support is 1 if the facts agree and -1 if they disagree.
 	support int
@@ -63,13 +64,13 @@ func (l *Log) judge(known Known, from origin) []Finding {
 			found = append(found, f)
 		}
 	}
-	isFaint := func(f Finding) bool { return f.sign.Confidence == Faint }
+	isFaint := func(f Finding) bool { return f.sign.Confidence == rule.Faint }
 	if !known.Failed && !slices.ContainsFunc(found, func(f Finding) bool { return isFatal(f) && !isFaint(f) }) {
 		return bestOfEach(slices.DeleteFunc(found, isFaint))
 	}
 	for i, f := range found {
 		if f.sign.FatalIfFailed {
-			found[i].Severity, found[i].Confidence = finding.Fatal, Possible
+			found[i].Severity, found[i].Confidence = finding.Fatal, rule.Possible
 		}
 	}
 	return bestOfEach(found)
@@ -78,28 +79,28 @@ func (l *Log) judge(known Known, from origin) []Finding {
 func isFatal(f Finding) bool { return f.Severity == finding.Fatal }
 
 func (j judge) weigh(s *watchedSign) (Finding, bool) {
-	f := Finding{File: j.Name, Confidence: cmp.Or(s.Confidence, Certain), sign: s}
-	if s.rule.Off || !j.findEvidence(s, &f) || !j.applies(s) {
+	f := Finding{File: j.Name, Confidence: cmp.Or(s.Confidence, rule.Certain), sign: s}
+	if !j.findEvidence(s, &f) || !j.applies(s) {
 		return f, false
 	}
-	f.ID, f.Severity = s.id, cmp.Or(s.Severity, s.rule.Severity)
-	f.Cause, f.Confirm, f.Remedy = cmp.Or(s.Cause, s.rule.Cause), cmp.Or(s.Confirm, s.rule.Confirm), j.remedy(s)
+	f.ID, f.Severity = s.ID, cmp.Or(s.Severity, s.Rule.Severity)
+	f.Cause, f.Confirm, f.Remedy = cmp.Or(s.Cause, s.Rule.Cause), cmp.Or(s.Confirm, s.Rule.Confirm), j.remedy(s)
 	if j.Passed && isFatal(f) && !s.EvenIfPassed {
 		return f, false
 	}
 	switch {
-	case s.symptom:
+	case s.Symptom:
 	case j.supports(s):
 		f.support, f.Cause = 1, f.Cause+" The node's facts agree."
-		if f.Confidence == Possible {
-			f.Confidence = Likely
+		if f.Confidence == rule.Possible {
+			f.Confidence = rule.Likely
 		}
 	case j.rulesOut(s):
 		// Plain words still stand, as the facts may be from another node, user or day.
-		if f.Confidence != Certain {
+		if f.Confidence != rule.Certain {
 			return f, false
 		}
-		f.support, f.Confidence, f.Cause = -1, Possible, f.Cause+" The node's facts disagree: was it probed as the job ran?"
+		f.support, f.Confidence, f.Cause = -1, rule.Possible, f.Cause+" The node's facts disagree: was it probed as the job ran?"
 	}
 	return f, true
 }
@@ -107,7 +108,7 @@ func (j judge) weigh(s *watchedSign) (Finding, bool) {
 // findEvidence quotes the sign's first line, and counts its commonest wording.
 func (j judge) findEvidence(s *watchedSign, f *Finding) bool {
 	if s.Test != nil {
-		i := slices.IndexFunc(j.Tests, func(t FailedTest) bool { return t.Log == j.Name && s.Test.matches(t) })
+		i := slices.IndexFunc(j.Tests, func(t FailedTest) bool { return t.Log == j.Name && t.matches(s.Test) })
 		if i >= 0 {
 			f.Evidence, f.Count = j.Tests[i].String(), 1
 		}
@@ -136,7 +137,7 @@ func (j judge) applies(s *watchedSign) bool {
 	switch {
 	case len(s.needs) > 0 && !slices.ContainsFunc(s.needs, j.has), slices.ContainsFunc(s.unless, j.has):
 		return false
-	case len(s.Stack) > 0 && !j.isFrom(s.Stack) && (j.from.stack != "" || !s.symptom):
+	case len(s.Stack) > 0 && !j.isFrom(s.Stack) && (j.from.stack != "" || !s.Symptom):
 		return false
 	case s.Except.TestsFacts() && j.onEveryHost(s.Except):
 		return false
@@ -152,13 +153,13 @@ func (j judge) isFrom(stacks []string) bool {
 
 func (j judge) supports(s *watchedSign) bool {
 	probed := func(host facts.Node) bool {
-		return slices.ContainsFunc(host.Findings, func(f finding.Finding) bool { return f.ID == s.id && f.Severity != finding.Harmless })
+		return slices.ContainsFunc(host.Findings, func(f finding.Finding) bool { return f.ID == s.ID && f.Severity != finding.Harmless })
 	}
-	return slices.ContainsFunc(j.Hosts, probed) || s.rule.SupportedBy.TestsFacts() && j.onAnyHost(s.rule.SupportedBy)
+	return slices.ContainsFunc(j.Hosts, probed) || s.Rule.SupportedBy.TestsFacts() && j.onAnyHost(s.Rule.SupportedBy)
 }
 
 func (j judge) rulesOut(s *watchedSign) bool {
-	return s.rule.RuledOutBy.TestsFacts() && j.onEveryHost(s.rule.RuledOutBy)
+	return s.Rule.RuledOutBy.TestsFacts() && j.onEveryHost(s.Rule.RuledOutBy)
 }
 
 // holds lets an unknown version meet any range. An unknown fact matches nothing.
@@ -184,24 +185,24 @@ func (j judge) remedy(s *watchedSign) string {
 		return s.Remedy
 	}
 	var own, all []string
-	for _, cure := range s.rule.Cures {
+	for _, cure := range s.Rule.Cures {
 		all = append(all, cure.Remedy)
 		if j.isFrom(cure.Stack) && j.onAnyHost(cure.When) {
 			own = append(own, cure.Remedy)
 		}
 	}
 	if len(own) == 0 && j.from.stack == "" {
-		return strings.Join(append([]string{s.rule.Remedy}, all...), " ")
+		return strings.Join(append([]string{s.Rule.Remedy}, all...), " ")
 	}
-	return strings.Join(append(own, s.rule.Remedy), " ")
+	return strings.Join(append(own, s.Rule.Remedy), " ")
 }
 
 // bestOfEach sorts by harm, then by confidence, then by place: the first complaint is most often the cause.
 func bestOfEach(found []Finding) []Finding {
 	slices.SortStableFunc(found, func(a, b Finding) int {
 		return cmp.Or(
-			slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity),
-			slices.Index(confidences, a.Confidence)-slices.Index(confidences, b.Confidence),
+			slices.Index(rule.Severities, a.Severity)-slices.Index(rule.Severities, b.Severity),
+			slices.Index(rule.Confidences, a.Confidence)-slices.Index(rule.Confidences, b.Confidence),
 			b.support-a.support,
 			a.order()-b.order(),
 		)
@@ -216,7 +217,7 @@ func bestOfEach(found []Finding) []Finding {
 }
 
 func (f Finding) order() int {
-	if f.sign.symptom {
+	if f.sign.Symptom {
 		return 2*f.Line - 1
 	}
 	return 2 * f.Line

@@ -1,45 +1,49 @@
 package diagnose
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/mpiport/mpiport/internal/config/rule"
+)
 
 // matchAt tries the phrase where an anchor of the given length has ended, and returns what it spans.
-func (p *Phrase) matchAt(text []byte, anchorEnd, length int) (start, end int, ok bool) {
+func (w *watch) matchAt(text []byte, anchorEnd, length int) (start, end int, ok bool) {
 	if length < maxAnchor {
-		end, ok = p.walk(text, p.anchor+1, anchorEnd, 1)
+		end, ok = w.walk(text, w.anchor+1, anchorEnd, 1)
 	} else {
-		end, ok = p.walk(text, p.anchor, back(text, anchorEnd, length), 1)
+		end, ok = w.walk(text, w.anchor, back(text, anchorEnd, length), 1)
 	}
 	if !ok {
 		return 0, 0, false
 	}
-	start, ok = p.walk(text, p.anchor-1, back(text, anchorEnd, length)-1, -1)
+	start, ok = w.walk(text, w.anchor-1, back(text, anchorEnd, length)-1, -1)
 	return start + 1, end, ok
 }
 
 // walk matches the parts from the i'th on, rightwards if step is 1 and leftwards if it
 // is -1. It starts at text[at], and returns the first place that it has not used.
-func (p *Phrase) walk(text []byte, i, at, step int) (int, bool) {
-	if i < 0 || i == len(p.parts) {
+func (w *watch) walk(text []byte, i, at, step int) (int, bool) {
+	if i < 0 || i == len(w.phrase.Parts) {
 		// errno = 1 is not errno = 14.
 		return at, !isDigit(byteAt(text, at)) || !isDigit(byteAt(text, at-step))
 	}
-	part := &p.parts[i]
+	part := &w.phrase.Parts[i]
 	switch {
-	case part.gap > 0:
-		return p.walkGap(text, i, at, step)
-	case part.words == nil:
+	case part.Gap > 0:
+		return w.walkGap(text, i, at, step)
+	case part.Words == nil:
 		first := skip(text, at, step)
-		for at = first; isDigit(byteAt(text, at)) || part.version && at != first && inVersion(byteAt(text, at)); {
+		for at = first; isDigit(byteAt(text, at)) || part.Version && at != first && inVersion(byteAt(text, at)); {
 			at += step
 		}
-		if at == first || part.above > 0 && !exceeds(text[min(first, at+1):max(first+1, at)], part.above) {
+		if at == first || part.Above > 0 && !exceeds(text[min(first, at+1):max(first+1, at)], part.Above) {
 			return 0, false
 		}
-		return p.walk(text, i+step, at, step)
+		return w.walk(text, i+step, at, step)
 	}
-	for _, words := range part.words {
+	for _, words := range part.Words {
 		if next, same := walkWords(text, words, at, step); same {
-			if end, ok := p.walk(text, i+step, next, step); ok {
+			if end, ok := w.walk(text, i+step, next, step); ok {
 				return end, true
 			}
 		}
@@ -47,10 +51,10 @@ func (p *Phrase) walk(text []byte, i, at, step int) (int, bool) {
 	return 0, false
 }
 
-func (p *Phrase) walkGap(text []byte, i, at, step int) (int, bool) {
+func (w *watch) walkGap(text []byte, i, at, step int) (int, bool) {
 	// Most places are ruled out by their first letter.
 	var opens [2]uint64
-	next := p.parts[i+step].words
+	next := w.phrase.Parts[i+step].Words
 	if next == nil || slices.Contains(next, "") {
 		opens = [2]uint64{^uint64(0), ^uint64(0)}
 	} else {
@@ -62,14 +66,14 @@ func (p *Phrase) walkGap(text []byte, i, at, step int) (int, bool) {
 			opens[c>>6&1] |= 1 << (c & 63)
 		}
 	}
-	for left := p.parts[i].gap; left >= 0 && uint(at) < uint(len(text)); at += step {
-		c := folded[text[at]]
+	for left := w.phrase.Parts[i].Gap; left >= 0 && uint(at) < uint(len(text)); at += step {
+		c := rule.Folded[text[at]]
 		if c == 0 {
 			continue
 		}
 		left--
 		if opens[c>>6&1]>>(c&63)&1 != 0 {
-			if end, ok := p.walk(text, i+step, at, step); ok {
+			if end, ok := w.walk(text, i+step, at, step); ok {
 				return end, true
 			}
 		}
@@ -86,7 +90,7 @@ func walkWords(text []byte, words string, at, step int) (int, bool) {
 		if uint(at) >= uint(len(text)) {
 			return 0, false
 		}
-		if c := folded[text[at]]; c == words[i] {
+		if c := rule.Folded[text[at]]; c == words[i] {
 			i += step
 		} else if c != 0 {
 			return 0, false
@@ -106,7 +110,7 @@ func exceeds(digits []byte, bound int) bool {
 }
 
 func skip(text []byte, at, step int) int {
-	for uint(at) < uint(len(text)) && folded[text[at]] == 0 {
+	for uint(at) < uint(len(text)) && rule.Folded[text[at]] == 0 {
 		at += step
 	}
 	return at
@@ -127,7 +131,7 @@ func inVersion(c byte) bool { return isLetter(c) || c == '.' || c == '-' }
 // back steps over n bytes that count.
 func back(text []byte, at, n int) int {
 	for n > 0 {
-		if at--; folded[text[at]] != 0 {
+		if at--; rule.Folded[text[at]] != 0 {
 			n--
 		}
 	}

@@ -40,7 +40,7 @@ func (l *Log) origin(known Known) origin {
 			if t.like.IsZero() {
 				t.like = clue.Like
 			}
-			if m := versionAtEnd.FindStringSubmatch(s.words); m != nil && t.version.IsZero() && strings.HasSuffix(l.rules.watches[watch].phrase.text, "{version}") {
+			if m := versionAtEnd.FindStringSubmatch(s.words); m != nil && t.version.IsZero() && strings.HasSuffix(l.rules.watches[watch].phrase.Text, "{version}") {
 				t.version, _ = version.Parse(m[1]) // what is no version stays unknown
 			}
 		}
@@ -48,14 +48,14 @@ func (l *Log) origin(known Known) origin {
 	var libraries []string
 	best := &tally{}
 	for _, t := range tallies {
-		stack := l.rules.Stacks[t.stack]
+		stack := l.rules.stacks[t.stack]
 		if i := slices.IndexFunc(tallies, func(base *tally) bool { return base.stack == stack.BasedOn }); i >= 0 {
 			t.clues += tallies[i].clues
 		}
 	}
 	for _, t := range tallies {
 		switch {
-		case l.rules.Stacks[t.stack].Library:
+		case l.rules.stacks[t.stack].Library:
 			libraries = append(libraries, t.stack)
 		case known.Stack == t.stack, known.Stack == "" && t.clues > best.clues:
 			best = t

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/config/rule"
 )
 
 // Report is the diagnosis of some logs.
@@ -61,11 +62,11 @@ func summarise(found []Finding) (summary string, undecided bool) {
 		return "No rule matches. If the job failed, the log cannot decide why.", false
 	case !isFatal(found[0]):
 		return "Nothing here is fatal to the MPI stack or the node.", false
-	case found[0].Confidence == Certain:
+	case found[0].Confidence == rule.Certain:
 		return "The cause is " + found[0].ID + ".", false
-	case found[0].Confidence == Likely:
+	case found[0].Confidence == rule.Likely:
 		return "The likely cause is " + found[0].ID + "; confirm it first.", false
-	case found[0].Confidence == Effect:
+	case found[0].Confidence == rule.Effect:
 		return "The log cannot decide: it shows that something failed, but not why.", true
 	}
 	return "The log cannot decide: these are candidates, best first.", true
@@ -101,7 +102,7 @@ func (r Report) WriteText(w io.Writer) error {
 func (f Finding) Cited() finding.Finding {
 	cited := f.Finding
 	cited.Evidence = fmt.Sprintf("%s (%s)", f.Evidence, f.File)
-	if f.Confidence == Possible || f.Confidence == Faint {
+	if f.Confidence == rule.Possible || f.Confidence == rule.Faint {
 		cited.Cause += " This is a candidate: the log cannot decide."
 	}
 	return cited

@@ -177,7 +177,7 @@ func (l *Log) findHits() {
 			if w.role == presence && l.lastEnd[anchor.watch] > 0 {
 				continue
 			}
-			if start, end, ok := w.phrase.matchAt(text, at, anchor.length); ok {
+			if start, end, ok := w.matchAt(text, at, anchor.length); ok {
 				l.hits = append(l.hits, hit{anchor.watch, start, end, at})
 			}
 		}
@@ -225,4 +225,21 @@ func (l *Log) line(p place) int {
 		return p.cr + 1
 	}
 	return p.lf + 1
+}
+
+// tryPatterns takes the line that ends the text, with its prefix and without.
+func (l *Log) tryPatterns(start, prefix int) {
+	line := l.text[start:]
+	for _, watch := range l.rules.patterns {
+		if !l.rules.watches[watch].sign.Pattern.Matches(line, prefix) {
+			continue
+		}
+		s := l.seen[watch]
+		if s == nil {
+			s = &sighting{first: l.placeOf(start), evidence: safe(string(line[prefix:min(len(line), prefix+marginBytes)]))}
+			l.seen[watch] = s
+		}
+		s.count++
+		s.last = l.dropped.offset + int64(start)
+	}
 }

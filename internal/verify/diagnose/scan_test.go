@@ -15,6 +15,8 @@ import (
 
 	xunicode "golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"github.com/mpiport/mpiport/internal/config/rule"
 )
 
 var prefixes = []string{
@@ -135,12 +137,12 @@ func FuzzLog(f *testing.F) {
 func FuzzPhrase(f *testing.F) {
 	f.Add("some {a|b|} * words {n>9} ** {version}", "some a x words 10 y 1.2")
 	f.Fuzz(func(t *testing.T, phrase, text string) {
-		var p Phrase
+		var p rule.Phrase
 		if p.UnmarshalText([]byte(phrase)) != nil {
 			return
 		}
 		rules := &Rules{}
-		rules.watch(&Sign{}, counted, p)
+		rules.watch(&rule.Sign{}, counted, p)
 		log := rules.NewLog("log")
 		_, _ = io.WriteString(log, text)
 		log.End()

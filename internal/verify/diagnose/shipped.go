@@ -7,6 +7,7 @@ import (
 	"github.com/mpiport/mpiport"
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/config/rule"
 )
 
 var shipped = struct {
@@ -19,7 +20,7 @@ func Shipped(r *recipe.Recipe) *Rules {
 	shipped.Lock()
 	defer shipped.Unlock()
 	if shipped.byRecipe[r] == nil {
-		shipped.byRecipe[r] = must(Load(shippedDocuments(), []*recipe.Recipe{r}))
+		shipped.byRecipe[r] = Compile(must(rule.Load(shippedDocuments(), []*recipe.Recipe{r})))
 	}
 	return shipped.byRecipe[r]
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/config/rule"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/diagnose"
 )
@@ -60,7 +61,7 @@ func (s *session) explain(ctx context.Context, tests []result.Test) []finding.Fi
 		case f.ID == launcherMismatch && own >= 0:
 			// The session knows the plug-ins of the install and of Slurm, and the log does not.
 			causes = slices.Insert(causes, 0, s.findings[own])
-		case f.Confidence == diagnose.Effect || f.Confidence == diagnose.Faint:
+		case f.Confidence == rule.Effect || f.Confidence == rule.Faint:
 			effects = append(effects, f.Cited())
 		default:
 			causes = append(causes, f.Cited())
@@ -99,7 +100,7 @@ func (s *session) diagnoseFailures(ctx context.Context, tests []result.Test) []d
 	}
 	// Where a test hung or saw wrong data, it was we who killed the ranks.
 	return slices.DeleteFunc(diagnose.Explain(logs, known).Findings, func(f diagnose.Finding) bool {
-		return f.Severity != finding.Fatal || f.Confidence == diagnose.Effect && !died
+		return f.Severity != finding.Fatal || f.Confidence == rule.Effect && !died
 	})
 }
 

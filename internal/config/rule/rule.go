@@ -1,7 +1,9 @@
-// Package diagnose names the failures in configure, compile and run logs, by the rules in rules/.
-package diagnose
+// Package rule is the format of the files under rules/, which say how a failure shows in a log.
+package rule
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/mpiport/mpiport/finding"
@@ -10,12 +12,6 @@ import (
 	"github.com/mpiport/mpiport/internal/config/condition"
 	"github.com/mpiport/mpiport/internal/config/version"
 )
-
-// file is one under rules/.
-type file struct {
-	Rules  map[string]*Rule  `toml:"rule"`
-	Stacks map[string]*Stack `toml:"stack"`
-}
 
 // Rule is one kind of failure. Its key is the finding's id.
 type Rule struct {
@@ -63,8 +59,8 @@ type Sign struct {
 	EvenIfPassed bool         `toml:"even_if_passed"`
 	Pos          tomlfile.Pos `toml:"-"`
 
-	// symptom marks a recipe's, whose words are complete and come before a rule's.
-	symptom bool
+	// Symptom marks a recipe's, whose words are complete and come before a rule's.
+	Symptom bool `toml:"-"`
 }
 
 // TestSign describes a failed smoke test. A key that is left out matches all.
@@ -116,10 +112,15 @@ const (
 	Faint    Confidence = "faint"
 )
 
+// Confidences and Severities are in the order of rank.
 var (
-	confidences = []Confidence{Certain, Likely, Possible, Effect, Faint}
-	severities  = []finding.Severity{finding.Fatal, finding.Slow, finding.Harmless}
-	failures    = []string{"crash", "hang", "corrupt", "launch"}
+	Confidences = []Confidence{Certain, Likely, Possible, Effect, Faint}
+	Severities  = []finding.Severity{finding.Fatal, finding.Slow, finding.Harmless}
+)
+
+var (
+	failures = []string{"crash", "hang", "corrupt", "launch"}
+	validID  = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]*$`)
 )
 
 func (r *Rule) validate(id string, stacks []string) error {
@@ -137,7 +138,7 @@ func (r *Rule) validate(id string, stacks []string) error {
 	if len(r.Signs) == 0 {
 		return r.Pos.Errorf(`rule %s can never match; add [[rule.%[1]s.sign]] with says = ["words of the message"]`, id)
 	}
-	errs := []error{checkChoices(r.Pos, "severity", severities, r.Severity)}
+	errs := []error{checkChoices(r.Pos, "severity", Severities, r.Severity)}
 	for _, s := range r.Signs {
 		errs = append(errs, s.validate(stacks))
 	}
@@ -147,11 +148,11 @@ func (r *Rule) validate(id string, stacks []string) error {
 		}
 		errs = append(errs, checkChoices(c.Pos, "stack", stacks, c.Stack...))
 	}
-	return firstError(errs)
+	return cmp.Or(errs...)
 }
 
 func (s Sign) validate(stacks []string) error {
-	switch hasWords := len(s.Says) > 0 || s.Pattern.re != nil; {
+	switch hasWords := len(s.Says) > 0 || !s.Pattern.IsZero(); {
 	case !hasWords && s.Test == nil:
 		return s.Pos.Errorf(`this sign looks for nothing; add says = ["words of the message"]`)
 	case hasWords && s.Test != nil:
@@ -160,14 +161,23 @@ func (s Sign) validate(stacks []string) error {
 		return s.Pos.Key("not_near").Errorf("not_near works only with says; use unless")
 	}
 	errs := []error{
-		checkChoices(s.Pos, "severity", severities, s.Severity),
-		checkChoices(s.Pos, "confidence", confidences, s.Confidence),
+		checkChoices(s.Pos, "severity", Severities, s.Severity),
+		checkChoices(s.Pos, "confidence", Confidences, s.Confidence),
 		checkChoices(s.Pos, "stack", stacks, s.Stack...),
 	}
 	if s.Test != nil {
 		errs = append(errs, checkChoices(s.Test.Pos, "failure", failures, s.Test.Failure...))
 	}
-	return firstError(errs)
+	return cmp.Or(errs...)
+}
+
+func (s *Stack) validate(stacks []string) error {
+	for _, clue := range s.Clues {
+		if len(clue.Says) == 0 {
+			return clue.Pos.Errorf(`this clue looks for nothing; add says = ["words that only this stack prints"]`)
+		}
+	}
+	return checkChoices(s.Pos, "based_on", stacks, s.BasedOn)
 }
 
 // checkChoices lets a value be left out.
@@ -179,15 +189,6 @@ func checkChoices[T ~string](pos tomlfile.Pos, key string, valid []T, values ...
 				names = append(names, string(name))
 			}
 			return pos.Key(key).Errorf("%s", usage.Unknown(key, string(value), names))
-		}
-	}
-	return nil
-}
-
-func firstError(errs []error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
 		}
 	}
 	return nil

@@ -1,4 +1,5 @@
-package source
+// Package git reads repositories through the git program.
+package git
 
 import (
 	"context"

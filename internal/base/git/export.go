@@ -1,4 +1,4 @@
-package source
+package git
 
 import (
 	"bufio"

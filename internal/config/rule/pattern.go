@@ -1,4 +1,4 @@
-package diagnose
+package rule
 
 import (
 	"bytes"
@@ -48,20 +48,10 @@ func requiredLiteral(tree *syntax.Regexp) (longest string) {
 	return longest
 }
 
-// tryPatterns takes the line that ends the text, with its prefix and without.
-func (l *Log) tryPatterns(start, prefix int) {
-	line := l.text[start:]
-	for _, watch := range l.rules.patterns {
-		p := l.rules.watches[watch].sign.Pattern
-		if !bytes.Contains(line, p.literal) || !p.re.Match(line) && (prefix == 0 || !p.re.Match(line[prefix:])) {
-			continue
-		}
-		s := l.seen[watch]
-		if s == nil {
-			s = &sighting{first: l.placeOf(start), evidence: safe(string(line[prefix:min(len(line), prefix+marginBytes)]))}
-			l.seen[watch] = s
-		}
-		s.count++
-		s.last = l.dropped.offset + int64(start)
-	}
+// IsZero reports whether no pattern was given.
+func (p Pattern) IsZero() bool { return p.re == nil }
+
+// Matches tries a line with its prefix, which is so many bytes long, and without.
+func (p Pattern) Matches(line []byte, prefix int) bool {
+	return bytes.Contains(line, p.literal) && (p.re.Match(line) || prefix > 0 && p.re.Match(line[prefix:]))
 }

@@ -1,4 +1,4 @@
-package diagnose
+package rule
 
 import (
 	"errors"
@@ -17,9 +17,9 @@ const (
 	minWords = 4
 )
 
-// folded maps a byte to its lower case, or to 0 if matching passes over it. Passing over
+// Folded maps a byte to its lower case, or to 0 if matching passes over it. Passing over
 // spaces and line ends is what makes wrapping harmless, and quotes differ with the locale.
-var folded = func() (table [256]byte) {
+var Folded = func() (table [256]byte) {
 	for c := byte('!'); c <= '~'; c++ {
 		if !strings.ContainsRune("'\"`*{|}", rune(c)) {
 			table[c] = strings.ToLower(string(c))[0]
@@ -31,7 +31,7 @@ var folded = func() (table [256]byte) {
 func fold(text string) string {
 	kept := make([]byte, 0, len(text))
 	for i := range len(text) {
-		if c := folded[text[i]]; c != 0 {
+		if c := Folded[text[i]]; c != 0 {
 			kept = append(kept, c)
 		}
 	}
@@ -40,69 +40,69 @@ func fold(text string) string {
 
 // Phrase is the wording of a message: words, {either|or}, {n}, {n>9}, {version}, and the gaps * and **.
 type Phrase struct {
-	text  string
-	parts []part
-	// anchor is the part that the automaton looks for.
-	anchor int
+	Text  string
+	Parts []Part
+	// Anchor is the index of the part with the longest words.
+	Anchor int
 }
 
-// part is one of: a choice of folded words, a gap, a number or a version.
-type part struct {
-	words           []string
-	gap             int
-	number, version bool
-	// above, if not 0, is what a number must exceed.
-	above int
+// Part is one of: a choice of folded words, a gap, a number or a version.
+type Part struct {
+	Words           []string
+	Gap             int
+	Number, Version bool
+	// Above, if not 0, is what a number must exceed.
+	Above int
 }
 
-// shortest is the length of the shortest choice, or 0 for a part without words.
-func (p part) shortest() int {
-	if p.words == nil {
+// Shortest is the length of the shortest choice, or 0 for a part without words.
+func (p Part) Shortest() int {
+	if p.Words == nil {
 		return 0
 	}
-	return len(slices.MinFunc(p.words, func(a, b string) int { return len(a) - len(b) }))
+	return len(slices.MinFunc(p.Words, func(a, b string) int { return len(a) - len(b) }))
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (p *Phrase) UnmarshalText(text []byte) error {
-	*p = Phrase{text: string(text)}
+	*p = Phrase{Text: string(text)}
 	gaps, best := 0, 0
-	for rest := p.text; rest != ""; {
+	for rest := p.Text; rest != ""; {
 		next, after, err := cutPart(rest)
 		if err != nil {
-			return fmt.Errorf("in %q, %w", p.text, err)
+			return fmt.Errorf("in %q, %w", p.Text, err)
 		}
 		rest = after
-		if slices.Equal(next.words, []string{""}) {
+		if slices.Equal(next.Words, []string{""}) {
 			continue
 		}
-		if next.gap > 0 {
+		if next.Gap > 0 {
 			gaps++
 		}
-		if next.shortest() > best {
-			p.anchor, best = len(p.parts), next.shortest()
+		if next.Shortest() > best {
+			p.Anchor, best = len(p.Parts), next.Shortest()
 		}
-		p.parts = append(p.parts, next)
+		p.Parts = append(p.Parts, next)
 	}
 	switch {
 	case best < minWords:
-		return fmt.Errorf("%q would match too much; give at least %d letters of the message in a row", p.text, minWords)
+		return fmt.Errorf("%q would match too much; give at least %d letters of the message in a row", p.Text, minWords)
 	case gaps > maxGaps:
-		return fmt.Errorf("%q has more than the limit of %d gaps; shorten it", p.text, maxGaps)
-	case p.parts[0].gap > 0 || p.parts[len(p.parts)-1].gap > 0:
-		return fmt.Errorf("%q begins or ends with a gap; remove that *, as a phrase matches anywhere", p.text)
+		return fmt.Errorf("%q has more than the limit of %d gaps; shorten it", p.Text, maxGaps)
+	case p.Parts[0].Gap > 0 || p.Parts[len(p.Parts)-1].Gap > 0:
+		return fmt.Errorf("%q begins or ends with a gap; remove that *, as a phrase matches anywhere", p.Text)
 	}
 	return nil
 }
 
-func cutPart(text string) (p part, rest string, err error) {
+func cutPart(text string) (p Part, rest string, err error) {
 	switch text[0] {
 	case '*':
 		rest = strings.TrimLeft(text, "*")
 		if len(text)-len(rest) > 1 {
-			return part{gap: longGap}, rest, nil
+			return Part{Gap: longGap}, rest, nil
 		}
-		return part{gap: shortGap}, rest, nil
+		return Part{Gap: shortGap}, rest, nil
 	case '}', '|':
 		return p, "", fmt.Errorf("%c stands outside braces; write choices as {this|that}, and leave the log's own %[1]c out", text[0])
 	case '{':
@@ -111,18 +111,18 @@ func cutPart(text string) (p part, rest string, err error) {
 			return p, "", errors.New("braces must close, and hold only words; write {this|that}, {n} or {version}")
 		}
 		if bound, bounded := strings.CutPrefix(inside, "n>"); bounded {
-			if p.above, err = strconv.Atoi(bound); err != nil {
+			if p.Above, err = strconv.Atoi(bound); err != nil {
 				return p, "", errors.New("n> needs a whole number; write one such as {n>65535}")
 			}
 			inside = "n"
 		}
-		if p.number, p.version = inside == "n", inside == "version"; !p.number && !p.version {
+		if p.Number, p.Version = inside == "n", inside == "version"; !p.Number && !p.Version {
 			for choice := range strings.SplitSeq(inside, "|") {
-				p.words = append(p.words, fold(choice))
+				p.Words = append(p.Words, fold(choice))
 			}
 		}
 		return p, rest, nil
 	}
 	end := strings.IndexAny(text+"*", "*{|}")
-	return part{words: []string{fold(text[:end])}}, text[end:], nil
+	return Part{Words: []string{fold(text[:end])}}, text[end:], nil
 }
