@@ -16,13 +16,13 @@ const argumentFlag = "arg"
 
 func launchFlags(flags *pflag.FlagSet, t *driver.Tests) {
 	flags.StringVar(&t.Program, "program", "", "run your own `FILE`: a C source or a built executable; its arguments may follow --")
-	flags.Var(arguments{&t.LaunchOptions}, argumentFlag, "give --program the argument `WORD`; may repeat")
+	flags.Var(arguments{&t.Options}, argumentFlag, "give --program the argument `WORD`; may repeat")
 	flags.StringVar(&t.Stdin, "stdin", "", "give rank 0 of --program `FILE` as its standard input")
 	flags.StringVar(&t.Launcher, "launcher", "", "start ranks with the recipe's launcher `NAME`, such as mpiexec, srun or srun:pmi2")
 }
 
 // arguments is --arg. It also leads from a command to its options.
-type arguments struct{ *smoke.LaunchOptions }
+type arguments struct{ *smoke.Options }
 
 func (arguments) Type() string         { return "WORD" }
 func (a arguments) String() string     { return strings.Join(a.Arguments, " ") }

@@ -16,7 +16,6 @@ import (
 	"github.com/mpiport/mpiport/internal/install/tune"
 	"github.com/mpiport/mpiport/internal/install/userenv"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // Environment is the report of env.
@@ -81,7 +80,7 @@ func (d *Driver) factsOfUsers(ctx context.Context, p *platform.Platform, file st
 	return d.probe(ctx, p, on, 0)
 }
 
-func settingsOf(i smoke.Install, m install.Manifest, hosts []facts.Node, moved bool) (userenv.Settings, error) {
+func settingsOf(i install.Install, m install.Manifest, hosts []facts.Node, moved bool) (userenv.Settings, error) {
 	use, err := i.UsageOn(slices.DeleteFunc(slices.Clone(hosts), func(host facts.Node) bool { return host.Error != "" }))
 	if err != nil {
 		return userenv.Settings{}, err

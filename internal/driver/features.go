@@ -52,11 +52,3 @@ func (d *Driver) checkFeaturesHere(ctx context.Context, j job) error {
 	}
 	return d.checkFeatures(ctx, here, j.plan.Recipe, j.cell)
 }
-
-// useModulesOf loads the modules that an install was built with, which its wrappers need.
-func (d *Driver) useModulesOf(ctx context.Context, prefix string) {
-	m, _ := install.ReadManifest(prefix) // a vendor's names none
-	if _, err := d.loadModules(ctx, m.Compiler.Modules); err != nil {
-		d.say("%s was built with modules: %v", prefix, err)
-	}
-}

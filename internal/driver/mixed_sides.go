@@ -28,7 +28,7 @@ type side struct {
 	cells Cells
 }
 
-func newSide(p *platform.Platform, i smoke.Install, cell *report.Cell) *side {
+func newSide(p *platform.Platform, i install.Install, cell *report.Cell) *side {
 	return &side{Side: smoke.Side{Install: i, Platform: p.Name, RunsOn: append([]string{p.Arch}, p.RunsOn...)}, platform: p, cell: cell}
 }
 
@@ -122,7 +122,7 @@ func (d *Driver) refusalOf(near, far *side) (*result.MixedRefusal, error) {
 func (d *Driver) mixingAdvice() string {
 	for _, r := range d.Catalog.Recipes() {
 		for _, release := range r.Releases {
-			if smoke.RuledOut(smoke.Install{Recipe: r, Version: release.Version}) != nil {
+			if smoke.RuledOut(install.Install{Recipe: r, Version: release.Version}) != nil {
 				continue
 			}
 			advice := "For a mixed job, use --stack " + r.Name + "@" + release.Version.String()

@@ -19,7 +19,6 @@ import (
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 // Smoke tests installs that are already there: those of the cells, or the one at cells.Prefix.
@@ -104,7 +103,7 @@ func (d *Driver) identify(ctx context.Context, cells Cells) (s identified, err e
 	if err != nil {
 		return s, err
 	}
-	if s.install, err = smoke.Identify(ctx, prefix, recipes); err != nil {
+	if s.install, err = install.Identify(ctx, prefix, recipes); err != nil {
 		return s, err
 	}
 	if s.platform, err = d.platformOf(prefix, cells.Platform, m.Platform); err != nil {

@@ -35,7 +35,7 @@ func (t Tests) on() On { return On{t.Spec, t.Nodes, t.PerNode, t.Slurm} }
 
 // subject is an install to test, and the cell that receives the outcome.
 type subject struct {
-	install smoke.Install
+	install install.Install
 	cell    *report.Cell
 }
 
@@ -129,8 +129,8 @@ func (d *Driver) testOne(ctx context.Context, n node.Node, hosts []facts.Node, s
 }
 
 // smokeRequest gives an install's tests the site's rules and the stack's source, and loads its modules.
-func (d *Driver) smokeRequest(ctx context.Context, i smoke.Install, tests Tests, n node.Node, hosts []facts.Node, work string) (smoke.Request, error) {
-	d.useModulesOf(ctx, i.Prefix)
+func (d *Driver) smokeRequest(ctx context.Context, i install.Install, tests Tests, n node.Node, hosts []facts.Node, work string) (smoke.Request, error) {
+	i = i.WithModules(ctx)
 	rules, err := d.Catalog.Rules()
 	if err != nil {
 		return smoke.Request{}, err
@@ -139,13 +139,13 @@ func (d *Driver) smokeRequest(ctx context.Context, i smoke.Install, tests Tests,
 }
 
 // installOf describes what a plan has left at prefix.
-func installOf(p *plan.Plan, prefix string, options map[string]string) smoke.Install {
+func installOf(p *plan.Plan, prefix string, options map[string]string) install.Install {
 	t := p.Toolchain
-	return smoke.Install{Prefix: prefix, Recipe: p.Recipe, Version: p.Release.Version, Options: options, Cross: t.Cross, CC: t.CC, FC: t.FC}
+	return install.Install{Prefix: prefix, Recipe: p.Recipe, Version: p.Release.Version, Options: options, Cross: t.Cross, CC: t.CC, FC: t.FC}
 }
 
 // sourceOf fetches and unpacks the release that an install is of.
-func (d *Driver) sourceOf(i smoke.Install) func(ctx context.Context, dir string) error {
+func (d *Driver) sourceOf(i install.Install) func(ctx context.Context, dir string) error {
 	return func(ctx context.Context, dir string) error {
 		release, err := i.Recipe.Release(i.Version)
 		if err != nil {

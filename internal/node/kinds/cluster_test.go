@@ -19,6 +19,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testcluster"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/node/survey"
@@ -222,13 +223,13 @@ func checkMPI(t *testing.T, n node.Node) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			install, err := smoke.Identify(t.Context(), "/usr", []*recipe.Recipe{r})
+			found, err := install.Identify(t.Context(), "/usr", []*recipe.Recipe{r})
 			if err != nil {
 				t.Fatal(err)
 			}
 			spy := &launchSpy{Node: n}
 			result, err := smoke.Run(t.Context(), smoke.Request{
-				Install: install, Node: spy, WorkDir: t.TempDir(),
+				Install: found, Node: spy, WorkDir: t.TempDir(),
 				Options: smoke.Options{Tests: []string{"startup"}, Nodes: 2, PerNode: 1},
 			})
 			if err != nil || !result.Passed() {

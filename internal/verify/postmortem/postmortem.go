@@ -3,7 +3,6 @@ package postmortem
 
 import (
 	"context"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"os"
@@ -42,7 +41,7 @@ type Examiner struct {
 	// RankVariables name the variables from which a process's rank can be read, best first.
 	RankVariables []string
 	// Machine is that of the ranks, if it is known.
-	Machine elf.Machine
+	Machine string
 
 	jobs, kept int
 	keptBytes  int64
@@ -130,7 +129,7 @@ func (x *examination) examineHost(ctx context.Context, scene node.Session) {
 
 func (x *examination) examineCore(ctx context.Context, scene node.Session, file agent.Core, loaderPrefix string) {
 	c, err := readCore(file.Path)
-	if err == nil && loaderPrefix != "" && len(c.files) > 0 && x.Machine != c.machine {
+	if err == nil && loaderPrefix != "" && len(c.files) > 0 && x.Machine != c.machine.String() {
 		err = errors.New("it is the emulator's own; this QEMU writes no cores for the architecture")
 	}
 	if err != nil {

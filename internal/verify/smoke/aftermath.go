@@ -41,9 +41,9 @@ func (s *session) examine(ctx context.Context, log string, job node.Job, scenes 
 			Originals:     map[string]string{s.nodePrograms: filepath.Join(s.WorkDir, "programs")},
 			LibraryDirs:   []string{s.libraryDir()},
 			RankVariables: s.launcher.RankVariables(),
-			Machine:       s.parts.arch.machine,
+			Machine:       s.parts.Arch.Machine,
 		}
-		if !s.parts.system {
+		if !s.parts.System {
 			s.examiner.Originals[s.nodePrefix] = s.Prefix
 		}
 	}

@@ -3,7 +3,6 @@ package smoke
 import (
 	"context"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -21,7 +20,7 @@ func (s *session) benchmarkRunner(test string) runner {
 	return func(ctx context.Context) ([]Case, error) {
 		var cases []Case
 		for _, b := range s.Recipe.BenchmarksOf(test) {
-			file := findFile(s.Prefix, b.Program...)
+			file := s.FindFile(b.Program...)
 			if file == "" {
 				cases = append(cases, skipped(b.Name, "the install does not have the "+strings.ToUpper(test)+" benchmarks"))
 				continue
@@ -50,9 +49,9 @@ func (s *session) benchmarkProgram(b recipe.Benchmark, file string) foreignProgr
 		ranks = s.suitePerNode() * len(s.hosts)
 	}
 	p.command = append(p.command, replaceAll(strings.NewReplacer("{ranks}", strconv.Itoa(ranks)), b.Args)...)
-	if !s.parts.system {
+	if !s.parts.System {
 		// It was linked elsewhere, and may have no run path or an old one.
-		directories := append([]string{"{prefix}/" + filepath.Dir(s.parts.library)}, filepath.SplitList(os.Getenv("LD_LIBRARY_PATH"))...)
+		directories := append([]string{"{prefix}/" + filepath.Dir(s.parts.Library)}, filepath.SplitList(s.Env.Get("LD_LIBRARY_PATH"))...)
 		p.env = map[string]string{"LD_LIBRARY_PATH": strings.Join(directories, ":")}
 	}
 	return p

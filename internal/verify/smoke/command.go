@@ -24,7 +24,7 @@ func (s *session) suiteCommand(transport recipe.Transport, perNode int, steps []
 		"sizes=" + strings.Join(sizes, ","), "prefix=" + s.nodePrefix,
 	}
 	// A distribution's libraries are wherever its loader finds them, such as /lib beside /usr.
-	if !s.parts.system {
+	if !s.parts.System {
 		for _, glob := range s.Recipe.Identify.Libraries {
 			command = append(command, "library="+glob)
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/usage"
 )
 
@@ -45,7 +45,7 @@ func (s *session) compilePrograms(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if header := s.parts.layout.FallbackHeader; header != "" && s.parts.header == "" {
+	if header := s.parts.Layout.FallbackHeader; header != "" && s.parts.Header == "" {
 		if err := s.copyFromRecipe(header, filepath.Join(s.includeDir(), "mpi.h")); err != nil {
 			return "", err
 		}
@@ -140,28 +140,28 @@ func (s *session) wrapperEnv() []string {
 
 // includeDir holds mpi.h: the install's, or the copy of the recipe's fall-back.
 func (s *session) includeDir() string {
-	if s.parts.header == "" {
+	if s.parts.Header == "" {
 		return filepath.Join(s.WorkDir, "include")
 	}
-	return filepath.Dir(filepath.Join(s.Prefix, s.parts.header))
+	return filepath.Dir(filepath.Join(s.Prefix, s.parts.Header))
 }
 
 // searchPaths come first, as a moved wrapper may name its old prefix, where another install can be.
 func (s *session) searchPaths() []string {
-	if s.parts.system {
+	if s.parts.System {
 		return nil
 	}
 	libraries := s.libraryDir()
 	return []string{
 		"-I" + s.includeDir(), "-L" + libraries,
 		"-Xlinker", "-rpath-link", "-Xlinker", libraries,
-		"-Xlinker", "-rpath", "-Xlinker", filepath.Join(s.nodePrefix, filepath.Dir(s.parts.library)),
+		"-Xlinker", "-rpath", "-Xlinker", filepath.Join(s.nodePrefix, filepath.Dir(s.parts.Library)),
 	}
 }
 
 // fortranCompilers lists the install's Fortran wrapper, if it has one, and then that wrapper calling fc, if fc is given.
 func (s *session) fortranCompilers(fc string) []compiler {
-	file := findFile(s.Prefix, s.parts.layout.FortranWrapper)
+	file := s.FindFile(s.parts.Layout.FortranWrapper)
 	if file == "" {
 		return nil
 	}
@@ -176,17 +176,17 @@ func (s *session) fortranCompilers(fc string) []compiler {
 // compilers lists the ways to try, from the one that users take to the most direct.
 func (s *session) compilers() []compiler {
 	env, paths := s.wrapperEnv(), s.searchPaths()
-	library := filepath.Join(s.Prefix, s.parts.library)
+	library := filepath.Join(s.Prefix, s.parts.Library)
 	var compilers []compiler
-	if s.parts.wrapper != "" {
-		wrapper := slices.Concat([]string{filepath.Join(s.Prefix, s.parts.wrapper)}, paths)
+	if s.parts.Wrapper != "" {
+		wrapper := slices.Concat([]string{filepath.Join(s.Prefix, s.parts.Wrapper)}, paths)
 		compilers = append(compilers, compiler{command: wrapper, env: env})
 		if variable := s.Recipe.Wrapper.CompilerVariable; variable != "" && s.CC != "" {
 			compilers = append(compilers, compiler{command: wrapper, env: append(env, variable+"="+s.CC)})
 		}
 	}
 	if cc := strings.Fields(s.CC); len(cc) > 0 {
-		if s.parts.system {
+		if s.parts.System {
 			paths = []string{"-I" + s.includeDir()}
 		}
 		compilers = append(compilers, compiler{command: slices.Concat(cc, paths), libraries: []string{library}})
@@ -201,9 +201,9 @@ func (s *session) compile(ctx context.Context, cc compiler, output string, args 
 
 // runCompiler runs a command that makes output, in dir or else in the current directory.
 func (s *session) runCompiler(ctx context.Context, dir string, env, command []string, output string) (*compileError, error) {
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd := process.Command{Args: command, Env: s.Env}.Cmd(ctx)
 	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), env...)
+	cmd.Env = append(s.Env.Pairs(), env...)
 	// A wrapper's children must end with it.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -212,7 +212,7 @@ func (s *session) runCompiler(ctx context.Context, dir string, env, command []st
 		return nil, ctx.Err()
 	}
 	// A wrapper from another machine calls this one's compiler, which may find this one's MPI.
-	if failure == nil && s.parts.arch.differsFrom(output) {
+	if failure == nil && s.parts.OtherArch(output) {
 		failure = errors.New("error: it makes programs for another architecture than the MPI library's")
 	}
 	if failure != nil {
@@ -252,7 +252,7 @@ func (s *session) wrapperFinding(refusal *compileError, used compiler) finding.F
 		ID: "wrapper-unusable", Severity: finding.Harmless,
 		Evidence: fmt.Sprintf("%s (%s)", refusal.lines[firstError(refusal.lines)], refusal.log),
 		Cause:    "The compiler wrapper does not work on this machine as it stands: it may be for another machine, or name a missing compiler.",
-		Confirm:  shellLine(nil, []string{filepath.Join(s.Prefix, s.parts.wrapper), "--version"}),
+		Confirm:  shellLine(nil, []string{filepath.Join(s.Prefix, s.parts.Wrapper), "--version"}),
 		Remedy:   "Compile as the tests did: " + shellLine(used.env, slices.Concat(used.command, []string{"FILE.c"}, used.libraries)),
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/printable"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/install"
 )
 
 // programLibraries is the directory, among the programs, of the libraries that the user's executable keeps beside itself.
@@ -44,22 +45,14 @@ func searchDirs(path string, tag elf.DynTag) []string {
 	return filepath.SplitList(strings.Join(dynamicStrings(path, tag), ":"))
 }
 
-func (a architecture) String() string {
-	order := "little"
-	if a.order == elf.ELFDATA2MSB {
-		order = "big"
-	}
-	return fmt.Sprintf("%s (%d-bit, %s-endian)", strings.ToLower(strings.TrimPrefix(a.machine.String(), "EM_")), 32*int(a.class), order)
-}
-
 // checkExecutable refuses one that cannot run where the install does.
 func (s *session) checkExecutable() error {
-	if s.Program == "" || isSource(s.Program) || !s.parts.arch.differsFrom(s.Program) {
+	if s.Program == "" || isSource(s.Program) || !s.parts.OtherArch(s.Program) {
 		return nil
 	}
-	theirs, _ := inspect(s.Program)
+	theirs, _ := install.Inspect(s.Program)
 	return usage.Errorf("--program %s is for the architecture %s, and the MPI in %s is for %s; build it with that MPI, or give its source",
-		s.Program, theirs, s.Prefix, s.parts.arch)
+		s.Program, theirs, s.Prefix, s.parts.Arch)
 }
 
 // placeExecutable copies the user's executable among the programs, with the libraries that it finds by $ORIGIN.
@@ -88,7 +81,7 @@ func (s *session) placeExecutable(dir string) error {
 	return nil
 }
 
-func (s *session) libraryDir() string { return filepath.Dir(filepath.Join(s.Prefix, s.parts.library)) }
+func (s *session) libraryDir() string { return filepath.Dir(filepath.Join(s.Prefix, s.parts.Library)) }
 
 func firstHolding(directories []string, name string) string {
 	for _, directory := range directories {
@@ -105,24 +98,24 @@ var mpiLibrary = regexp.MustCompile(`^libmpi(|ch\w*|fort|cxx|_\w+)\.so`)
 // linkedElsewhere says which MPI library an executable would load that is not the install's.
 func (s *session) linkedElsewhere(program string) string {
 	needs := slices.DeleteFunc(dynamicStrings(program, elf.DT_NEEDED), func(name string) bool { return !mpiLibrary.MatchString(name) })
-	library, err := filepath.EvalSymlinks(filepath.Join(s.Prefix, s.parts.library))
+	library, err := filepath.EvalSymlinks(filepath.Join(s.Prefix, s.parts.Library))
 	if len(needs) == 0 || err != nil {
 		return ""
 	}
 	// A run path of the old kind comes before LD_LIBRARY_PATH, which is not even set for a distribution's MPI.
 	runPath := searchDirs(program, elf.DT_RPATH)
-	if s.parts.system {
+	if s.parts.System {
 		runPath = append(runPath, searchDirs(program, elf.DT_RUNPATH)...)
 	}
 	runPath = slices.DeleteFunc(runPath, func(directory string) bool { return !filepath.IsAbs(directory) })
-	soname := cmp.Or(strings.Join(dynamicStrings(library, elf.DT_SONAME), ""), filepath.Base(s.parts.library))
+	soname := cmp.Or(strings.Join(dynamicStrings(library, elf.DT_SONAME), ""), filepath.Base(s.parts.Library))
 	for _, name := range needs {
 		// Stacks can share a directory, so a binding is the install's only if it leads to its library.
 		ours := firstHolding([]string{s.libraryDir(), filepath.Dir(library)}, name)
 		if name != soname && !slices.Contains(dynamicStrings(ours, elf.DT_NEEDED), soname) {
 			continue
 		}
-		if theirs := firstHolding(runPath, name); theirs != "" && !sameDir(theirs, ours) {
+		if theirs := firstHolding(runPath, name); theirs != "" && !sameFile(theirs, ours) {
 			return theirs
 		}
 		return ""
@@ -150,13 +143,19 @@ func (s *session) withProgramLibraries(transport recipe.Transport) recipe.Transp
 		return transport
 	}
 	directories := []string{filepath.Join(s.nodePrograms, programLibraries)}
-	if !s.parts.system {
-		directories = slices.Insert(directories, 0, filepath.Join(s.nodePrefix, filepath.Dir(s.parts.library)))
+	if !s.parts.System {
+		directories = slices.Insert(directories, 0, filepath.Join(s.nodePrefix, filepath.Dir(s.parts.Library)))
 	}
-	directories = append(directories, filepath.SplitList(os.Getenv("LD_LIBRARY_PATH"))...)
+	directories = append(directories, filepath.SplitList(s.Env.Get("LD_LIBRARY_PATH"))...)
 	env := map[string]string{}
 	maps.Copy(env, transport.Env)
 	env["LD_LIBRARY_PATH"] = strings.Join(directories, ":")
 	transport.Env = env
 	return transport
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

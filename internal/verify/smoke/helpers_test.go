@@ -12,6 +12,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/report"
@@ -35,13 +36,13 @@ func shipped(t *testing.T) *catalog.Catalog { return must(catalog.LoadFrom("", n
 func debianRequest(t *testing.T, stack string, options Options) Request {
 	t.Helper()
 	testenv.Need(t, "mpicc."+stack)
-	install := must(Identify(t.Context(), "/usr", []*recipe.Recipe{must(shipped(t).Recipe(stack))(t)}))(t)
+	found := must(install.Identify(t.Context(), "/usr", []*recipe.Recipe{must(shipped(t).Recipe(stack))(t)}))(t)
 	local := must(kinds.Open(t.Context(), nodespec.MustParse("local"), node.Options{CacheDir: t.TempDir()}))(t)
 	t.Cleanup(func() { local.Close() })
 	if options.Timeout == 0 {
 		options.Timeout = 2 * time.Minute
 	}
-	return Request{Install: install, Options: options, Node: local, WorkDir: t.TempDir()}
+	return Request{Install: found, Options: options, Node: local, WorkDir: t.TempDir()}
 }
 
 func keepTransport(r *recipe.Recipe, name string) {

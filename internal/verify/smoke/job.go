@@ -46,7 +46,7 @@ func (s *session) describe() tune.Job {
 	if len(s.hosts) > 1 {
 		span = recipe.ManyHosts
 	}
-	job := s.jobOn(s.parts, span, slices.DeleteFunc(slices.Clone(s.Facts), func(host facts.Node) bool { return unused[host.Name] }))
+	job := s.JobOn(s.parts, span, slices.DeleteFunc(slices.Clone(s.Facts), func(host facts.Node) bool { return unused[host.Name] }))
 	job.Launcher, job.OtherLauncher = s.launcher.Names, s.launcher.present && !s.launcher.usual
 	return job
 }
@@ -59,7 +59,7 @@ func (s *session) tuning() []tune.Choice {
 }
 
 func (s *session) relocation() []tune.Choice {
-	if s.parts.system {
+	if s.parts.System {
 		return nil
 	}
 	return s.conditions.Choose(s.Recipe.Relocate)
@@ -101,7 +101,7 @@ func (s *session) job(transport recipe.Transport, perNode int, command []string)
 	env := map[string]string{}
 	if s.nodePrefix != s.Prefix {
 		// A vendor's launcher looks for its libraries where it was installed, not in this copy.
-		env["LD_LIBRARY_PATH"] = "{prefix}/" + filepath.Dir(s.parts.library)
+		env["LD_LIBRARY_PATH"] = "{prefix}/" + filepath.Dir(s.parts.Library)
 	}
 	if s.launcher.Detached {
 		name, value, _ := strings.Cut(node.TrackByEnv, "=")
@@ -114,7 +114,7 @@ func (s *session) job(transport recipe.Transport, perNode int, command []string)
 	}
 	names := slices.Sorted(maps.Keys(env))
 	fill := s.placeholders(perNode, names...)
-	job := node.Job{Hosts: s.hosts, Args: []string{s.launcher.path(s.nodePrefix)}}
+	job := node.Job{CallerEnv: s.Env, Hosts: s.hosts, Args: []string{s.launcher.path(s.nodePrefix)}}
 	var exports []string
 	for _, name := range names {
 		value := fill.Replace(env[name])

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
 )
 
@@ -34,8 +35,8 @@ func openMPIFiles() map[string]string {
 }
 
 func paperRequest(t *testing.T, files map[string]string, hosts ...string) Request {
-	install := must(Identify(t.Context(), writeFiles(t, files), shipped(t).Recipes()))(t)
-	return Request{Install: install, Node: hostsOnly{hosts: hosts}, WorkDir: t.TempDir()}
+	found := must(install.Identify(t.Context(), writeFiles(t, files), shipped(t).Recipes()))(t)
+	return Request{Install: found, Node: hostsOnly{hosts: hosts}, WorkDir: t.TempDir()}
 }
 
 func transportNames(t *testing.T, request Request) string {
@@ -44,37 +45,6 @@ func transportNames(t *testing.T, request Request) string {
 		names = append(names, transport.Name)
 	}
 	return strings.Join(names, " ")
-}
-
-func TestIdentify(t *testing.T) {
-	mpich := map[string]string{"include/mpi.h": `#define MPICH_VERSION "3.4a2"`, "lib64/libmpi.a": "", "bin/mpiexec": ""}
-	for want, files := range map[string]map[string]string{"openmpi 4.1.8": openMPIFiles(), "mpich 3.4a2": mpich} {
-		if install := paperRequest(t, files).Install; install.Recipe.Name+" "+install.Version.String() != want || install.Cross {
-			t.Errorf("got %+v, want %s", install, want)
-		}
-	}
-
-	foreign := openMPIFiles()
-	foreign["lib/libmpi.so"] = foreignLibrary
-	if install := paperRequest(t, foreign).Install; !install.Cross || install.CC != "" {
-		t.Errorf("got %+v, want a cross install", install)
-	}
-}
-
-func TestIdentifySaysWhatIsWrong(t *testing.T) {
-	noLauncher, both := openMPIFiles(), openMPIFiles()
-	delete(noLauncher, "bin/mpiexec")
-	both["include/x/mpich/mpi.h"], both["lib/x/libmpich.so"], both["bin/mpiexec.mpich"] = `#define MPICH_VERSION "4.0"`, "", ""
-	for prefix, message := range map[string]string{
-		t.TempDir():               "found no MPI",
-		t.TempDir() + "/nonesuch": "no such file",
-		writeFiles(t, noLauncher): "but no bin/mpiexec",
-		writeFiles(t, both):       "mpich and openmpi; choose one with --stack",
-	} {
-		if _, err := Identify(t.Context(), prefix, shipped(t).Recipes()); !usage.Is(err) || !strings.Contains(err.Error(), message) {
-			t.Errorf("got %v, want a usage error with %q", err, message)
-		}
-	}
 }
 
 func TestBadOptionsAreUsageErrors(t *testing.T) {

@@ -11,25 +11,6 @@ import (
 	"github.com/mpiport/mpiport/internal/verify/postmortem"
 )
 
-// LaunchOptions are the user's choices of how jobs start.
-type LaunchOptions struct {
-	// Launcher names one of the recipe's launchers. Empty means its usual one.
-	// A plug-in may follow a colon.
-	Launcher string
-	// Arguments and the file Stdin are for the user's program.
-	Arguments []string
-	Stdin     string
-	Call      Call
-}
-
-// Call is a smoke command that runs the tests as they were asked for, to make a failure's rerun line of.
-type Call struct {
-	Dir   string
-	Words []string
-	// PicksInstall says that Words need no --prefix.
-	PicksInstall bool
-}
-
 // launchState is what a session keeps from one launch to the next.
 type launchState struct {
 	launcher launcher
@@ -56,10 +37,10 @@ func (l launcher) path(prefix string) string {
 
 func (s *session) findLauncher(name string) (l launcher, known bool) {
 	l.Launcher, l.usual, known = s.Recipe.FindLauncher(name)
-	if l.file = findFile(s.Prefix, l.Program...); l.usual && len(l.Program) == 0 {
-		l.file = s.parts.launcher
+	if l.file = s.FindFile(l.Program...); l.usual && len(l.Program) == 0 {
+		l.file = s.parts.Launcher
 	}
-	l.present = (l.Command != "" || l.file != "") && (l.HasFile == "" || findFile(s.Prefix, l.HasFile) != "")
+	l.present = (l.Command != "" || l.file != "") && (l.HasFile == "" || s.FindFile(l.HasFile) != "")
 	return l, known
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/kinds"
 )
@@ -54,17 +55,17 @@ why      = "A test's."
 `
 
 // standInRequest tests a made-up stack, whose recipe ends with tables and has files beside it.
-func standInRequest(t *testing.T, tables string, beside, install map[string]string) Request {
+func standInRequest(t *testing.T, tables string, beside, files map[string]string) Request {
 	t.Helper()
 	site := map[string]string{"recipes/stand-in.toml": standInRecipe + tables}
 	for name, text := range beside {
 		site["recipes/stand-in/"+name] = text
 	}
 	r := must(must(catalog.LoadFrom("", []string{writeFiles(t, site)}))(t).Recipe("stand-in"))(t)
-	install["include/stand-in.h"], install["lib/libstand-in.a"] = "// STAND_IN 1.0", ""
+	files["include/stand-in.h"], files["lib/libstand-in.a"] = "// STAND_IN 1.0", ""
 	local := must(kinds.Open(t.Context(), nodespec.MustParse("local"), node.Options{CacheDir: t.TempDir()}))(t)
 	t.Cleanup(func() { local.Close() })
-	return Request{Install: must(Identify(t.Context(), writeFiles(t, install), []*recipe.Recipe{r}))(t), Node: local, WorkDir: t.TempDir()}
+	return Request{Install: must(install.Identify(t.Context(), writeFiles(t, files), []*recipe.Recipe{r}))(t), Node: local, WorkDir: t.TempDir()}
 }
 
 func TestEachLauncherGetsItsOwnLine(t *testing.T) {
@@ -121,7 +122,7 @@ func TestMPICHWithoutHydraIsStartedBySrun(t *testing.T) {
 	}
 	request.Node = slurmOnPaper{hostsOnly{hosts: []string{"n1"}}}
 	s := must(newSession(request))(t)
-	s.parts.links = []string{"libpmix.so.2"}
+	s.parts.Links = []string{"libpmix.so.2"}
 	if err := s.chooseLauncher(); err != nil {
 		t.Fatal(err)
 	}
@@ -153,5 +154,38 @@ why     = "A test's."
 		if checkContains(t, text(res), c.want); len(res.Tests) != 1 || res.Passed() != strings.HasSuffix(c.want, " pass") {
 			t.Errorf("%+v:\n%s", c, text(res))
 		}
+	}
+}
+
+// The node is open before the modules are loaded, so that nothing can reach it through our own environment.
+func TestWrapperLauncherAndRanksGetTheInstallsModules(t *testing.T) {
+	const tables = `
+[launcher]
+ranks = ["{ranks}"]
+
+[[own_test]]
+name    = "startup"
+files   = ["rank.sh"]
+compile = ["module-cc", "{source}", "{output}"]
+expect  = 'rank (\d+) has the module'
+why     = "A test's."
+`
+	tools := writeFiles(t, map[string]string{
+		"module-cc":  "#!/bin/sh\ninstall \"$1\" \"$2\"",
+		"module-run": "#!/bin/sh\nRANK=0 \"$1\"; RANK=1 \"$1\"",
+	})
+	request := standInRequest(t, tables, map[string]string{"rank.sh": "#!/bin/sh\necho rank $RANK has $WORD"}, map[string]string{
+		"bin/mpiexec":        "#!/bin/sh\nmodule-run \"$2\"",
+		"modulecmd":          "#!/bin/sh\necho 'export LOADEDMODULES=cc/1 WORD=\"the module\" PATH=" + tools + ":$PATH'",
+		install.ManifestName: `{"schema": 1, "compiler": {"modules": ["cc/1"]}}`,
+	})
+	t.Setenv("LMOD_CMD", request.Install.Prefix+"/modulecmd")
+	request.Install = must(install.Identify(t.Context(), request.Install.Prefix, []*recipe.Recipe{request.Install.Recipe}))(t)
+	if res := run(t, request); !res.Passed() {
+		t.Error(text(res))
+	}
+	request.Install.Modules = nil
+	if res := run(t, request); res.Passed() {
+		t.Errorf("it passes without the module:\n%s", text(res))
 	}
 }

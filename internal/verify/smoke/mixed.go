@@ -9,12 +9,13 @@ import (
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Side is one of the two installs of a mixed job.
 type Side struct {
-	Install
+	install.Install
 	Platform string
 	// RunsOn lists the architectures of the hosts that can run it, its own first.
 	RunsOn []string
@@ -155,7 +156,7 @@ func (m *mixedJob) chooseTests() error {
 			if !slices.Contains(result.TestNames(), name) {
 				return skip.Pos.Key("tests").Errorf("%s", usage.Unknown("test", name, result.TestNames()))
 			}
-			if skip.When.Holds(conditionsOf(m.Sides[0].Install)) {
+			if skip.When.Holds(m.Sides[0].Install.Context()) {
 				reasons[name] = skip.Why
 			}
 		}

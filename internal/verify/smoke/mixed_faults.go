@@ -10,27 +10,23 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/finding"
-	"github.com/mpiport/mpiport/internal/config/condition"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
 // RuledOut says why a recipe allows no mixed job with an install, which need not be built yet.
 // Such a Refusal has no Remedy: that lies in another recipe or version.
-func RuledOut(i Install) *result.MixedRefusal {
+func RuledOut(i install.Install) *result.MixedRefusal {
 	if i.Recipe.Mixed == nil {
 		return &result.MixedRefusal{Why: i.Recipe.Title + " has no support for one job across two architectures.", From: i.Recipe.Pos.String()}
 	}
 	for _, rule := range i.Recipe.Mixed.Unsupported {
-		if rule.When.Holds(conditionsOf(i)) {
+		if rule.When.Holds(i.Context()) {
 			return &result.MixedRefusal{Why: rule.Why, From: rule.Pos.String()}
 		}
 	}
 	return nil
-}
-
-func conditionsOf(i Install) condition.Context {
-	return condition.Context{Version: i.Version, Cross: i.Cross, Options: i.Options}
 }
 
 // Refuse is RuledOut, and also wants the recipe's option, unless both sides are of one architecture.
@@ -62,11 +58,11 @@ func (s Side) lacksOption() (bool, error) {
 	if m.BuiltWithout == nil {
 		return false, nil
 	}
-	found, err := locate(s.Prefix, s.Recipe)
+	found, err := s.Locate()
 	if err != nil {
 		return false, err
 	}
-	library, err := os.ReadFile(filepath.Join(s.Prefix, found.library))
+	library, err := os.ReadFile(filepath.Join(s.Prefix, found.Library))
 	_, marked := m.BuiltWithout.Find(string(library))
 	return marked, err
 }

@@ -127,9 +127,9 @@ func (s *session) swaps(far *session) string {
 	}
 	directory(s.nodePrograms, far.nodePrograms)
 	libraries := far.nodePrefix
-	if far.parts.system {
+	if far.parts.System {
 		libraries = "/"
-	} else if !s.parts.system {
+	} else if !s.parts.System {
 		directory(s.nodePrefix, far.nodePrefix)
 	}
 	fmt.Fprintf(&text, "    %s) word=%s ;;\n", shellescape.Quote("prefix="+s.nodePrefix), shellescape.Quote("prefix="+libraries))
@@ -151,8 +151,8 @@ func (s *session) sideScript(side string, other *session) string {
 		fmt.Fprintf(&text, "export %[1]s=%[2]s\"${%[1]s:+:$%[1]s}\"\n", variable, shellescape.Quote(filepath.Dir(filepath.Join(s.nodePrefix, file))))
 	}
 	first("PATH", s.launcher.file)
-	if !s.parts.system {
-		first("LD_LIBRARY_PATH", s.parts.library)
+	if !s.parts.System {
+		first("LD_LIBRARY_PATH", s.parts.Library)
 	}
 	for _, choice := range s.relocation() {
 		for _, name := range slices.Sorted(maps.Keys(choice.Env)) {

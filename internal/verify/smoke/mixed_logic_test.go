@@ -12,6 +12,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/result"
@@ -116,7 +117,7 @@ func TestMixedFindings(t *testing.T) {
 			if c.workaround != "" {
 				t.Setenv(variable, c.workaround)
 			}
-			s := &session{Request: Request{Install: Install{Recipe: r}}}
+			s := &session{Request: Request{Install: install.Install{Recipe: r}}}
 			s.conditions.Install.Version = r.Releases[0].Version
 			m := &mixedJob{MixedRequest: MixedRequest{Sides: wideAndNarrow()}, sessions: [2]*Session{{session: s}}}
 			m.Sides[0].Patches, m.Sides[1].Patches = c.patches, c.patches
@@ -147,7 +148,7 @@ func TestMixedKeepsTheWorseDirection(t *testing.T) {
 func TestMixedRankGetsItsOwnSide(t *testing.T) {
 	r := must(shipped(t).Recipe("openmpi"))(t)
 	side := func(name string) *session {
-		s := &session{nodePrefix: "/opt/" + name, nodePrograms: "/tests/" + name, parts: parts{library: "lib/libmpi.so"}}
+		s := &session{nodePrefix: "/opt/" + name, nodePrograms: "/tests/" + name, parts: install.Parts{Library: "lib/libmpi.so"}}
 		s.Recipe, s.WorkDir, s.launcher.file = r, t.TempDir(), "bin/mpiexec"
 		s.Node = must(kinds.Open(t.Context(), nodespec.MustParse("local"), node.Options{}))(t)
 		t.Cleanup(func() { s.Node.Close() })

@@ -13,6 +13,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testcluster"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/result"
@@ -28,7 +29,7 @@ func mixedRequest(t *testing.T, options Options) MixedRequest {
 	}
 	request.Sides = [2]Side{{Install: request.Install, Platform: "left"}, {Install: request.Install, Platform: "right"}}
 	for i, prefix := range filepath.SplitList(os.Getenv("MPIPORT_TEST_MIXED")) {
-		request.Sides[i].Install = must(Identify(t.Context(), prefix, []*recipe.Recipe{request.Recipe}))(t)
+		request.Sides[i].Install = must(install.Identify(t.Context(), prefix, []*recipe.Recipe{request.Recipe}))(t)
 		request.Sides[i].CC = []string{"x86_64-linux-gnu-gcc", "i686-linux-gnu-gcc"}[i]
 	}
 	return request

@@ -38,7 +38,21 @@ type Options struct {
 	WireupStarts int
 	// UpstreamOnly holds globs that pick some of upstream's tests.
 	UpstreamOnly []string
-	LaunchOptions
+	// Launcher names one of the recipe's launchers. Empty means its usual one.
+	// A plug-in may follow a colon.
+	Launcher string
+	// Arguments and the file Stdin are for the user's program.
+	Arguments []string
+	Stdin     string
+	Call      Call
+}
+
+// Call is a smoke command that runs the tests as they were asked for, to make a failure's rerun line of.
+type Call struct {
+	Dir   string
+	Words []string
+	// PicksInstall says that Words need no --prefix.
+	PicksInstall bool
 }
 
 // Check returns a usage error for options that no install could run with.

@@ -123,7 +123,7 @@ func (s *session) compileOwnTest(ctx context.Context, test recipe.OwnTest, dir s
 		}
 	}
 	fill := strings.NewReplacer("{prefix}", s.Prefix, "{node_prefix}", s.nodePrefix, "{source}", source, "{output}", output,
-		"{cc}", s.CC, "{wrapper}", filepath.Join(s.Prefix, s.parts.wrapper), "{library}", filepath.Join(s.Prefix, s.parts.library),
+		"{cc}", s.CC, "{wrapper}", filepath.Join(s.Prefix, s.parts.Wrapper), "{library}", filepath.Join(s.Prefix, s.parts.Library),
 		"{ranks}", strconv.Itoa(s.programPerNode()*len(s.hosts)))
 	var command []string
 	for _, word := range test.Compile {
@@ -212,7 +212,7 @@ func (r *rollCall) wrong(ranks int) string {
 
 func (s *session) provideInstall(ctx context.Context) (err error) {
 	s.nodePrefix = s.Prefix
-	if !s.parts.system {
+	if !s.parts.System {
 		s.nodePrefix, err = s.Node.Provide(ctx, s.Prefix)
 	}
 	return err

@@ -41,7 +41,7 @@ const awkwardEcho = `<{scratch}> <:> <> <it's "so" $HOME> <-n> <*>`
 // echoOptions give more input than Hydra would forward.
 func echoOptions(t *testing.T, stack string) Options {
 	input := filepath.Join(writeFiles(t, map[string]string{"input": strings.Repeat("\x00\xff\r\n", 1<<18)}), "input")
-	return Options{Program: builtTrouble(t, stack), LaunchOptions: LaunchOptions{Arguments: awkwardWords, Stdin: input}}
+	return Options{Program: builtTrouble(t, stack), Arguments: awkwardWords, Stdin: input}
 }
 
 func checkEcho(t *testing.T, res result.Smoke) {
@@ -80,7 +80,7 @@ func TestExecutableOfAnotherKind(t *testing.T) {
 func TestCrashCanBeChasedAndRunAgain(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "gdb")
-	res := run(t, debianRequest(t, "openmpi", Options{Program: "testdata/trouble.c", LaunchOptions: LaunchOptions{Arguments: []string{"crash"}}}))
+	res := run(t, debianRequest(t, "openmpi", Options{Program: "testdata/trouble.c", Arguments: []string{"crash"}}))
 	checkContains(t, byHand(t, res.Tests[0].Rerun), "exited on signal 11")
 	if strings.Contains(text(res), "no core: ") {
 		testenv.Lacks(t, "%s", text(res))

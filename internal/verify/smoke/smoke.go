@@ -13,8 +13,10 @@ import (
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/install/tune"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/result"
@@ -29,11 +31,13 @@ const (
 
 // Request is an install to test, and where and how.
 type Request struct {
-	Install
+	install.Install
 	Options
 	Node node.Node
 	// Facts is the caller's probe of the node's hosts.
 	Facts []facts.Node
+	// Env is the caller's environment, over which the install's modules are loaded. Nil means mpiport's own.
+	Env process.Env
 	// WorkDir receives the programs, and a full log of each launch.
 	WorkDir  string
 	Progress io.Writer
@@ -46,7 +50,7 @@ type Request struct {
 // session is the state of a Session.
 type session struct {
 	Request
-	parts      parts
+	parts      install.Parts
 	hosts      []string
 	conditions tune.Job
 	// nodePrefix and nodePrograms are where the hosts see the install and the programs.
@@ -92,13 +96,17 @@ func newSession(request Request) (*session, error) {
 		s.Progress = io.Discard
 	}
 
+	if s.Env = s.Install.Env(s.Env); s.ModulesError != nil {
+		s.say("%s was built with modules: %v", s.Prefix, s.ModulesError)
+	}
+
 	var err error
 	for _, path := range []*string{&s.Prefix, &s.WorkDir} {
 		if *path, err = filepath.Abs(*path); err != nil {
 			return nil, err
 		}
 	}
-	if s.parts, err = locate(s.Prefix, s.Recipe); err != nil {
+	if s.parts, err = s.Locate(); err != nil {
 		return nil, usage.Errorf("cannot test %s in %s: %w", s.Recipe.Name, s.Prefix, err)
 	}
 	if err := s.chooseLauncher(); err != nil {

@@ -130,11 +130,11 @@ func TestProgramThatDoesNotCompileIsTheUsersError(t *testing.T) {
 // vendorRequest rearranges Debian's MPICH as a vendor's, with the given wrapper.
 func vendorRequest(t *testing.T, wrapper string) Request {
 	request := debianRequest(t, "mpich", Options{Tests: []string{"startup"}})
-	debian := must(locate("/usr", request.Recipe))(t)
+	debian := must(request.Locate())(t)
 	request.Prefix = writeFiles(t, map[string]string{"bin/mpicc": "#!/bin/sh\n" + wrapper, "lib/.keep": ""})
 	for link, target := range map[string]string{
-		"include": filepath.Dir(debian.header), "lib/libmpi.so": debian.library,
-		"bin/mpiexec": debian.launcher, "bin/hydra_pmi_proxy": "bin/hydra_pmi_proxy",
+		"include": filepath.Dir(debian.Header), "lib/libmpi.so": debian.Library,
+		"bin/mpiexec": debian.Launcher, "bin/hydra_pmi_proxy": "bin/hydra_pmi_proxy",
 	} {
 		if err := os.Symlink(filepath.Join("/usr", target), filepath.Join(request.Prefix, link)); err != nil {
 			t.Fatal(err)
