@@ -33,17 +33,18 @@ type dirEntry struct {
 // scanDir lists dir, without following the links in it, and without the directory skip.
 func scanDir(ctx context.Context, dir, skip string) (listing, error) {
 	tree, sum, size := listing{dir: dir}, sha256.New(), int64(0)
+	skipped, _ := os.Stat(skip) // It may be reached by another path.
 	// The slash makes the walk follow dir if it is a link, and fail if it is a file.
 	err := filepath.WalkDir(dir+"/", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
-		if path == skip {
-			return fs.SkipDir
-		}
 		info, err := entry.Info()
 		if err != nil {
 			return err
+		}
+		if os.SameFile(info, skipped) {
+			return fs.SkipDir
 		}
 		if size += info.Size(); size > maxDirBytes || len(tree.entries) >= maxDirEntries {
 			return fmt.Errorf("it holds more than %d GiB or %d files", maxDirBytes>>30, maxDirEntries)

@@ -59,7 +59,7 @@ func TestVMOfAnOrdinaryUserEndsWithItsDriver(t *testing.T) {
 	must(t, err)
 
 	driver := exec.Command("/proc/self/exe", "-test.run=^"+t.Name()+"$")
-	driver.Dir, driver.Env = dir, []string{"PATH=" + dir, driverVariable + "=" + string(text)}
+	driver.Dir, driver.Env = dir, []string{"PATH=" + dir, "HOME=" + dir, driverVariable + "=" + string(text)}
 	if os.Geteuid() == 0 {
 		must(t, exec.Command("chown", "-hR", "65534:65534", dir).Run())
 		driver.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
@@ -114,6 +114,7 @@ func actAsDriver(t *testing.T, text string) {
 	n := bootNode(t, "vm", config)
 	wantCMA(t, probeGuest(t, n), 3, facts.Denied)
 	testPrivateDir(t, n)
+	testAnyDirectory(t, n, config.Probe)
 	// A healthy guest ends by itself when its ports close. This one cannot.
 	must(t, n.guest.asRoot(t.Context(), "echo 0 >/proc/sys/kernel/panic; kill -STOP -1"))
 	if !t.Failed() {

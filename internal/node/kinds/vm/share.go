@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -66,11 +67,15 @@ func (g *guest) provide(ctx context.Context, dir string) (string, error) {
 	if err := g.addLibraries(ctx, s.lackingLibraries(tree), name+"-libraries"); err != nil {
 		return "", err
 	}
-	guestPath := dir
-	// A new directory inside one that was given has no place to be mounted on.
-	if s.isTaken(dir) || g.asRoot(ctx, "mkdir -p "+shellescape.Quote(dir)) != nil {
-		guestPath = guestCopy
-	} else if err := g.asRoot(ctx, "mount -o bind "+guestCopy+" "+shellescape.Quote(dir)); err != nil {
+	// Run paths and links in the directory may name it by its real path.
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil && resolved != dir {
+		g.mount(ctx, guestCopy, resolved)
+	}
+	guestPath := guestCopy
+	if g.mount(ctx, guestCopy, dir) {
+		guestPath = dir
+	}
+	if err := cmp.Or(ctx.Err(), g.err()); err != nil {
 		return "", err
 	}
 	maps.DeleteFunc(s.given, func(_ string, hidden share) bool {
@@ -80,9 +85,22 @@ func (g *guest) provide(ctx context.Context, dir string) (string, error) {
 	return guestPath, nil
 }
 
-func (s *shares) isTaken(dir string) bool {
+// mount shows a copy at dir to the guest's user, if there is a place for it. There is none
+// where it would hide the guest's own files, or inside a read-only directory that was given before.
+func (g *guest) mount(ctx context.Context, guestCopy, dir string) (mounted bool) {
 	top, _, _ := strings.Cut(dir[1:], "/")
-	return s.ownPaths[dir] || slices.Contains([]string{"dev", "proc", "sys", "mpiport"}, top)
+	if g.shares.ownPaths[dir] || slices.Contains([]string{"dev", "proc", "sys", "mpiport"}, top) && !strings.HasPrefix(dir, "/dev/shm/") {
+		return false
+	}
+	// A parent that exists may be private: the kernel's built-in initramfs has a /root of mode 0700.
+	// One that is read-only is a copy, which all can enter already.
+	var parents []string
+	for parent := dir; parent != "/"; {
+		parent = path.Dir(parent)
+		parents = append(parents, parent)
+	}
+	return g.asRoot(ctx, fmt.Sprintf("mkdir -p %[1]s; chmod a+rx %[2]s || true; mount -o bind %[3]s %[1]s",
+		shellescape.Quote(dir), shellescape.QuoteCommand(parents), guestCopy)) == nil
 }
 
 // lackingLibraries finds what a directory's programs need from outside it and the directories given before.
