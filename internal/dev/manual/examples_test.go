@@ -51,7 +51,9 @@ func TestEveryCommandLineParses(t *testing.T) {
 		for _, line := range lines {
 			line, _, _ = strings.Cut(line, " #")
 			if match := call.FindStringSubmatch(line); match != nil {
-				out, err := shell(t.TempDir(), "mpiport "+match[1]+" --help", "STACK=mpich")
+				// Before the other flags, so that none takes it as its value.
+				script := strings.Replace("mpiport "+match[1]+" --help", " --", " --help --", 1)
+				out, err := shell(t.TempDir(), script, "STACK=mpich")
 				if err != nil || !strings.Contains(out, "\n  mpiport "+strings.Fields(match[1])[0]) {
 					t.Errorf("%s: %s: %v\n%s", p.name, line, err, out)
 				}
