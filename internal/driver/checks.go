@@ -57,7 +57,7 @@ func (d *Driver) runCounters(ctx context.Context, n node.Node, c *report.Cell) {
 		if !portcheck.Runnable(record) {
 			continue
 		}
-		if record = portcheck.RunCounter(ctx, n, c.Prefix, record); ctx.Err() != nil {
+		if record = portcheck.RunCounter(ctx, n, nil, c.Prefix, record); ctx.Err() != nil {
 			return
 		}
 		c.CheckRecords[i] = record

@@ -26,6 +26,6 @@ func compareNeeds(ctx context.Context, n node.Node, i install.Install, tests Tes
 		return nil, false, nil
 	}
 	hosts := n.Hosts()
-	lacks, err = needsOf(i).Compare(ctx, n, hosts[:min(cmp.Or(tests.Nodes, len(hosts)), len(hosts))])
+	lacks, err = needsOf(i).Compare(ctx, n, nil, hosts[:min(cmp.Or(tests.Nodes, len(hosts)), len(hosts))])
 	return lacks, slices.ContainsFunc(lacks, func(f finding.Finding) bool { return f.Severity == finding.Fatal }), err
 }

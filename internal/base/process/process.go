@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os/exec"
 	"strings"
@@ -38,6 +39,12 @@ func (e *Error) Unwrap() error { return e.Err }
 
 // Message is what the program said, or else how it ended.
 func (e *Error) Message() string { return cmp.Or(strings.TrimSpace(e.Stderr), e.Err.Error()) }
+
+// Exited reports whether err is of a program that ran to its end and failed, and not of one that was missing or killed.
+func Exited(err error) bool {
+	exit, ran := errors.AsType[*exec.ExitError](err)
+	return ran && exit.Exited()
+}
 
 // pipeTimeout bounds the wait for descendants that keep a killed program's pipes open.
 const pipeTimeout = 5 * time.Second

@@ -11,10 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/internal/base/textfile"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/report"
 )
@@ -37,7 +35,7 @@ func Read(file string) (*Run, error) {
 	}
 	var data []byte
 	if info.Size() <= MaxBytes {
-		if data, err = io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), MaxBytes+1)); err != nil {
+		if data, err = io.ReadAll(io.LimitReader(textfile.NewReader(f), MaxBytes+1)); err != nil {
 			return nil, usage.Errorf("%s: %w", file, err)
 		}
 	}

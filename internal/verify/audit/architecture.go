@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 )
@@ -14,12 +15,13 @@ import (
 var architecturesFile string
 
 type architectures struct {
-	OtherSystems       []string                `toml:"other_systems"`
-	OtherArchitectures []string                `toml:"other_architectures"`
-	Known              map[string]architecture `toml:"architecture"`
+	OtherSystems       []string          `toml:"other_systems"`
+	OtherArchitectures []string          `toml:"other_architectures"`
+	Known              map[string]traits `toml:"architecture"`
 }
 
-type architecture struct {
+// traits are what a port to one architecture must allow for.
+type traits struct {
 	Words           []string `toml:"words"`
 	StronglyOrdered bool     `toml:"strongly_ordered"`
 	LargestPage     int64    `toml:"largest_page"`
@@ -42,47 +44,56 @@ const (
 	otherSystem
 )
 
-// knowledge is architectures.toml as one target sees it.
-type knowledge struct {
-	architecture
+// archRules is architectures.toml as one target sees it.
+type archRules struct {
+	traits
 	owners          map[string]owner
 	foreignOperands []*recipe.Pattern
 }
 
-func knowledgeOf(arch, triple string) (knowledge, error) {
+func archRulesFor(arch, triple string) (archRules, error) {
 	var all architectures
 	doc, err := tomlfile.Parse("architectures.toml", strings.NewReader(architecturesFile))
 	if err == nil {
 		err = doc.Decode(&all)
 	}
 	if err != nil {
-		return knowledge{}, err
+		return archRules{}, err
+	}
+	for _, a := range architecture.All {
+		if known, listed := all.Known[a.Name]; listed {
+			known.Words = slices.Concat(known.Words, a.Aliases, []string{a.Name, a.GNU})
+			all.Known[a.Name] = known
+		}
+	}
+	if a, found := architecture.Find(arch); found {
+		arch = a.Name
 	}
 	own, listed := all.Known[arch]
 	if !listed {
 		cpu, _, _ := strings.Cut(triple, "-")
-		own = architecture{Words: []string{arch, cpu, strings.TrimRight(arch, "0123456789")}, LargestPage: 64 << 10, CacheLine: 64}
+		own = traits{Words: []string{arch, cpu, strings.TrimRight(arch, "0123456789")}, LargestPage: 64 << 10, CacheLine: 64}
 	}
-	k := knowledge{architecture: own, owners: map[string]owner{}}
-	claim := func(o owner, words []string) {
+	k := archRules{traits: own, owners: map[string]owner{}}
+	assign := func(o owner, words []string) {
 		for _, word := range words {
 			k.owners[strings.ToLower(word)] = o
 		}
 	}
-	claim(otherSystem, all.OtherSystems)
-	claim(otherArchitecture, all.OtherArchitectures)
+	assign(otherSystem, all.OtherSystems)
+	assign(otherArchitecture, all.OtherArchitectures)
 	for _, name := range slices.Sorted(maps.Keys(all.Known)) {
 		other := all.Known[name]
-		if claim(otherArchitecture, other.Words); other.Operands != nil && own.Operands == nil {
+		if assign(otherArchitecture, other.Words); other.Operands != nil && own.Operands == nil {
 			k.foreignOperands = append(k.foreignOperands, other.Operands)
 		}
 	}
-	claim(theTarget, own.Words)
+	assign(theTarget, own.Words)
 	return k, nil
 }
 
 // ownerOf reads a macro's name, or one part of a path.
-func (k knowledge) ownerOf(name string) owner {
+func (k archRules) ownerOf(name string) owner {
 	name = strings.ToLower(name)
 	parts := strings.FieldsFunc(name, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 	found, longest := k.owners[strings.TrimLeft(name, "_")], 0
@@ -97,7 +108,7 @@ func (k knowledge) ownerOf(name string) owner {
 }
 
 // ownerOfPath lets any part that is another's decide, as in windows/x86_64.
-func (k knowledge) ownerOfPath(path string) owner {
+func (k archRules) ownerOfPath(path string) owner {
 	found := anyone
 	for part := range strings.SplitSeq(path, "/") {
 		found = max(found, k.ownerOf(part))

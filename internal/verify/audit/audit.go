@@ -2,6 +2,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -56,7 +57,7 @@ type auditor struct {
 
 // Run audits the tree. Of its files it runs only config.sub, and changes none.
 func Run(ctx context.Context, req Request) (Result, error) {
-	m, err := examine(ctx, req.Target)
+	m, err := newMachine(ctx, req.Target)
 	if err != nil {
 		return Result{}, err
 	}
@@ -72,7 +73,7 @@ func Run(ctx context.Context, req Request) (Result, error) {
 	found, err := a.readAll(ctx)
 	result := Result{Files: len(a.tree.places), Unread: a.tree.unread, Findings: []Finding{}}
 	for _, f := range found {
-		if !a.weigh(&f) {
+		if !a.adjustSeverity(&f) {
 			continue
 		}
 		if f.sound {
@@ -84,7 +85,7 @@ func Run(ctx context.Context, req Request) (Result, error) {
 	}
 	rank(result.Findings)
 	result.Findings = foldCopies(result.Findings)
-	return result, err
+	return result, cmp.Or(err, m.err)
 }
 
 // readAll checks the files side by side, and joins the outcomes in the files' order.
@@ -131,11 +132,12 @@ func (a *auditor) check(ctx context.Context, file string) outcome {
 	case err != nil:
 		return outcome{err: err}
 	case path.Base(file) == "config.sub":
-		return outcome{findings: a.configSub(ctx, file, source)}
+		findings, err := a.configSub(ctx, file, source)
+		return outcome{findings: findings, err: err}
 	case path.Base(file) == "config.guess":
 		return outcome{findings: a.configGuess(file, source)}
 	}
 	v := a.view(file, source)
-	// The chains come last: they speak only where no line of their fallback has.
-	return outcome{inclusions: v.inclusions, findings: slices.Concat(v.refusals(ctx, a.inTree), v.barriers(), v.assembly(ctx), v.constants(), v.remainingGaps())}
+	// The chains come last: one is reported only if no line of its fallback was.
+	return outcome{inclusions: v.inclusions, findings: slices.Concat(v.compileErrors(ctx, a.inTree), v.barriers(), v.assembly(ctx), v.constants(), v.remainingGaps())}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/config/patch"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
@@ -119,5 +120,29 @@ func TestUnlistedArchitecture(t *testing.T) {
 	target.Arch, target.Compiler = "novel64", []string{aarch64.Compiler[0], "-U__aarch64__", "-D__novel__"}
 	if got := audited(t, Request{Target: target, Dir: dir}); !slices.Equal(got, []string{"lacks.h:4 fatal missing-barriers"}) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAMissingShellIsNoStaleScript(t *testing.T) {
+	dir, target := t.TempDir(), aarch64
+	write(t, dir, "config.sub", "exit 0\n")
+	target.Compiler, target.Env = []string{testenv.Need(t, aarch64.Compiler[0])}, []string{"PATH=" + dir}
+	got, err := Run(t.Context(), Request{Target: target, Dir: dir})
+	if err != nil || len(got.Findings) > 0 || len(got.Unread) != 1 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestEveryArchitectureIsDescribed(t *testing.T) {
+	for _, a := range architecture.All {
+		for _, name := range append([]string{a.Name}, a.Aliases...) {
+			k, err := archRulesFor(name, "")
+			if err != nil {
+				t.Fatal(err)
+			}
+			if other, _ := archRulesFor("novel64", ""); k.ownerOf(name) != theTarget || other.ownerOf(name) != otherArchitecture {
+				t.Errorf("%s is not known as a name of %s; see architectures.toml", name, a.Name)
+			}
+		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"os/exec"
 	"path"
 	"regexp"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/verify/cpp"
 )
 
@@ -25,16 +25,15 @@ var (
 )
 
 // configSub runs the script, as its patterns are too intricate to read.
-func (m *machine) configSub(ctx context.Context, file string, script []byte) []Finding {
+func (m *machine) configSub(ctx context.Context, file string, script []byte) ([]Finding, error) {
 	ctx, cancel := context.WithTimeout(ctx, scriptTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "sh", "-s", m.Triple)
-	cmd.Env, cmd.Dir, cmd.Stdin = m.Env, "/", bytes.NewReader(bytes.ReplaceAll(script, []byte("\r\n"), []byte("\n")))
-	if cmd.Run() == nil || ctx.Err() != nil {
-		return nil
+	input := bytes.NewReader(bytes.ReplaceAll(script, []byte("\r\n"), []byte("\n")))
+	if err := (process.Command{Args: []string{"sh", "-s", m.Triple}, Dir: "/", Env: m.Env, Stdin: input, Group: true}).Run(ctx); !process.Exited(err) {
+		return nil, err
 	}
 	return []Finding{m.staleScript(file, script, fmt.Sprintf("It does not know %s, so configure stops at once.", m.Triple),
-		shellescape.QuoteCommand([]string{"sh", file, m.Triple}))}
+		shellescape.QuoteCommand([]string{"sh", file, m.Triple}))}, nil
 }
 
 func (m *machine) configGuess(file string, script []byte) []Finding {
@@ -48,7 +47,7 @@ func (m *machine) configGuess(file string, script []byte) []Finding {
 	f := m.staleScript(file, script, fmt.Sprintf("It does not know %s, so on such a machine configure stops unless it is given --build=%s.", m.Arch, m.Triple),
 		shellescape.QuoteCommand([]string{"grep", m.Arch + ":Linux", file}))
 	if !m.Native {
-		f.excuse("a cross build does not guess")
+		f.demote("a cross build does not guess")
 	}
 	return []Finding{f}
 }

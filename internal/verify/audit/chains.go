@@ -41,8 +41,8 @@ func kindOf(g *gap) string {
 	return noBranch
 }
 
-// refusals finds where the target's compiler will stop: at an #error, or a header that it lacks.
-func (v *view) refusals(ctx context.Context, inTree func(name string) bool) (found []Finding) {
+// compileErrors finds where the target's compiler will stop: at an #error, or a header that it lacks.
+func (v *view) compileErrors(ctx context.Context, inTree func(name string) bool) (found []Finding) {
 	for _, l := range v.lines {
 		name, system := l.included()
 		switch {
@@ -58,7 +58,7 @@ func (v *view) refusals(ctx context.Context, inTree func(name string) bool) (fou
 	return found
 }
 
-// remainingGaps judges the chains that no other check has spoken for.
+// remainingGaps judges the chains that no other check has reported.
 func (v *view) remainingGaps() (found []Finding) {
 	for _, g := range v.gaps {
 		if g.reported {

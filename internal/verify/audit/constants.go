@@ -96,7 +96,7 @@ func (v *view) syscallByNumber(l line) []Finding {
 	if match == nil || l.own || v.Usual || syscallMacro.MatchString(match[1]) {
 		return nil
 	}
-	// A macro that a branch for the target defines is that branch's word.
+	// A macro that a branch for the target defines is trusted.
 	if slices.ContainsFunc(v.lines, func(other line) bool { d, _ := other.Definition(); return d.Name == match[1] && other.own }) {
 		return nil
 	}

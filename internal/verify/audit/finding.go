@@ -12,7 +12,7 @@ import (
 	"github.com/mpiport/mpiport/internal/verify/cpp"
 )
 
-// The ids, in the order of their harm: those that compile without a word come first.
+// The ids, in the order of their harm: those that compile without an error come first.
 const (
 	missingBarriers = "missing-barriers"
 	syscallNumber   = "syscall-number"
@@ -24,7 +24,7 @@ const (
 	cacheLineSize   = "cache-line-size"
 )
 
-var byHarm = []string{missingBarriers, syscallNumber, pageSize, noCycleCounter, foreignAssembly, noBranch, staleConfig, cacheLineSize}
+var idsWorstFirst = []string{missingBarriers, syscallNumber, pageSize, noCycleCounter, foreignAssembly, noBranch, staleConfig, cacheLineSize}
 
 // Finding is a gap at a place in the source.
 type Finding struct {
@@ -39,8 +39,8 @@ type Finding struct {
 	// sound marks a chain whose fallback does no harm.
 	sound bool
 	reach cpp.Truth
-	// gapped marks what the target gets for want of a branch.
-	gapped bool
+	// inFallback marks what the target gets for want of a branch.
+	inFallback bool
 	// ifUsed is a name that must be used somewhere for the finding to matter.
 	ifUsed string
 }
@@ -52,7 +52,7 @@ func (v *view) finding(at line, id string, severity finding.Severity, cause, con
 			cause = fmt.Sprintf("The chain at line %d has no branch for %s. %s", g.Number, v.Arch, cause)
 		}
 	}
-	return Finding{File: v.path, Copies: []string{}, reach: at.reach, gapped: at.gap != nil, Finding: finding.Finding{
+	return Finding{File: v.path, Copies: []string{}, reach: at.reach, inFallback: at.gap != nil, Finding: finding.Finding{
 		ID: id, Severity: severity, Line: at.Number, Cause: cause, Confirm: confirm, Remedy: remedy,
 		Evidence: printable.Line(fmt.Sprintf("%s:%d: %s", v.path, at.Number, strings.Join(strings.Fields(at.String()), " "))),
 	}}
@@ -67,7 +67,7 @@ func (v *view) showMacros(g *gap) string {
 	return command + " | grep -E '" + strings.Join(g.named, "|") + "'"
 }
 
-func (f *Finding) excuse(why string) {
+func (f *Finding) demote(why string) {
 	if f.Severity != finding.Harmless {
 		f.Severity, f.Unreached = finding.Harmless, why
 	}
@@ -77,7 +77,7 @@ func rank(findings []Finding) {
 	severities := []finding.Severity{finding.Fatal, finding.Slow, finding.Harmless}
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity),
-			slices.Index(byHarm, a.ID)-slices.Index(byHarm, b.ID), strings.Compare(a.File, b.File), a.Line-b.Line)
+			slices.Index(idsWorstFirst, a.ID)-slices.Index(idsWorstFirst, b.ID), strings.Compare(a.File, b.File), a.Line-b.Line)
 	})
 }
 

@@ -46,7 +46,7 @@ func (a *auditor) reachOf(file string) cpp.Truth {
 	}
 	for _, i := range includers {
 		// Where only its directory says whose it is, the include path picks it.
-		if (!foreign || a.ownerOfPath(i.name) > theTarget) && !isBeside(i.from) {
+		if (!foreign || a.ownerOfPath(i.name) > theTarget) && !isTestOrExample(i.from) {
 			reach = max(reach, min(i.reach, a.reachOf(i.from)))
 		}
 	}
@@ -72,15 +72,15 @@ func (a *auditor) useOf(f Finding) cpp.Truth {
 			use = max(use, min(i.reach, a.reachOf(i.from), v.mentions(f.ifUsed, 0)))
 		}
 	}
-	// A header on its own gives no sign either way, so it is taken at its word.
+	// A header on its own gives no sign either way, so the name counts as used.
 	if use == cpp.No && !strings.HasSuffix(f.File, ".c") && len(a.includersOf(f.File)) == 0 {
 		return cpp.Yes
 	}
 	return use
 }
 
-// weigh makes a finding harmless where the build may never meet it, and reports whether it is worth keeping.
-func (a *auditor) weigh(f *Finding) bool {
+// adjustSeverity makes a finding harmless where the build may never meet it, and reports whether it is worth keeping.
+func (a *auditor) adjustSeverity(f *Finding) bool {
 	reach := a.reachOf(f.File)
 	if reach == cpp.No {
 		return false
@@ -89,24 +89,24 @@ func (a *auditor) weigh(f *Finding) bool {
 		use := a.useOf(*f)
 		if f.reach = min(f.reach, use); use == cpp.No {
 			f.sound = true
-			f.excuse("nothing near it uses " + f.ifUsed)
+			f.demote("nothing near it uses " + f.ifUsed)
 		}
 	}
 	unused := slices.IndexFunc(a.Unused, func(u Unused) bool { return strings.HasPrefix(f.File+"/", u.Path+"/") })
 	switch {
 	case unused >= 0:
-		f.excuse("this build leaves it out: " + a.Unused[unused].Why)
-	case isBeside(f.File):
-		f.excuse("it is in a test or an example")
-	case f.ID == missingBarriers && f.gapped:
-		// Nothing else would tell of it, so the chance that configure turns it off is no excuse.
-	case f.ID == noBranch && !f.gapped && min(f.reach, reach) != cpp.Yes:
+		f.demote("this build leaves it out: " + a.Unused[unused].Why)
+	case isTestOrExample(f.File):
+		f.demote("it is in a test or an example")
+	case f.ID == missingBarriers && f.inFallback:
+		// Nothing else would tell of it, so the chance that configure turns it off does not count.
+	case f.ID == noBranch && !f.inFallback && min(f.reach, reach) != cpp.Yes:
 		// A header or an #error that configure has tested for.
 		return false
 	case f.reach != cpp.Yes:
-		f.excuse("configure decides whether this line is compiled")
+		f.demote("configure decides whether this line is compiled")
 	case reach != cpp.Yes:
-		f.excuse("configure decides whether this file is included")
+		f.demote("configure decides whether this file is included")
 	}
 	return true
 }

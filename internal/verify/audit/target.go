@@ -1,11 +1,9 @@
 package audit
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +11,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/verify/cpp"
 )
@@ -22,18 +21,22 @@ type Target struct {
 	Arch, Triple string
 	// Native says that configure will guess the machine, rather than be told.
 	Native bool
-	// Compiler is the C compiler with its flags, and Env its environment.
-	Compiler, Env []string
+	// Compiler is the C compiler with its flags.
+	Compiler []string
+	// Env has the modules of the toolchain. Its PATH finds the compiler.
+	Env process.Env
 }
 
 // machine is a target and what its compiler says of it.
 type machine struct {
 	Target
-	knowledge
+	archRules
 	macros map[string]string
 
 	mutex   sync.Mutex
 	answers map[string]string
+	// err is the last failure to run the compiler, after which the findings may lack some.
+	err error
 }
 
 // systemMacros brings in the macros that conditions often test and that libc, not the compiler, defines.
@@ -46,17 +49,17 @@ const systemMacros = `#if __has_include(<sys/syscall.h>)
 #endif
 `
 
-func examine(ctx context.Context, t Target) (*machine, error) {
-	k, err := knowledgeOf(t.Arch, t.Triple)
+func newMachine(ctx context.Context, t Target) (*machine, error) {
+	k, err := archRulesFor(t.Arch, t.Triple)
 	if err != nil {
 		return nil, err
 	}
-	m := &machine{Target: t, knowledge: k, macros: map[string]string{}, answers: map[string]string{}}
+	m := &machine{Target: t, archRules: k, macros: map[string]string{}, answers: map[string]string{}}
 	out, err := m.compile(ctx, systemMacros, "-x", "c", "-dM", "-E")
 	if err != nil {
 		return nil, usage.Errorf("the target's macros come from its compiler, which does not work: %s: %w; see mpiport doctor\n%s", m.command(), err, out)
 	}
-	for _, line := range cpp.Scan(out) {
+	for _, line := range cpp.Scan([]byte(out)) {
 		if d, defines := line.Definition(); defines {
 			m.macros[d.Name] = d.Body
 		}
@@ -66,20 +69,20 @@ func examine(ctx context.Context, t Target) (*machine, error) {
 
 func (m *machine) command() string { return shellescape.QuoteCommand(m.Compiler) }
 
-func (m *machine) compile(ctx context.Context, input string, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, m.Compiler[0], slices.Concat(m.Compiler[1:], args, []string{"-"})...)
-	cmd.Env, cmd.Dir, cmd.Stdin = m.Env, "/", strings.NewReader(input)
-	return cmd.CombinedOutput()
+func (m *machine) compile(ctx context.Context, input string, args ...string) (string, error) {
+	return process.Command{Args: slices.Concat(m.Compiler, args, []string{"-"}), Dir: "/", Env: m.Env, Stdin: strings.NewReader(input)}.CombinedOutput(ctx)
 }
 
-// complaint is what the compiler says against input, or "". Each question is asked once.
-func (m *machine) complaint(ctx context.Context, language, input string) string {
+// errorsIn is what the compiler says against input, or "". Each question is asked once.
+func (m *machine) errorsIn(ctx context.Context, language, input string) string {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	answer, asked := m.answers[input]
 	if !asked {
-		if out, err := m.compile(ctx, input, "-x", language, "-c", "-o", os.DevNull); err != nil {
-			answer = string(bytes.TrimSpace(out))
+		if out, err := m.compile(ctx, input, "-x", language, "-c", "-o", os.DevNull); process.Exited(err) {
+			answer = strings.TrimSpace(out)
+		} else if err != nil {
+			m.err = err
 		}
 		m.answers[input] = answer
 	}
@@ -87,14 +90,14 @@ func (m *machine) complaint(ctx context.Context, language, input string) string 
 }
 
 func (m *machine) lacksHeader(ctx context.Context, name string) bool {
-	return strings.Contains(m.complaint(ctx, "c", fmt.Sprintf("#if !__has_include(<%s>)\n#error absent\n#endif\n", name)), "absent")
+	return strings.Contains(m.errorsIn(ctx, "c", fmt.Sprintf("#if !__has_include(<%s>)\n#error mpiport_absent\n#endif\n", name)), "mpiport_absent")
 }
 
 // How GNU's and LLVM's assemblers tell an instruction that they lack from one without its operands.
 var unknownMnemonic = regexp.MustCompile(`(?i)unknown mnemonic|unrecognized (opcode|instruction)|no such instruction|bad instruction|invalid instruction( mnemonic|\n|,)`)
 
 func (m *machine) lacksInstruction(ctx context.Context, mnemonic string) bool {
-	return unknownMnemonic.MatchString(m.complaint(ctx, "assembler", mnemonic+"\n"))
+	return unknownMnemonic.MatchString(m.errorsIn(ctx, "assembler", mnemonic+"\n"))
 }
 
 // lookUp says what a name means before any file has defined it.

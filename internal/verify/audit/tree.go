@@ -60,7 +60,7 @@ func (t *tree) add(ctx context.Context, dir, prefix, scratch string) error {
 		case !entry.Type().IsRegular():
 		case sourceName.MatchString(rel):
 			t.places[name] = place
-		case prefix == "" && tarballName.MatchString(rel) && !isBeside(rel):
+		case prefix == "" && tarballName.MatchString(rel) && !isTestOrExample(rel):
 			unpacked, err := os.MkdirTemp(scratch, "")
 			if err != nil {
 				return err
@@ -87,8 +87,8 @@ func (t *tree) read(name string) ([]byte, error) {
 	return os.ReadFile(t.places[name])
 }
 
-// isBeside reports whether a file lies in a directory that is no part of the library, such as its tests.
-func isBeside(name string) bool {
+// isTestOrExample reports whether a file lies in a directory that is no part of the library, such as its tests.
+func isTestOrExample(name string) bool {
 	return slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(dir string) bool {
 		return slices.Contains([]string{"test", "tests", "fabtests", "example", "examples", "sample", "doc", "docs", "maint"}, dir)
 	})

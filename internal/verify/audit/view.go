@@ -48,7 +48,7 @@ type gap struct {
 	fallback []line
 	// before is the code that leads up to the chain, such as a function's head.
 	before []line
-	// reported is set once a finding in the fallback has spoken for the chain.
+	// reported is set once a finding in the fallback covers the chain.
 	reported bool
 }
 

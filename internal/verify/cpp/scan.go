@@ -5,6 +5,8 @@ package cpp
 import (
 	"bytes"
 	"strings"
+
+	"github.com/mpiport/mpiport/internal/base/textfile"
 )
 
 // Line is a logical line that is not blank: continuations are joined, and comments are gone.
@@ -33,7 +35,7 @@ func Scan(source []byte) []Line {
 		quote     byte
 	)
 	number := 0
-	for raw := range bytes.Lines(bytes.TrimPrefix(source, []byte("\xef\xbb\xbf"))) {
+	for raw := range bytes.Lines(textfile.Decode(source)) {
 		number++
 		raw, continues := bytes.CutSuffix(bytes.TrimRight(raw, " \t\r\n"), []byte(`\`))
 		if text = bytes.TrimLeft(text, " \t"); len(text) == 0 {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/node"
 )
 
@@ -33,8 +34,8 @@ func identityOf(file *elf.File) string {
 	return fmt.Sprintf("%02x%x", byte(file.Class), machine)
 }
 
-// Compare has a finding for each library that some host lacks, or has too old.
-func (n Needs) Compare(ctx context.Context, on node.Node, hosts []string) ([]finding.Finding, error) {
+// Compare has a finding for each library that some host lacks, or has too old. env has the modules that the install was built with.
+func (n Needs) Compare(ctx context.Context, on node.Node, env process.Env, hosts []string) ([]finding.Finding, error) {
 	args := []string{"/bin/sh", "-c", look, n.identity}
 	for _, library := range n.Libraries {
 		args = append(args, library.Name, strings.Join(library.RunPath, ":"), strings.Join(library.Versions, " "))
@@ -44,7 +45,7 @@ func (n Needs) Compare(ctx context.Context, on node.Node, hosts []string) ([]fin
 	group.SetLimit(fanOut)
 	for i, host := range hosts {
 		group.Go(func() error {
-			_, err := on.Run(ctx, node.Job{Hosts: []string{host}, Args: args, Output: &outputs[i], Timeout: lookTimeout})
+			_, err := on.Run(ctx, node.Job{Hosts: []string{host}, Args: args, CallerEnv: env, Output: &outputs[i], Timeout: lookTimeout})
 			return err
 		})
 	}

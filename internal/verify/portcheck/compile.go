@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/inputs"
 	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
@@ -75,28 +75,24 @@ func (c *compiler) compile(ctx context.Context, ours, ending string, flags ...st
 	return c.path(ending), err
 }
 
+// run returns a compileError only for a program that ran to its end. One that is missing or killed says nothing of the stack.
 func (c *compiler) run(ctx context.Context, input string, args ...string) (string, error) {
-	var output, complaints bytes.Buffer
-	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Dir, cmd.Env = filepath.Join(c.tree.Objects, c.check.Dir), c.tree.Env
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &output, &complaints
-	err := cmd.Run()
+	var stderr strings.Builder
+	dir := filepath.Join(c.tree.Objects, c.check.Dir)
+	output, err := process.Command{Args: args, Dir: dir, Env: c.tree.Env, Stdin: strings.NewReader(input), Stderr: &stderr}.Output(ctx)
 	if err != nil || input == "" {
-		fmt.Fprintf(&c.log, "$ cd %s && %s\n%s", shellescape.Quote(cmd.Dir), shellescape.QuoteCommand(args), &complaints)
+		fmt.Fprintf(&c.log, "$ cd %s && %s\n%s", shellescape.Quote(dir), shellescape.QuoteCommand(args), &stderr)
 	}
-	switch {
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case err != nil:
+	if process.Exited(err) {
 		shorten := strings.NewReplacer(filepath.Dir(c.stem)+"/", "", c.tree.Source+"/", "", c.tree.Objects+"/", "")
-		return "", compileError(printable.Line(shorten.Replace(decidingLine(complaints.String() + args[0] + ": " + err.Error()))))
+		err = compileError(printable.Line(shorten.Replace(firstError(stderr.String() + err.Error()))))
 	}
-	return output.String(), nil
+	return output, err
 }
 
 var errorLine = regexp.MustCompile(`(?m)^.*(\b[Ee]rror: |undefined reference|cannot find|\*\*\* ).*$`)
 
-func decidingLine(output string) string {
+func firstError(output string) string {
 	if line := errorLine.FindString(output); line != "" {
 		return line
 	}

@@ -1,10 +1,10 @@
 package portcheck
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -18,6 +18,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/inputs"
 	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/result"
@@ -61,17 +62,30 @@ func Runnable(r result.CheckRecord) bool {
 }
 
 // RunCounter runs a Runnable counter on the node's first host, with the libraries of the install at prefix.
-func RunCounter(ctx context.Context, n node.Node, prefix string, r result.CheckRecord) result.CheckRecord {
+// env has the modules that the install was built with. A program that could not be run is a skip, with the reason.
+func RunCounter(ctx context.Context, n node.Node, env process.Env, prefix string, earlier result.CheckRecord) result.CheckRecord {
+	r := earlier
 	r.Node = n.Name()
-	var output bytes.Buffer
-	exit, err := runWithLibraries(ctx, n, prefix, r.Program, &output)
-	if err != nil {
-		return judged(r, result.Fail, "the timer gives no reading on %s: %v", r.Node, err)
+	var output strings.Builder
+	exit, err := runWithLibraries(ctx, n, env, prefix, r.Program, &output)
+	// The program names its timer before it runs any of the stack's code.
+	started := timerLine.MatchString(output.String())
+	_, timedOut := errors.AsType[node.TimeoutError](err)
+	_, nodeFailed := errors.AsType[*node.Error](err)
+	switch {
+	case started && err == nil:
+		return judgeCounter(r, exit, output.String())
+	case started && timedOut && !nodeFailed:
+		return judged(r, result.Fail, "%s gives no reading on %s: %v", timerIn(output.String()), r.Node, err)
+	case earlier.Verdict == result.Fail:
+		return earlier // only a run clears a failure
+	case err == nil:
+		err = fmt.Errorf("%s: %s", exit, strings.TrimSpace(output.String()))
 	}
-	return judgeCounter(r, exit, output.String())
+	return judged(r, result.Skip, "could not be run on %s: %s", r.Node, printable.Line(err.Error()))
 }
 
-func runWithLibraries(ctx context.Context, n node.Node, prefix, program string, output io.Writer) (node.Exit, error) {
+func runWithLibraries(ctx context.Context, n node.Node, env process.Env, prefix, program string, output io.Writer) (node.Exit, error) {
 	prefix, err := n.Provide(ctx, prefix)
 	if err != nil {
 		return node.Exit{}, err
@@ -83,8 +97,8 @@ func runWithLibraries(ctx context.Context, n node.Node, prefix, program string, 
 	// The node's own library path stays, as it may lead to the compiler's libraries.
 	const script = `LD_LIBRARY_PATH=$1/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} exec "$2"`
 	return n.Run(ctx, node.Job{
-		Args:   []string{"/bin/sh", "-c", script, "counter", prefix, path.Join(dir, filepath.Base(program))},
-		Output: output, Timeout: counterTimeout,
+		Args:      []string{"/bin/sh", "-c", script, "counter", prefix, path.Join(dir, filepath.Base(program))},
+		CallerEnv: env, Output: output, Timeout: counterTimeout,
 	})
 }
 
@@ -93,16 +107,21 @@ var (
 	readingLine = regexp.MustCompile(`(?m)^mpiport-reading (.*)$`)
 )
 
-func judgeCounter(r result.CheckRecord, exit node.Exit, output string) result.CheckRecord {
-	after := func(line *regexp.Regexp) string {
-		if match := line.FindStringSubmatch(output); match != nil {
-			return match[1]
-		}
-		return ""
+func after(line *regexp.Regexp, output string) string {
+	if match := line.FindStringSubmatch(output); match != nil {
+		return match[1]
 	}
-	timer := printable.Line(cmp.Or(after(timerLine), "the timer"))
+	return ""
+}
+
+func timerIn(output string) string {
+	return printable.Line(cmp.Or(after(timerLine, output), "the timer"))
+}
+
+func judgeCounter(r result.CheckRecord, exit node.Exit, output string) result.CheckRecord {
+	timer := timerIn(output)
 	var first, ticks, seconds, claimed float64
-	_, unread := fmt.Sscan(after(readingLine), &first, &ticks, &seconds, &claimed)
+	_, unread := fmt.Sscan(after(readingLine, output), &first, &ticks, &seconds, &claimed)
 	switch {
 	case exit.Signal != "":
 		return judged(r, result.Fail, "%s ends the program with %s on %s", timer, exit.Signal, r.Node)

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/mpiport/mpiport/internal/base/inputs"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/result"
 )
@@ -30,7 +31,8 @@ type Request struct {
 // Tree is a configured and built source tree.
 type Tree struct {
 	Source, Objects string
-	Env             []string
+	// Env is the build's, with its modules. Its PATH finds make and the compiler.
+	Env process.Env
 }
 
 // task is a check of any kind, ready to be made.
@@ -117,7 +119,7 @@ func (t task) make(ctx context.Context, tree Tree, workDir string, record result
 		record.Uncompiled = true
 	}
 	if err != nil {
-		return record, err
+		return record, fmt.Errorf("the %s check of %s could not be made: %w", t.kind, t.check.Subject, err)
 	}
 	return record, os.WriteFile(record.Log, c.log.Bytes(), 0o666)
 }

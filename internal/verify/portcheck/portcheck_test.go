@@ -1,11 +1,16 @@
 package portcheck
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -115,26 +120,96 @@ func TestMissingDirFailsUnlessBundled(t *testing.T) {
 	expect(t, examine(t, "native", true, checks), result.Skip, "bundled copy")
 }
 
-func TestCounter(t *testing.T) {
+func localNode(t *testing.T) node.Node {
+	t.Helper()
 	n, err := kinds.Open(t.Context(), nodespec.MustParse("local"), node.Options{CacheDir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer n.Close()
+	t.Cleanup(func() { _ = n.Close() })
+	return n
+}
+
+func counter(t *testing.T, ticks string) result.CheckRecord {
+	t.Helper()
+	return examine(t, "native", true, recipe.PortChecks{Counters: []recipe.CounterCheck{{
+		Check: recipe.Check{Subject: "test", Code: "#include <signal.h>\n#include <stdlib.h>"}, Ticks: ticks, Timer: `"mine"`,
+	}}})
+}
+
+func TestCounter(t *testing.T) {
+	n := localNode(t)
 	for ticks, want := range map[string]result.Check{
 		"time(0)":            {Verdict: result.Pass, Detail: "mine advances"},
 		"-time(0)":           {Verdict: result.Fail, Detail: "mine does not advance"},
 		"raise(SIGILL)":      {Verdict: result.Fail, Detail: "mine ends the program with SIGILL on local"},
 		"(exit(0), 1)":       {Verdict: result.Fail, Detail: "mine gives no reading"},
+		"(exit(127), 1)":     {Verdict: result.Fail, Detail: "mine gives no reading"},
 		"no_such_function()": {Verdict: result.Fail, Detail: "does not compile"},
 	} {
-		r := examine(t, "native", true, recipe.PortChecks{Counters: []recipe.CounterCheck{{
-			Check: recipe.Check{Subject: "test", Code: "#include <signal.h>\n#include <stdlib.h>"}, Ticks: ticks, Timer: `"mine"`,
-		}}})
+		r := counter(t, ticks)
 		if Runnable(r) {
-			r = RunCounter(t.Context(), n, t.TempDir(), r)
+			r = RunCounter(t.Context(), n, nil, t.TempDir(), r)
 		}
 		expect(t, r, want.Verdict, want.Detail)
+	}
+}
+
+// failingNode answers each job with some output and an error.
+type failingNode struct {
+	node.Node
+	output string
+	err    error
+}
+
+func (n failingNode) Run(_ context.Context, job node.Job) (node.Exit, error) {
+	fmt.Fprint(job.Output, n.output)
+	return node.Exit{}, n.err
+}
+
+func TestOnlyACounterThatRanCanFail(t *testing.T) {
+	n, r := localNode(t), counter(t, "time(0)")
+	lost, timeout := &node.Error{Err: errors.New("the host is gone")}, node.TimeoutError{What: "no end", Limit: time.Minute}
+	const started = "mpiport-timer mine\n"
+	for _, c := range []struct {
+		node    failingNode
+		verdict result.Verdict
+		detail  string
+	}{
+		{failingNode{n, "", lost}, result.Skip, "the host is gone"},
+		{failingNode{n, started, lost}, result.Skip, "the host is gone"},
+		{failingNode{n, started, &node.Error{Err: timeout}}, result.Skip, "no end"},
+		{failingNode{n, "", timeout}, result.Skip, "no end"},
+		{failingNode{n, started, timeout}, result.Fail, "mine gives no reading"},
+	} {
+		expect(t, RunCounter(t.Context(), c.node, nil, t.TempDir(), r), c.verdict, c.detail)
+	}
+
+	if err := os.Chmod(r.Program, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, RunCounter(t.Context(), n, nil, t.TempDir(), r), result.Skip, "denied")
+	failed := judged(r, result.Fail, "mine is stuck")
+	expect(t, RunCounter(t.Context(), n, nil, t.TempDir(), failed), result.Fail, "mine is stuck")
+}
+
+func TestACompilerThatDoesNotRunIsNoFailureOfTheStack(t *testing.T) {
+	testenv.Need(t, "make")
+	for name, script := range map[string]string{"missing": "", "killed": "#!/bin/sh\nkill -KILL $$\n"} {
+		dir := t.TempDir()
+		err := os.WriteFile(filepath.Join(dir, "Makefile"), []byte("CC = "+name+"-cc\n"), 0o666)
+		if script != "" {
+			err = errors.Join(err, os.WriteFile(filepath.Join(dir, name+"-cc"), []byte(script), 0o777))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		tree := Tree{dir, dir, []string{"PATH=" + dir + ":" + os.Getenv("PATH")}}
+		records, err := Examine(t.Context(), Request{Checks: fence("full", "full()"), WorkDir: dir, OpenTree: func() (Tree, error) { return tree, nil }})
+		// Only the tree's own PATH leads to the compiler that is killed.
+		if err == nil || errors.Is(err, exec.ErrNotFound) != (script == "") {
+			t.Errorf("%s: got %+v, %v", name, records, err)
+		}
 	}
 }
 
