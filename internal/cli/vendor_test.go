@@ -26,7 +26,7 @@ func vendorPrefix(t *testing.T, variable, condaPackage string) string {
 }
 
 // smokeCell runs a command that ends in mpiport smoke's arguments, and checks its exit status.
-func smokeCell(t *testing.T, status int, command ...string) *report.Cell {
+func smokeCell(t *testing.T, status int, command ...string) *result.Cell {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), command[0], append(command[1:], "--json", "--timeout=3m")...)
 	var progress strings.Builder

@@ -11,7 +11,6 @@ import (
 	"github.com/mpiport/mpiport/internal/command/bisect"
 	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
@@ -39,7 +38,7 @@ func (b *bench) ready(ctx context.Context, r bisect.Revision) (*plan.Plan, error
 		return p, err
 	}
 	b.inspect(ctx, p)
-	j := job{plan: p, cell: report.FromPlan(p, "")}
+	j := job{plan: p, cell: p.Cell("")}
 	j.slot, _ = b.slot(p, "") // only a prefix of the user's can be wrong
 	if err = checkToolchain(p); !b.checked {
 		b.checked, err = true, b.checkBuildable([]job{j}, false)

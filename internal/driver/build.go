@@ -196,7 +196,7 @@ func (d *Driver) buildOne(ctx context.Context, builder *build.Builder, j job) er
 	return nil
 }
 
-func fail(c *report.Cell, id string, err error) {
+func fail(c *result.Cell, id string, err error) {
 	c.Verdict, c.Error = result.Fail, err.Error()
 	f := finding.Finding{ID: id, Severity: finding.Fatal, Cause: c.Error, Remedy: "Fix the cause, and run the command again."}
 	if errors.As(err, &c.FailedStep) {

@@ -144,7 +144,7 @@ func (d *Driver) runBuild(ctx context.Context, n node.Node, job node.Job) (r rep
 }
 
 // bringBack copies a cell's install from a host that does not share the home.
-func (d *Driver) bringBack(ctx context.Context, n node.Node, c *report.Cell, ownPrefix bool) error {
+func (d *Driver) bringBack(ctx context.Context, n node.Node, c *result.Cell, ownPrefix bool) error {
 	slot := install.Slot{Prefix: filepath.Join(d.Home.Installs(), c.Platform, c.Stack+"-"+c.Version+"-on-"+c.BuiltOn)}
 	if !ownPrefix {
 		slot.Prefix = filepath.Join(filepath.Dir(slot.Prefix), filepath.Base(c.Prefix))
@@ -185,7 +185,7 @@ func (d *Driver) bringBack(ctx context.Context, n node.Node, c *report.Cell, own
 }
 
 // bringLogs copies the logs of what failed from a host that does not share the home, and has the cell name the copies.
-func (d *Driver) bringLogs(ctx context.Context, n node.Node, c *report.Cell) error {
+func (d *Driver) bringLogs(ctx context.Context, n node.Node, c *result.Cell) error {
 	dir := filepath.Join(d.Home.Results(), home.WorkName(c.Platform+"."+c.Stack+"-"+c.Version, c.BuiltOn+":"+c.Logs))
 	if err := fsutil.Renew(dir); err != nil {
 		return err

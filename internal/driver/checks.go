@@ -13,7 +13,6 @@ import (
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/portcheck"
 )
@@ -27,7 +26,7 @@ func (d *Driver) examine(ctx context.Context, j job) error {
 	}
 	release := func() {}
 	defer func() { release() }()
-	c.CheckRecords, err = portcheck.Examine(ctx, portcheck.Request{
+	*j.checks, err = portcheck.Examine(ctx, portcheck.Request{
 		Checks: j.plan.Checks, Fences: j.plan.Platform.Fences, Recorded: m.Checks,
 		Prefix: c.Prefix, WorkDir: filepath.Join(d.resultsOf(j), "checks"),
 		OpenTree: func() (portcheck.Tree, error) {
@@ -36,39 +35,39 @@ func (d *Driver) examine(ctx context.Context, j job) error {
 				return portcheck.Tree{}, err
 			}
 			release = unlock
-			return portcheck.Tree(tree), fsutil.Claim(d.resultsOf(j))
+			return portcheck.Tree{Source: tree.Source, Objects: tree.Objects, Env: tree.Env}, fsutil.Claim(d.resultsOf(j))
 		},
 	})
 	if err == nil {
-		d.recordChecks(c)
+		d.recordChecks(c.Prefix, *j.checks)
 	}
 	return err
 }
 
-func (d *Driver) recordChecks(c *report.Cell) {
-	if err := install.RecordChecks(c.Prefix, c.CheckRecords); err != nil {
+func (d *Driver) recordChecks(prefix string, records []result.CheckRecord) {
+	if err := install.RecordChecks(prefix, records); err != nil {
 		d.say("the port checks could not be noted in the manifest: %v", err)
 	}
 }
 
 // runCounters runs the timers of a cell that has been examined.
-func (d *Driver) runCounters(ctx context.Context, n node.Node, c *report.Cell) {
-	for i, record := range c.CheckRecords {
+func (d *Driver) runCounters(ctx context.Context, n node.Node, prefix string, records []result.CheckRecord) {
+	for i, record := range records {
 		if !portcheck.Runnable(record) {
 			continue
 		}
-		if record = portcheck.RunCounter(ctx, n, nil, c.Prefix, record); ctx.Err() != nil {
+		if record = portcheck.RunCounter(ctx, n, nil, prefix, record); ctx.Err() != nil {
 			return
 		}
-		c.CheckRecords[i] = record
-		d.recordChecks(c)
+		records[i] = record
+		d.recordChecks(prefix, records)
 	}
 }
 
 // judgeChecks puts the checks into the cell's report, where one that has failed fails the cell.
 // It comes after the smoke tests, which set the verdict and the findings afresh.
 func (d *Driver) judgeChecks(j job) {
-	for _, record := range j.cell.CheckRecords {
+	for _, record := range *j.checks {
 		var peers []install.Manifest
 		if record.Name == result.LayoutCheck && len(record.Types) > 0 {
 			peers = d.peersOf(j, record.Subject)
@@ -82,7 +81,7 @@ func (d *Driver) judgeChecks(j job) {
 	}
 }
 
-func reportCheck(c *report.Cell, record result.CheckRecord) {
+func reportCheck(c *result.Cell, record result.CheckRecord) {
 	c.Checks = append(c.Checks, record.Check)
 	if record.Verdict == result.Fail {
 		c.Verdict, c.Findings = result.Fail, append(c.Findings, portcheck.Finding(record))
@@ -91,7 +90,7 @@ func reportCheck(c *report.Cell, record result.CheckRecord) {
 
 // checkLayouts compares the wire structures of a mixed job's two installs, by their records alone.
 // Like judgeChecks, it comes after the smoke tests.
-func (d *Driver) checkLayouts(c *report.Cell, prefix, otherPrefix string) {
+func (d *Driver) checkLayouts(c *result.Cell, prefix, otherPrefix string) {
 	// An install that is not ours has no manifest, and so no record.
 	mine, _ := install.ReadManifest(prefix)
 	other, _ := install.ReadManifest(otherPrefix)

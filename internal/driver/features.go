@@ -9,14 +9,13 @@ import (
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/feature"
 )
 
 // checkFeatures fails a cell whose install lacks what its build asked for. n may be nil.
 // Like judgeChecks, it comes after the smoke tests.
-func (d *Driver) checkFeatures(ctx context.Context, n node.Node, r *recipe.Recipe, c *report.Cell) error {
+func (d *Driver) checkFeatures(ctx context.Context, n node.Node, r *recipe.Recipe, c *result.Cell) error {
 	m, err := install.ReadManifest(c.Prefix)
 	if err != nil {
 		return nil //nolint:nilerr // nobody knows what a vendor's build asked for

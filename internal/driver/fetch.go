@@ -9,7 +9,6 @@ import (
 	"github.com/mpiport/mpiport/internal/base/table"
 	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
@@ -63,7 +62,7 @@ func (d *Driver) Fetch(ctx context.Context, platforms, stacks []string, to strin
 		var file source.File
 		switch {
 		case p.Unsupported != nil:
-			err = fmt.Errorf("unsupported on %s: %s %s", p.Platform.Name, p.Unsupported.Why, report.FromPlan(p, "").Findings[0].Remedy)
+			err = fmt.Errorf("unsupported on %s: %s %s", p.Platform.Name, p.Unsupported.Why, p.Cell("").Findings[0].Remedy)
 		case slices.ContainsFunc(fetched.Sources, func(f FetchedFile) bool { return f.Stack == row.Stack && f.Version == row.Version && f.Path != "" }):
 			continue
 		case to != "":

@@ -9,7 +9,6 @@ import (
 
 	"github.com/mpiport/mpiport/internal/command/matrix"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 )
@@ -127,8 +126,8 @@ func (run *matrixRun) begin(hostOf func(matrix.Cell) plan.Host) (waiting []int) 
 	return waiting
 }
 
-func refused(c matrix.Cell, err error) *report.Cell {
-	res := report.NewCell(c.Platform.Name, c.Recipe.Name, c.Version.String(), "")
+func refused(c matrix.Cell, err error) *result.Cell {
+	res := result.NewCell(c.Platform.Name, c.Recipe.Name, c.Version.String(), "")
 	fail(res, "not-built", err)
 	return res
 }
@@ -165,7 +164,7 @@ func (run *matrixRun) request(cells ...matrix.Cell) Build {
 	return req
 }
 
-func (run *matrixRun) end(i int, res *report.Cell) {
+func (run *matrixRun) end(i int, res *result.Cell) {
 	c := runs.NewCell(res)
 	matrix.Judge(c, run.req.Build.Options)
 	run.record.Cells[i] = c

@@ -17,7 +17,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/node/kinds/slurm"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // onSlurm gives each cell a job of its own, on a partition that builds it natively.
@@ -56,7 +56,7 @@ func (run *matrixRun) onSlurm(ctx context.Context) error {
 	return jobs.Wait()
 }
 
-func (run *matrixRun) submit(ctx context.Context, c matrix.Cell, partition string) *report.Cell {
+func (run *matrixRun) submit(ctx context.Context, c matrix.Cell, partition string) *result.Cell {
 	req, there := run.request(c), run.req.Slurm
 	req.Spec, req.Slurm.OwnJob, there.Node = "local", "mpiport-"+c.ID(), "slurm:"+partition
 	there.Flags = append(slices.Clone(there.Flags), "--on=local", "--stack="+c.Stack())

@@ -49,9 +49,9 @@ func (d *Driver) SmokeMixed(ctx context.Context, cells Cells, against Against, t
 	}
 	for _, pair := range pairs {
 		start := time.Now()
-		c := &report.MixedCell{
+		c := &result.MixedCell{
 			Cell:   pair[0].cell,
-			Mixing: report.Mixing{Against: pair[1].Platform, AgainstPatches: []string{}, Directions: []result.Direction{}, UnsupportedTypes: []result.TypeSizes{}},
+			Mixing: result.Mixing{Against: pair[1].Platform, AgainstPatches: []string{}, Directions: []result.Direction{}, UnsupportedTypes: []result.TypeSizes{}},
 		}
 		if err := d.mix(ctx, c, pair, tests); err != nil {
 			return r, err
@@ -63,7 +63,7 @@ func (d *Driver) SmokeMixed(ctx context.Context, cells Cells, against Against, t
 }
 
 // mix returns only errors of the call; other failures are the cell's verdict.
-func (d *Driver) mix(ctx context.Context, c *report.MixedCell, pair [2]*side, tests Tests) error {
+func (d *Driver) mix(ctx context.Context, c *result.MixedCell, pair [2]*side, tests Tests) error {
 	refusal, err := d.refusalOf(pair[0], pair[1])
 	if refusal != nil {
 		refuse(c.Cell, *refusal)
@@ -155,7 +155,7 @@ func (d *Driver) mixedNode(ctx context.Context, pair [2]*side, on On) (*platform
 	return foreign[0], on, nil
 }
 
-func (d *Driver) testMixed(ctx context.Context, n node.Node, c *report.MixedCell, pair [2]*side, tests Tests) error {
+func (d *Driver) testMixed(ctx context.Context, n node.Node, c *result.MixedCell, pair [2]*side, tests Tests) error {
 	c.Node, c.Emulated = n.Name(), n.Emulated()
 	start, work := time.Now(), filepath.Join(c.Logs, "smoke")
 	measured, err := survey.Probe(ctx, n, survey.Options{})
@@ -196,8 +196,8 @@ func (d *Driver) testMixed(ctx context.Context, n node.Node, c *report.MixedCell
 
 // judgeLayouts adds the layout check, and makes one finding of a mismatch that the tests have named too.
 // Where the caller works around it, the verdict stays that of the tests.
-func (d *Driver) judgeLayouts(c *report.MixedCell, workedAround bool) {
-	var layouts report.Cell
+func (d *Driver) judgeLayouts(c *result.MixedCell, workedAround bool) {
+	var layouts result.Cell
 	d.checkLayouts(&layouts, c.Prefix, c.AgainstPrefix)
 	c.Checks = append(c.Checks, layouts.Checks...)
 	if layouts.Verdict != result.Fail {

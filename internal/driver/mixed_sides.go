@@ -13,7 +13,6 @@ import (
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
@@ -22,13 +21,13 @@ import (
 type side struct {
 	smoke.Side
 	platform *platform.Platform
-	cell     *report.Cell
+	cell     *result.Cell
 	// job and cells, which picks it alone, are set for an install that is mpiport's to build.
 	job   *job
 	cells Cells
 }
 
-func newSide(p *platform.Platform, i install.Install, cell *report.Cell) *side {
+func newSide(p *platform.Platform, i install.Install, cell *result.Cell) *side {
 	return &side{Side: smoke.Side{Install: i, Platform: p.Name, RunsOn: append([]string{p.Arch}, p.RunsOn...)}, platform: p, cell: cell}
 }
 
@@ -94,7 +93,7 @@ func (d *Driver) otherSide(ctx context.Context, near *side, against Against) (*s
 }
 
 // refuse makes the cell unsupported.
-func refuse(c *report.Cell, r result.MixedRefusal) {
+func refuse(c *result.Cell, r result.MixedRefusal) {
 	c.Verdict, c.Unsupported = result.Unsupported, &result.Refusal{Why: r.Why, From: r.From}
 	c.Findings = []finding.Finding{{
 		ID: "unsupported", Severity: finding.Fatal, Evidence: r.From, Cause: r.Why, Confirm: "read " + r.From, Remedy: r.Remedy,
@@ -136,7 +135,7 @@ func (d *Driver) mixingAdvice() string {
 }
 
 // ensureBuilt builds a side that is missing, or has other patches than its plan. It returns the cell of a build that failed.
-func (d *Driver) ensureBuilt(ctx context.Context, s *side) (*report.Cell, error) {
+func (d *Driver) ensureBuilt(ctx context.Context, s *side) (*result.Cell, error) {
 	if s.job == nil {
 		return nil, nil
 	}

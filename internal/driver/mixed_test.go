@@ -8,7 +8,6 @@ import (
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
@@ -37,7 +36,7 @@ func TestLayoutsOfAMixedJobThatPassed(t *testing.T) {
 		"worked around":    {52, []finding.Finding{named}, true, result.Pass, finding.Harmless},
 		"an unknown fault": {52, nil, false, result.Fail, finding.Fatal},
 	} {
-		cell := report.MixedCell{Cell: &report.Cell{Verdict: result.Pass, Prefix: installWithHeaderOf(t, 56)}, Mixing: report.Mixing{AgainstPrefix: installWithHeaderOf(t, c.bytes)}}
+		cell := result.MixedCell{Cell: &result.Cell{Verdict: result.Pass, Prefix: installWithHeaderOf(t, 56)}, Mixing: result.Mixing{AgainstPrefix: installWithHeaderOf(t, c.bytes)}}
 		cell.Findings = c.findings
 		new(Driver).judgeLayouts(&cell, c.workedAround)
 		if len(cell.Checks) != 1 || cell.Verdict != c.verdict || len(cell.Findings) != 1 || cell.Findings[0].Severity != c.severity {

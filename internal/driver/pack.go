@@ -34,7 +34,7 @@ func (d *Driver) packIfAsked(ctx context.Context, req Build, built report.Cells)
 	return ctx.Err()
 }
 
-func (d *Driver) pack(ctx context.Context, c *report.Cell, dir string, hosts []facts.Node) error {
+func (d *Driver) pack(ctx context.Context, c *result.Cell, dir string, hosts []facts.Node) error {
 	s, err := d.identify(ctx, Cells{Prefix: c.Prefix})
 	if err != nil {
 		return err

@@ -42,13 +42,14 @@ func (d *Driver) sayNotices(p *plan.Plan, more ...string) {
 
 // job is a cell on its way through the flow.
 type job struct {
-	plan *plan.Plan
-	slot install.Slot
-	cell *report.Cell
+	plan   *plan.Plan
+	slot   install.Slot
+	cell   *result.Cell
+	checks *[]result.CheckRecord
 }
 
 func reportOf(jobs []job) report.Cells {
-	r := report.Cells{Schema: result.Schema, Cells: []*report.Cell{}}
+	r := report.Cells{Schema: result.Schema, Cells: []*result.Cell{}}
 	for _, j := range jobs {
 		r.Cells = append(r.Cells, j.cell)
 	}
@@ -90,7 +91,7 @@ func (d *Driver) resolve(ctx context.Context, cells Cells, on On) ([]job, error)
 		if err != nil {
 			return nil, err
 		}
-		jobs[i] = job{p, slot, report.FromPlan(p, slot.Prefix)}
+		jobs[i] = job{p, slot, p.Cell(slot.Prefix), new([]result.CheckRecord)}
 	}
 	return jobs, nil
 }

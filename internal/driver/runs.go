@@ -11,7 +11,6 @@ import (
 	"github.com/mpiport/mpiport/internal/base/git"
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 )
@@ -63,7 +62,7 @@ func (d *Driver) keepEvidence(store runs.Store, r *runs.Run, c *runs.Cell) error
 	return errors.Join(errs...)
 }
 
-func evidenceOf(c *report.Cell) (files []string) {
+func evidenceOf(c *result.Cell) (files []string) {
 	if c.Prefix != "" {
 		files = append(files, filepath.Join(c.Prefix, install.ManifestName))
 	}

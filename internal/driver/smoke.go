@@ -55,7 +55,7 @@ func (d *Driver) Smoke(ctx context.Context, cells Cells, tests Tests) (report.Ce
 }
 
 // describe reports what an install was made from, which the data may no longer say.
-func describe(c *report.Cell, m install.Manifest) {
+func describe(c *result.Cell, m install.Manifest) {
 	c.Options, c.Configure, c.Choices, c.Patches = m.Options, m.Configure, m.Choices, []string{}
 	for _, p := range m.Patches {
 		c.Patches = append(c.Patches, p.Name)
@@ -81,7 +81,7 @@ func (d *Driver) smokePrefix(ctx context.Context, cells Cells, tests Tests) (rep
 	defer results.Release()
 	s.cell.Seconds = time.Since(start).Seconds()
 	err = d.test(ctx, s.platform, []subject{s.subject}, tests)
-	return report.Cells{Schema: result.Schema, Cells: []*report.Cell{s.cell}}, err
+	return report.Cells{Schema: result.Schema, Cells: []*result.Cell{s.cell}}, err
 }
 
 type identified struct {
@@ -109,7 +109,7 @@ func (d *Driver) identify(ctx context.Context, cells Cells) (s identified, err e
 	if s.platform, err = d.platformOf(prefix, cells.Platform, m.Platform); err != nil {
 		return s, err
 	}
-	s.cell = report.NewCell("", s.install.Recipe.Name, s.install.Version.String(), prefix)
+	s.cell = result.NewCell("", s.install.Recipe.Name, s.install.Version.String(), prefix)
 	if s.platform != nil {
 		// The platform's own modules are for its builds. An install says which it needs, and so may the command line.
 		given := cells.Toolchain

@@ -18,7 +18,6 @@ import (
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/diagnose"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
@@ -36,7 +35,8 @@ func (t Tests) on() On { return On{t.Spec, t.Nodes, t.PerNode, t.Slurm} }
 // subject is an install to test, and the cell that receives the outcome.
 type subject struct {
 	install install.Install
-	cell    *report.Cell
+	cell    *result.Cell
+	checks  []result.CheckRecord
 }
 
 func (d *Driver) resultsOf(j job) string {
@@ -50,7 +50,7 @@ func (d *Driver) testBuilt(ctx context.Context, jobs []job, tests Tests) error {
 	}
 	var subjects []subject
 	for _, j := range jobs {
-		subjects = append(subjects, subject{installOf(j.plan, j.cell.Prefix, j.cell.Options), j.cell})
+		subjects = append(subjects, subject{installOf(j.plan, j.cell.Prefix, j.cell.Options), j.cell, *j.checks})
 	}
 	if err := d.test(ctx, jobs[0].plan.Platform, subjects, tests); err != nil {
 		return err
@@ -106,7 +106,7 @@ func (d *Driver) testOne(ctx context.Context, n node.Node, hosts []facts.Node, s
 		c.Verdict, c.Findings, c.Error = result.Fail, lacks, "the install cannot run on "+n.Name()+", so it was not copied there"
 		return nil
 	}
-	d.runCounters(ctx, n, c)
+	d.runCounters(ctx, n, c.Prefix, s.checks)
 	var res result.Smoke
 	_, err = progress.New(d.Progress, c.Stack+" "+c.Version).Step("smoke tests on "+n.Name(), func() (err error) {
 		if err := fsutil.Claim(c.Logs); err != nil {

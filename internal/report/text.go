@@ -18,7 +18,7 @@ import (
 	"github.com/mpiport/mpiport/internal/result"
 )
 
-func (c *Cell) title() string {
+func title(c *result.Cell) string {
 	title := strings.TrimSpace(c.Stack + " " + c.Version)
 	if c.Platform != "" {
 		title += " on " + c.Platform
@@ -26,8 +26,8 @@ func (c *Cell) title() string {
 	return title
 }
 
-func (c *Cell) writeUnsupported(w io.Writer) {
-	fmt.Fprintf(w, "%s is unsupported (%s)\n  %s\n  %s\n", c.title(), c.Unsupported.From, c.Unsupported.Why, c.Findings[0].Remedy)
+func writeUnsupported(w io.Writer, c *result.Cell) {
+	fmt.Fprintf(w, "%s is unsupported (%s)\n  %s\n  %s\n", title(c), c.Unsupported.From, c.Unsupported.Why, c.Findings[0].Remedy)
 }
 
 // WritePlans prints each choice of each cell with its reason and its origin.
@@ -37,11 +37,11 @@ func (r Cells) WritePlans(w io.Writer) error {
 			fmt.Fprintln(w)
 		}
 		if c.Unsupported != nil {
-			c.writeUnsupported(w)
+			writeUnsupported(w, c)
 			continue
 		}
 		line := func(label, text string) { fmt.Fprintf(w, "  %-10s %s\n", label, text) }
-		fmt.Fprintln(w, c.title())
+		fmt.Fprintln(w, title(c))
 		line("proven", proofs(c.Proven))
 		if len(c.Proven) == 0 {
 			line("", "  The whole build has not been run, so it may need flags or patches that this plan lacks.")
@@ -82,22 +82,26 @@ func Where(node string, emulated bool) string {
 	return cmp.Or(node, "-")
 }
 
+// Took is the time of a cell's build and tests.
+func Took(c *result.Cell) string {
+	return progress.Clock(time.Duration(c.Seconds * float64(time.Second)))
+}
+
 // WriteResults prints each cell's tests or failure, and then the table of verdicts.
 func (r Cells) WriteResults(w io.Writer) error {
 	rows := [][]string{{"STACK", "VERSION", "VERDICT", "RAN ON", "TIME", "PREFIX"}}
 	for _, c := range r.Cells {
-		took := progress.Clock(time.Duration(c.Seconds * float64(time.Second)))
-		rows = append(rows, []string{c.Stack, cmp.Or(c.Version, "-"), string(c.Verdict), Where(c.Node, c.Emulated), took, cmp.Or(c.Prefix, "-")})
+		rows = append(rows, []string{c.Stack, cmp.Or(c.Version, "-"), string(c.Verdict), Where(c.Node, c.Emulated), Took(c), cmp.Or(c.Prefix, "-")})
 		switch {
 		case c.Unsupported != nil:
-			c.writeUnsupported(w)
+			writeUnsupported(w, c)
 		case c.Error != "":
-			fmt.Fprintf(w, "%s: %s\n", c.title(), c.Error)
+			fmt.Fprintf(w, "%s: %s\n", title(c), c.Error)
 			writeChecks(w, c.Checks)
-			WriteTestFindings(w, c.findingsBeyondError())
+			WriteTestFindings(w, FindingsBeyondError(c))
 			writeFeatures(w, c.Features)
 		case len(c.Tests)+len(c.Checks)+len(c.Features) > 0 || c.Package != "" || c.BuiltOn != "":
-			fmt.Fprintln(w, c.title())
+			fmt.Fprintln(w, title(c))
 			writeChecks(w, c.Checks)
 			WriteTests(w, c.Tests, len(c.Nodes) > 1)
 			WriteTestFindings(w, c.Findings)
@@ -116,8 +120,8 @@ func (r Cells) WriteResults(w io.Writer) error {
 	return table.Write(w, rows)
 }
 
-// findingsBeyondError leaves out those that only repeat the cell's error.
-func (c *Cell) findingsBeyondError() []finding.Finding {
+// FindingsBeyondError leaves out the findings that only repeat the cell's error.
+func FindingsBeyondError(c *result.Cell) []finding.Finding {
 	return slices.DeleteFunc(slices.Clone(c.Findings), func(f finding.Finding) bool { return f.ID == "build-failed" || f.Cause == c.Error })
 }
 

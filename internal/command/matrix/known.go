@@ -5,7 +5,6 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
@@ -35,7 +34,7 @@ func checkKnownFailures(p *plan.Plan) error {
 func Judge(c *runs.Cell, options smoke.Options) {
 	failed, passed := parts(&c.Cell)
 	for _, name := range failed {
-		if !slices.ContainsFunc(c.Known, func(k report.Known) bool { return len(k.Fails) == 0 || slices.Contains(k.Fails, name) }) {
+		if !slices.ContainsFunc(c.Known, func(k result.Known) bool { return len(k.Fails) == 0 || slices.Contains(k.Fails, name) }) {
 			return
 		}
 	}
@@ -60,7 +59,7 @@ func Judge(c *runs.Cell, options smoke.Options) {
 }
 
 // neverTried reports a failure of the machine, the network or the call, which no declaration covers.
-func neverTried(c *report.Cell) bool {
+func neverTried(c *result.Cell) bool {
 	if c.FailedStep != nil {
 		return !slices.Contains(buildSteps, c.FailedStep.Step)
 	}
@@ -68,7 +67,7 @@ func neverTried(c *report.Cell) bool {
 }
 
 // parts names the steps, checks and tests that failed, and those that were seen to pass.
-func parts(c *report.Cell) (failed, passed []string) {
+func parts(c *result.Cell) (failed, passed []string) {
 	note := func(name string, verdict result.Verdict) {
 		switch verdict {
 		case result.Fail:

@@ -9,7 +9,6 @@ import (
 	"github.com/mpiport/mpiport/internal/base/table"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
@@ -21,7 +20,7 @@ type List struct {
 
 // Planned is a cell that has not run. It has no prefix, as that depends on the machine that builds.
 func Planned(p *plan.Plan) *runs.Cell {
-	c := runs.NewCell(report.FromPlan(p, ""))
+	c := runs.NewCell(p.Cell(""))
 	if p.Unsupported == nil {
 		c.Configure = p.ConfigureArgs()
 	}

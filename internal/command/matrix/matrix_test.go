@@ -14,7 +14,6 @@ import (
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/plan"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 	"github.com/mpiport/mpiport/internal/verify/smoke"
@@ -114,8 +113,8 @@ func TestAffected(t *testing.T) {
 }
 
 func TestJudge(t *testing.T) {
-	tested := func(failing ...string) report.Cell {
-		c := report.Cell{Verdict: result.Pass, Prefix: "/p", Checks: []result.Check{{Name: result.FenceCheck, Verdict: result.Pass}}}
+	tested := func(failing ...string) result.Cell {
+		c := result.Cell{Verdict: result.Pass, Prefix: "/p", Checks: []result.Check{{Name: result.FenceCheck, Verdict: result.Pass}}}
 		for _, name := range []string{"ring", "io"} {
 			test := result.Test{Name: name, Outcome: result.Outcome{Verdict: result.Pass}}
 			if slices.Contains(failing, name) {
@@ -125,13 +124,13 @@ func TestJudge(t *testing.T) {
 		}
 		return c
 	}
-	stopped := func(step string) report.Cell {
-		return report.Cell{Verdict: result.Fail, Error: "e", FailedStep: &result.StepError{Step: step}}
+	stopped := func(step string) result.Cell {
+		return result.Cell{Verdict: result.Fail, Error: "e", FailedStep: &result.StepError{Step: step}}
 	}
-	fails := func(names ...string) []report.Known { return []report.Known{{Fails: names}} }
+	fails := func(names ...string) []result.Known { return []result.Known{{Fails: names}} }
 	for name, c := range map[string]struct {
-		cell    report.Cell
-		known   []report.Known
+		cell    result.Cell
+		known   []result.Known
 		options smoke.Options
 		want    runs.Outcome
 	}{
@@ -141,13 +140,13 @@ func TestJudge(t *testing.T) {
 		"any failure":            {cell: stopped("make"), known: fails(), want: runs.KnownFailure},
 		"an earlier step":        {cell: stopped("configure"), known: fails("io"), want: runs.Fail},
 		"no source":              {cell: stopped("fetch"), known: fails(), want: runs.Fail},
-		"no node":                {cell: report.Cell{Verdict: result.Fail, Error: "no node"}, known: fails(), want: runs.Fail},
+		"no node":                {cell: result.Cell{Verdict: result.Fail, Error: "no node"}, known: fails(), want: runs.Fail},
 		"a pass":                 {cell: tested(), known: fails(), want: runs.UnexpectedPass},
-		"a step that passes":     {cell: report.Cell{Verdict: result.Built, Prefix: "/p"}, known: fails("make"), want: runs.UnexpectedPass},
+		"a step that passes":     {cell: result.Cell{Verdict: result.Built, Prefix: "/p"}, known: fails("make"), want: runs.UnexpectedPass},
 		"one of two is fixed":    {cell: tested("io"), known: append(fails("io"), fails("fence")...), want: runs.UnexpectedPass},
-		"intermittent":           {cell: tested(), known: []report.Known{{Intermittent: true}}, want: runs.Pass},
+		"intermittent":           {cell: tested(), known: []result.Known{{Intermittent: true}}, want: runs.Pass},
 		"the test did not run":   {cell: tested(), known: fails("onesided"), want: runs.Pass},
-		"not tested":             {cell: report.Cell{Verdict: result.Built, Prefix: "/p"}, known: fails(), want: runs.Built},
+		"not tested":             {cell: result.Cell{Verdict: result.Built, Prefix: "/p"}, known: fails(), want: runs.Built},
 		"only some tests ran":    {cell: tested(), known: fails(), options: smoke.Options{Tests: []string{"ring", "io"}}, want: runs.Pass},
 		"only one transport ran": {cell: tested(), known: fails("io"), options: smoke.Options{Transports: []string{"shm"}}, want: runs.Pass},
 	} {

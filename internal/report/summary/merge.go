@@ -72,7 +72,7 @@ func (e *Entry) tried(onlyFailed bool) (names []string) {
 		}
 	}
 	for _, check := range e.Checks {
-		note(result.Verdict(check.Verdict), string(check.Name), check.Subject)
+		note(check.Verdict, string(check.Name), check.Subject)
 	}
 	for _, feature := range e.Features {
 		note(feature.Verdict, "feature", feature.Name)

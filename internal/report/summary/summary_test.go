@@ -22,7 +22,6 @@ import (
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/github"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/report/redact"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
@@ -30,7 +29,7 @@ import (
 
 // cell reads "NODE TEST...", where a test that fails has a leading ! and a skipped one ?. Other words are an end, or an option with +.
 func cell(words string) *runs.Cell {
-	c := report.NewCell("board", "mpi", "1.0", "/p")
+	c := result.NewCell("board", "mpi", "1.0", "/p")
 	c.Verdict, c.Configure = result.Pass, []string{"CC=gcc"}
 	for i, word := range strings.Fields(words) {
 		switch name, failed := strings.CutPrefix(word, "!"); {
@@ -161,7 +160,7 @@ func junit(t *testing.T, s *Summary) (file junitFile) {
 func TestJUnitFailsJustWhereTheSummaryDoes(t *testing.T) {
 	judged := func(words string, outcome runs.Outcome) *runs.Cell {
 		c := cell(words)
-		c.Outcome, c.Known = outcome, []report.Known{{Passed: outcome == runs.UnexpectedPass}}
+		c.Outcome, c.Known = outcome, []result.Known{{Passed: outcome == runs.UnexpectedPass}}
 		return c
 	}
 	noNode := cell("built")
@@ -196,7 +195,7 @@ func crashed() *runs.Run {
 	for _, size := range []int{0, 1, 8192} {
 		test.Cases[0].Figures = append(test.Cases[0].Figures, result.Figure{Bytes: size, LatencyMicroseconds: new(1 + float64(size)/200)})
 	}
-	c.Emulated, c.Env, c.Patches, c.Known = true, map[string]string{"A": "b"}, []string{"p"}, []report.Known{{Fails: []string{"io"}}}
+	c.Emulated, c.Env, c.Patches, c.Known = true, map[string]string{"A": "b"}, []string{"p"}, []result.Known{{Fails: []string{"io"}}}
 	c.Choices = []result.Choice{{Kind: result.ChoicePatch, Values: []string{"timer.patch"}, Why: "It has no timer.", Because: []string{"b"}}}
 	c.Findings = []finding.Finding{{ID: "cma-denied", Severity: finding.Fatal, Evidence: "errno = 1", Cause: "Yama"}}
 	nodes := []facts.Node{{Name: "n1"}, {Name: "n2"}, {Name: "n3", Facts: facts.Facts{PageSize: 65536}}, {Name: "n4", Error: "down"}}

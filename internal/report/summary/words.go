@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/printable"
-	"github.com/mpiport/mpiport/internal/base/progress"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
@@ -45,7 +43,7 @@ func (s *Summary) Tally() string {
 func (e *Entry) Where() string { return report.Where(e.Node, e.Emulated) }
 
 // Took is the time of the build and the tests.
-func (e *Entry) Took() string { return progress.Clock(time.Duration(e.Seconds * float64(time.Second))) }
+func (e *Entry) Took() string { return report.Took(&e.Cell.Cell) }
 
 // Headline says in one line what became of a cell.
 func (e *Entry) Headline() string {
@@ -60,7 +58,7 @@ func (e *Entry) Headline() string {
 	case runs.Built:
 		return "built, and not tested"
 	case runs.UnexpectedPass:
-		if i := slices.IndexFunc(e.Known, func(k report.Known) bool { return k.Passed }); i >= 0 {
+		if i := slices.IndexFunc(e.Known, func(k result.Known) bool { return k.Passed }); i >= 0 {
 			return oneLine("the known failure at " + e.Known[i].From + " did not show; remove it, or mark it intermittent")
 		}
 	case runs.KnownFailure:
@@ -79,8 +77,9 @@ func (e *Entry) Headline() string {
 
 func (e *Entry) fault() string {
 	var cause string
-	if i := slices.IndexFunc(e.Findings, func(f finding.Finding) bool { return f.Severity == finding.Fatal && !e.repeatsError(f) }); i >= 0 {
-		cause = " [" + e.Findings[i].ID + "]"
+	findings := report.FindingsBeyondError(&e.Cell.Cell)
+	if i := slices.IndexFunc(findings, func(f finding.Finding) bool { return f.Severity == finding.Fatal }); i >= 0 {
+		cause = " [" + findings[i].ID + "]"
 	}
 	if e.FailedStep != nil {
 		return e.FailedStep.Step + " failed" + cause
@@ -94,15 +93,11 @@ func (e *Entry) fault() string {
 	return cmp.Or(e.Error, "failed") + cause
 }
 
-func (e *Entry) repeatsError(f finding.Finding) bool {
-	return f.ID == "build-failed" || f.Cause == e.Error
-}
-
 // Part is a step, a check, a feature or a test of a cell.
 type Part struct {
 	Name    string
 	Verdict result.Verdict
-	// Detail is one line. Evidence, for a failure, has the log's deciding lines.
+	// Detail is one line. Evidence, for a failure, has the log's error lines.
 	Detail, Evidence string
 	// Kind is the class of a failure.
 	Kind    string
@@ -117,7 +112,7 @@ func (e *Entry) Parts() (parts []Part) {
 	}
 	for _, check := range e.Checks {
 		name := strings.TrimSuffix(string(check.Name)+" "+check.Subject+" against "+check.Against, " against ")
-		parts = append(parts, Part{Name: name, Verdict: result.Verdict(check.Verdict), Detail: check.Detail, Kind: "check"})
+		parts = append(parts, Part{Name: name, Verdict: check.Verdict, Detail: check.Detail, Kind: "check"})
 	}
 	for _, feature := range e.Features {
 		parts = append(parts, Part{Name: "feature " + feature.Name, Verdict: feature.Verdict, Detail: feature.Detail, Kind: "feature"})
@@ -159,7 +154,7 @@ func (e *Entry) evidence() string {
 			}
 		}
 	}
-	report.WriteTestFindings(&text, slices.DeleteFunc(slices.Clone(e.Findings), e.repeatsError))
+	report.WriteTestFindings(&text, report.FindingsBeyondError(&e.Cell.Cell))
 	return text.String()
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/textfile"
 	"github.com/mpiport/mpiport/internal/base/usage"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // MaxBytes leaves room for a matrix with the facts of thousands of nodes.
@@ -88,8 +88,8 @@ func parse(file string, data []byte) (*Run, error) {
 
 // fillLists gives the JSON of an older mpiport the lists that it lacks.
 func (c *Cell) fillLists() {
-	c.Known, c.Files, c.Nodes = append([]report.Known{}, c.Known...), append([]string{}, c.Files...), append([]facts.Node{}, c.Nodes...)
-	empty := report.NewCell("", "", "", "")
+	c.Known, c.Files, c.Nodes = append([]result.Known{}, c.Known...), append([]string{}, c.Files...), append([]facts.Node{}, c.Nodes...)
+	empty := result.NewCell("", "", "", "")
 	c.Checks, c.Features = append(empty.Checks, c.Checks...), append(empty.Features, c.Features...)
 }
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/facts"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
@@ -59,8 +58,8 @@ func (o Origin) Flag(name string) (values []string) {
 
 // Cell is a cell as it is stored.
 type Cell struct {
-	report.Cell
-	*report.Mixing
+	result.Cell
+	*result.Mixing
 	Outcome Outcome `json:"outcome"`
 	// Files are the logs and patches of a failed cell, as paths in the run's directory.
 	Files []string `json:"files"`
@@ -87,7 +86,7 @@ var Outcomes = []Outcome{Fail, UnexpectedPass, NotRun, KnownFailure, Unsupported
 func (o Outcome) Bad() bool { return o == Fail || o == UnexpectedPass || o == NotRun }
 
 // NewCell takes a cell's verdict for its outcome.
-func NewCell(c *report.Cell) *Cell {
+func NewCell(c *result.Cell) *Cell {
 	return &Cell{Cell: *c, Outcome: outcomeOf(c.Verdict), Files: []string{}}
 }
 

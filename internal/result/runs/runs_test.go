@@ -14,7 +14,6 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/usage"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
@@ -26,7 +25,7 @@ func must(t *testing.T, err error) {
 }
 
 func failedRun(stack string) *Run {
-	r, c := New([]string{"build"}), report.NewCell("p", stack, "1.0", "")
+	r, c := New([]string{"build"}), result.NewCell("p", stack, "1.0", "")
 	c.Verdict = result.Fail
 	r.Cells = append(r.Cells, NewCell(c))
 	return r
@@ -105,7 +104,7 @@ func TestRunsComeBackAsTheyWereStored(t *testing.T) {
 		c := r.Cells[0]
 		c.Error, c.Outcome = rapid.String().Draw(t, "error"), rapid.SampledFrom(Outcomes).Draw(t, "outcome")
 		if rapid.Bool().Draw(t, "mixed") {
-			c.Mixing = &report.Mixing{Against: "other"}
+			c.Mixing = &result.Mixing{Against: "other"}
 		}
 		stored, _ := json.Marshal(r)
 		back, err := parse("f", stored)

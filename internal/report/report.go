@@ -1,0 +1,33 @@
+// Package report is what commands print: one form for JSON, and one for people.
+package report
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/mpiport/mpiport/internal/result"
+)
+
+// Cells is the report of plan, build and smoke.
+type Cells struct {
+	Schema int            `json:"schema"`
+	Cells  []*result.Cell `json:"cells"`
+}
+
+// Failed reports whether a cell failed or could not be built at all.
+func (r Cells) Failed() bool {
+	for _, c := range r.Cells {
+		if c.Verdict == result.Fail || c.Verdict == result.Unsupported {
+			return true
+		}
+	}
+	return false
+}
+
+// WriteJSON prints a report.
+func WriteJSON[T any](w io.Writer, v T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
