@@ -13,6 +13,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/home"
 	"github.com/mpiport/mpiport/internal/base/inputs"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/progress"
 	"github.com/mpiport/mpiport/internal/build/jobserver"
 	"github.com/mpiport/mpiport/internal/build/source"
@@ -50,7 +51,7 @@ type cell struct {
 
 	// root is the build tree. make runs in objects and installs into stage.
 	root, objects, stage, logs string
-	env                        []string
+	env                        process.Env
 	compiler                   toolchain.Identity
 	tarball                    source.File
 

@@ -13,6 +13,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/build/jobserver"
 )
 
@@ -38,26 +39,27 @@ func (c *cell) run(ctx context.Context, cmd command) error {
 	if _, err := fmt.Fprintf(log, "$ cd %s && %s\n", shellescape.Quote(cmd.dir), shellescape.QuoteCommand(cmd.args)); err != nil {
 		return err
 	}
-	lifeline, held, err := os.Pipe()
+	watched, held, err := os.Pipe()
 	if err != nil {
 		return err
 	}
-	defer lifeline.Close()
+	defer watched.Close()
 	defer held.Close()
 
-	process := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", guard, "mpiport-" + cmd.step}, cmd.args...)...)
-	process.Dir, process.Stdout, process.Stderr = cmd.dir, log, log
-	process.Env = slices.Concat(c.env, cmd.env)
+	env := slices.Concat(c.env, cmd.env)
 	if cmd.args[0] == "make" {
-		process.Env = append(process.Env, "MAKEFLAGS="+jobserver.MakeFlags)
+		env = append(env, "MAKEFLAGS="+jobserver.MakeFlags)
 	}
-	process.ExtraFiles = append(c.Jobs.Files(), lifeline)
-	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := process.Start(); err != nil {
+	child := process.Command{
+		Args: append([]string{"/bin/sh", "-c", guard, "mpiport-" + cmd.step}, cmd.args...),
+		Dir:  cmd.dir, Env: env, Stdout: log, Stderr: log, Group: true,
+	}.Cmd(ctx)
+	child.ExtraFiles = append(c.Jobs.Files(), watched)
+	if err := child.Start(); err != nil {
 		return err
 	}
-	err = process.Wait()
-	_ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL) // the guard is still there, so the group is still ours
+	err = child.Wait()
+	_ = syscall.Kill(-child.Process.Pid, syscall.SIGKILL) // the guard is still there, so the group is still ours
 
 	var exit *exec.ExitError
 	switch {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -20,7 +19,7 @@ func (c *cell) configureArgs() []string {
 
 // fastShell is the path of the recipe's shell, or "" to let configure pick.
 func (c *cell) fastShell() string {
-	path, _ := exec.LookPath(c.plan.Recipe.Shell)
+	path, _ := c.env.LookPath(c.plan.Recipe.Shell)
 	return path
 }
 

@@ -2,12 +2,12 @@ package build
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/inputs"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/plan"
 )
 
@@ -20,11 +20,12 @@ var (
 	overridden = []string{"CC", "CXX", "FC", "F77", "CFLAGS", "CXXFLAGS", "FFLAGS", "FCFLAGS", "CPPFLAGS", "LDFLAGS", "LIBS"}
 )
 
-// Environment is all that a build sees, and the part of it that enters the key.
-func Environment(t plan.Toolchain) (env, keyed []string) {
-	env = append(inherit(passedOn), "LC_ALL=C", "PYTHONDONTWRITEBYTECODE=1", "CONFIG_SITE=/dev/null")
+// Environment is all that a build sees of the toolchain's modules over mpiport's own environment, and the part of it that enters the key.
+func Environment(t plan.Toolchain) (env process.Env, keyed []string) {
+	own := t.Loaded.Over(nil)
+	env = append(inherit(own, passedOn), "LC_ALL=C", "PYTHONDONTWRITEBYTECODE=1", "CONFIG_SITE=/dev/null")
 	if !t.Cross {
-		keyed = inherit(searchPaths)
+		keyed = append(keyed, inherit(own, searchPaths)...)
 	}
 	// What a site's modules set is part of its toolchain, but for the flags that the plan decides.
 	for _, name := range t.Loaded.Names() {
@@ -33,7 +34,7 @@ func Environment(t plan.Toolchain) (env, keyed []string) {
 		}
 	}
 	if t.Include != "" {
-		keyed = append(keyed, "C_INCLUDE_PATH="+strings.TrimSuffix(t.Include+":"+valueIn(keyed, "C_INCLUDE_PATH"), ":"))
+		keyed = append(keyed, "C_INCLUDE_PATH="+strings.TrimSuffix(t.Include+":"+append(process.Env{}, keyed...).Get("C_INCLUDE_PATH"), ":"))
 	}
 	switch {
 	case t.Sysroot != "":
@@ -49,19 +50,10 @@ func Environment(t plan.Toolchain) (env, keyed []string) {
 	return append(env, keyed...), keyed
 }
 
-func valueIn(env []string, name string) (value string) {
-	for _, variable := range env {
-		if rest, sets := strings.CutPrefix(variable, name+"="); sets {
-			value = rest
-		}
-	}
-	return value
-}
-
-func inherit(names []string) []string {
-	var env []string
+func inherit(from process.Env, names []string) process.Env {
+	env := process.Env{}
 	for _, name := range names {
-		if value := os.Getenv(name); value != "" {
+		if value := from.Get(name); value != "" {
 			env = append(env, name+"="+value)
 		}
 	}
@@ -70,7 +62,8 @@ func inherit(names []string) []string {
 
 // IgnoredVariables lists the compiler settings in the environment, which builds do not read.
 func IgnoredVariables(t plan.Toolchain) []string {
-	return slices.DeleteFunc(slices.Clone(overridden), func(name string) bool { return os.Getenv(name) == t.Loaded[name] })
+	own := t.Loaded.Over(nil)
+	return slices.DeleteFunc(slices.Clone(overridden), func(name string) bool { return own.Get(name) == t.Loaded[name] })
 }
 
 // noCcache is for distributions that put ccache's links on every PATH.
@@ -79,7 +72,7 @@ var noCcache = []string{"CCACHE_DISABLE=1"}
 // ccacheEnvironment leads make's compilers through ccache, where it is installed.
 // Configure's do not: its tests would cost more than they save.
 func (c *cell) ccacheEnvironment(identity inputs.Set) ([]string, error) {
-	ccache, err := exec.LookPath("ccache")
+	ccache, err := c.env.LookPath("ccache")
 	if err != nil || c.Clean {
 		return noCcache, nil //nolint:nilerr // ccache is optional
 	}
@@ -98,7 +91,7 @@ func (c *cell) ccacheEnvironment(identity inputs.Set) ([]string, error) {
 		}
 	}
 	return []string{
-		"PATH=" + links + ":" + os.Getenv("PATH"),
+		"PATH=" + links + ":" + c.env.Get("PATH"),
 		"MPIPORT_CCACHE=" + ccache,
 		"CCACHE_DIR=" + filepath.Join(c.Home.Cache(), "ccache"),
 		"CCACHE_CONFIGPATH=/dev/null",

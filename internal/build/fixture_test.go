@@ -13,6 +13,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/home"
+	"github.com/mpiport/mpiport/internal/base/modules"
 	"github.com/mpiport/mpiport/internal/base/progress"
 	"github.com/mpiport/mpiport/internal/build/jobserver"
 	"github.com/mpiport/mpiport/internal/build/source"
@@ -30,6 +31,8 @@ type fixture struct {
 	platform string
 	builder  Builder
 	slot     install.Slot
+	// loaded stands for what the platform's modules set.
+	loaded modules.Settings
 }
 
 func newFixture(t *testing.T, project fs.FS, jobs int) *fixture {
@@ -85,6 +88,7 @@ func (f *fixture) plan() *plan.Plan {
 	f.check(err)
 	p, err := c.Platform(f.platform, architecture.OfThisMachine())
 	f.check(err)
+	p.Toolchain.Loaded = f.loaded
 	plans, err := plan.Resolve(c, plan.Request{Selection: plan.Selection{Stacks: []string{"tiny"}}, Platform: p, Host: plan.Host{Arch: architecture.OfThisMachine()}})
 	f.check(err)
 	return plans[0]

@@ -52,7 +52,7 @@ func (c *cell) runMake(ctx context.Context, step string, args ...string) error {
 		return err
 	}
 	if lent {
-		env = append(slices.Clone(env), "LIBRARY_PATH="+strings.TrimPrefix(valueIn(c.env, "LIBRARY_PATH")+":"+links, ":"))
+		env = append(slices.Clone(env), "LIBRARY_PATH="+strings.TrimPrefix(c.env.Get("LIBRARY_PATH")+":"+links, ":"))
 	}
 	return c.run(ctx, command{step: step, dir: c.objects, env: env, args: slices.Concat([]string{"make"}, c.plan.Values(result.ChoiceMake), args)})
 }

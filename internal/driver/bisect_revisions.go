@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/download"
 	"github.com/mpiport/mpiport/internal/base/git"
 	"github.com/mpiport/mpiport/internal/base/usage"
-	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/command/bisect"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/config/version"
@@ -116,7 +116,7 @@ func (d *Driver) useTarballs(all *revisions, req Bisect) (err error) {
 	all.over = "tarballs"
 	all.plan = func(_ context.Context, r bisect.Revision) (*plan.Plan, error) {
 		t := tarballs[slices.IndexFunc(tarballs, func(t bisect.Tarball) bool { return t.Version.String() == r.ID })]
-		sum, err := source.Sum(t.Path)
+		sum, err := download.Sum(t.Path)
 		if err != nil {
 			return nil, usage.Errorf("--tarballs: %w", err)
 		}

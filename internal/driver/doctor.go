@@ -43,7 +43,7 @@ func (d *Driver) Doctor(ctx context.Context, names []string, selection plan.Sele
 	}
 	check := func() (r doctor.Report) {
 		for _, p := range plans {
-			r.Merge(doctor.Check(ctx, p.Needs, p.Toolchain.CC))
+			r.Merge(doctor.Check(ctx, p.Needs, p.Toolchain.CC, p.Toolchain.Loaded.Over(nil)))
 		}
 		return r
 	}
@@ -106,7 +106,7 @@ func (d *Driver) plansOf(names []string, selection plan.Selection) ([]*plan.Plan
 
 func (d *Driver) checkNeeds(ctx context.Context, p *plan.Plan) error {
 	required := slices.DeleteFunc(slices.Clone(p.Needs), func(need recipe.Need) bool { return need.Optional })
-	found := doctor.Check(ctx, required, p.Toolchain.CC)
+	found := doctor.Check(ctx, required, p.Toolchain.CC, p.Toolchain.Loaded.Over(nil))
 	if found.OK() {
 		return nil
 	}

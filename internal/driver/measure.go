@@ -51,7 +51,7 @@ func (d *Driver) measureTarget(ctx context.Context, j job, on On, again bool) er
 			fc.Command += " " + flags // such as -fdefault-integer-8
 		}
 	}
-	key := inputs.Set{"compiler": {fc.Command, toolchain.Locate(fc.Command), toolchain.Version(ctx, fc.Command, env)}}
+	key := inputs.Set{"compiler": {fc.Command, toolchain.Locate(fc.Command, env), toolchain.Version(ctx, fc.Command, env)}}
 	var programs []measure.Program
 	for _, rule := range p.Measures {
 		source, err := p.Recipe.ReadFile(rule.Program)

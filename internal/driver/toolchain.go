@@ -52,7 +52,7 @@ func (d *Driver) inspect(ctx context.Context, p *plan.Plan) {
 	env, _ := build.Environment(p.Toolchain)
 	for _, command := range p.Compilers() {
 		// The distribution's own compiler is updated in place, and so is what it built.
-		if file := toolchain.Locate(command); file != "" && (p.Toolchain.Chosen || !strings.HasPrefix(file, "/usr/bin/")) {
+		if file := toolchain.Locate(command, env); file != "" && (p.Toolchain.Chosen || !strings.HasPrefix(file, "/usr/bin/")) {
 			p.Identities = append(p.Identities, file+": "+toolchain.Version(ctx, command, env))
 		}
 	}
@@ -116,7 +116,7 @@ func checkToolchain(p *plan.Plan) error {
 		named = append(slices.Clone(named), p.Toolchain.FC)
 	}
 	for _, command := range named {
-		if toolchain.Locate(command) == "" {
+		if toolchain.Locate(command, p.Toolchain.Loaded.Over(nil)) == "" {
 			return usage.Errorf("the compiler %s is not installed, or not on PATH; see mpiport doctor %s, give its path, or load its --module", strings.Fields(command)[0], p.Platform.Name)
 		}
 	}

@@ -194,7 +194,7 @@ func (cl *cell) addFlags(kind result.ChoiceKind, layers ...[]recipe.Flags) {
 		if !rule.When.Holds(cl.context) {
 			continue
 		}
-		if accepts := cl.req.Host.FortranAccepts; rule.IfFortranAccepts != "" && accepts != nil && !accepts(cl.Toolchain.FC, rule.IfFortranAccepts) {
+		if accepts := cl.req.Host.FortranAccepts; rule.IfFortranAccepts != "" && accepts != nil && !accepts(cl.Toolchain, rule.IfFortranAccepts) {
 			continue
 		}
 		cl.drop(kind, func(flag string) bool {

@@ -18,7 +18,7 @@ type Host struct {
 	// Has reports whether a program is installed.
 	Has func(program string) bool
 	// FortranAccepts reports whether a compiler knows a flag. Without it, all do.
-	FortranAccepts func(compiler, flag string) bool
+	FortranAccepts func(t Toolchain, flag string) bool
 	// HasFortranHeader reports whether the compilers have the header that Fortran 2018 gives C. Without it, all do.
 	HasFortranHeader func(Toolchain) bool
 	// WorkDir is where the command line's relative paths start.

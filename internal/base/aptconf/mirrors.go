@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mpiport/mpiport/internal/base/process"
 )
 
 // ErrNoApt says that apt is not installed.
@@ -99,7 +101,7 @@ func expand(uris []string) []string {
 }
 
 func run(ctx context.Context, program string, args ...string) (string, error) {
-	out, err := exec.CommandContext(ctx, program, args...).Output()
+	out, err := process.Command{Args: append([]string{program}, args...)}.Output(ctx)
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
@@ -107,7 +109,7 @@ func run(ctx context.Context, program string, args ...string) (string, error) {
 		return "", ErrNoApt
 	case err != nil:
 		// apt's own words are left out: they can quote a URL with its password.
-		return "", fmt.Errorf("apt cannot read its configuration (%w); `%s %s` says why", err, program, args[0])
+		return "", fmt.Errorf("apt cannot read its configuration (%w); `%s %s` says why", errors.Unwrap(err), program, args[0])
 	}
-	return string(out), nil
+	return out, nil
 }

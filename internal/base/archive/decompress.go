@@ -15,6 +15,8 @@ import (
 
 	"github.com/ulikunitz/xz"
 	"golang.org/x/sys/unix"
+
+	"github.com/mpiport/mpiport/internal/base/process"
 )
 
 const bufferSize = 1 << 20
@@ -44,8 +46,8 @@ func decompress(ctx context.Context, file *os.File) (io.ReadCloser, error) {
 		if !bytes.HasPrefix(head, []byte(format.magic)) {
 			continue
 		}
-		if program, err := exec.LookPath(format.program); err == nil {
-			return startFilter(ctx, program, file)
+		if process.Installed(format.program) {
+			return startFilter(ctx, format.program, file)
 		}
 		plain, err := format.builtin(bufio.NewReaderSize(file, bufferSize))
 		return io.NopCloser(plain), err
@@ -69,8 +71,8 @@ func startFilter(ctx context.Context, program string, input *os.File) (*filter, 
 	defer sink.Close()
 	// A deep pipe lets the decoder run on while small files are being created.
 	_, _ = unix.FcntlInt(sink.Fd(), unix.F_SETPIPE_SZ, bufferSize)
-	f := &filter{cmd: exec.CommandContext(ctx, program, "-dc"), output: output}
-	f.cmd.Stdin, f.cmd.Stdout, f.cmd.Stderr = input, sink, &f.stderr
+	f := &filter{output: output}
+	f.cmd = process.Command{Args: []string{program, "-dc"}, Stdin: input, Stdout: sink, Stderr: &f.stderr}.Cmd(ctx)
 	if err := f.cmd.Start(); err != nil {
 		output.Close()
 		return nil, err

@@ -94,7 +94,7 @@ func (c Commit) writeFiles(ctx context.Context, dir string, files []treeEntry, m
 	for _, file := range files {
 		objects.WriteString(file.object + "\n")
 	}
-	cmd := c.Repository.Command(ctx, "cat-file", "--batch")
+	cmd := c.Repository.Command("cat-file", "--batch").Cmd(ctx)
 	cmd.Stdin = strings.NewReader(objects.String())
 	pipe, err := cmd.StdoutPipe()
 	if err == nil {

@@ -3,41 +3,32 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"slices"
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/base/process"
 )
 
 // Repository is the directory of a git checkout, or of a bare repository.
 type Repository string
 
 // Command is git in the repository, whichever other one the caller's environment names.
-func (r Repository) Command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir = string(r)
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "GIT_") && !strings.HasPrefix(variable, "GIT_CONFIG_") && !strings.HasPrefix(variable, "GIT_EXEC_PATH=")
-	}), "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0")
-	return cmd
+func (r Repository) Command(args ...string) process.Command {
+	env := process.Env(nil).Without(func(name string) bool {
+		return strings.HasPrefix(name, "GIT_") && !strings.HasPrefix(name, "GIT_CONFIG_") && name != "GIT_EXEC_PATH"
+	}).With(map[string]string{"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"})
+	return process.Command{Args: append([]string{"git"}, args...), Dir: string(r), Env: env}
 }
 
 // Output runs git, and returns what it prints without the last line end.
 func (r Repository) Output(ctx context.Context, args ...string) (string, error) {
-	var complaint strings.Builder
-	cmd := r.Command(ctx, args...)
-	cmd.Stderr = &complaint
-	out, err := cmd.Output()
-	switch {
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case err != nil:
-		return "", fmt.Errorf("git %s: %s (%w)", args[0], strings.Join(printable.Lines(strings.Fields(complaint.String())), " "), err)
+	out, err := r.Command(args...).Output(ctx)
+	if failed, ok := errors.AsType[*process.Error](err); ok {
+		return "", fmt.Errorf("git %s: %s (%w)", args[0], strings.Join(printable.Lines(strings.Fields(failed.Stderr)), " "), failed.Err)
 	}
-	return strings.TrimSuffix(string(out), "\n"), nil
+	return strings.TrimSuffix(out, "\n"), err
 }
 
 // Commit is one revision of a repository.

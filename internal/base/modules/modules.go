@@ -2,11 +2,9 @@
 package modules
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -25,7 +23,7 @@ const barePath = "/usr/bin:/bin"
 var (
 	validName = regexp.MustCompile(`^[\w/.][\w/.+@=:,~-]*$`)
 	// configuration is what the module system needs of the caller's environment.
-	configuration = regexp.MustCompile(`^(HOME|USER|LOGNAME|MODULEPATH\w*|MODULESHOME|MODULERCFILE|MODULES_\w+|LMOD_\w+|LUA_C?PATH|TCL\w*)=`)
+	configuration = regexp.MustCompile(`^(HOME|USER|LOGNAME|MODULEPATH\w*|MODULESHOME|MODULERCFILE|MODULES_\w+|LMOD_\w+|LUA_C?PATH|TCL\w*)$`)
 	// bookkeeping is what it, and the shell, write for themselves.
 	bookkeeping = regexp.MustCompile(`^(_|__\w+|_LMFILES_|_ModuleTable\w+|LOADEDMODULES|MODULES?\w+|LMOD_\w+|\w+_modshare|PWD|OLDPWD|SHLVL)$`)
 )
@@ -53,7 +51,7 @@ func Load(ctx context.Context, names []string) (Settings, error) {
 	if program == "" {
 		return nil, usage.Errorf("module %s cannot be loaded, as no module system was found; run mpiport from a shell that has the module command, or set MODULES_CMD or LMOD_CMD", names[0])
 	}
-	before := append(slices.DeleteFunc(os.Environ(), func(v string) bool { return !configuration.MatchString(v) }), "PATH="+barePath)
+	before := append(process.Env(nil).Without(func(name string) bool { return !configuration.MatchString(name) }), "PATH="+barePath)
 	env := before
 	for _, name := range names {
 		var err error
@@ -77,7 +75,7 @@ func findProgram() string {
 	for _, candidate := range []string{
 		os.Getenv("LMOD_CMD"), os.Getenv("MODULES_CMD"), "modulecmd", filepath.Join(os.Getenv("MODULESHOME"), "libexec/modulecmd.tcl"), "/usr/share/lmod/lmod/libexec/lmod",
 	} {
-		if path, err := exec.LookPath(candidate); err == nil {
+		if path, err := process.Env(nil).LookPath(candidate); err == nil {
 			return path
 		}
 	}
@@ -85,28 +83,19 @@ func findProgram() string {
 }
 
 // loadOne trusts LOADEDMODULES as well as the status, as some releases exit with 0 whatever happens.
-func loadOne(ctx context.Context, program, name string, env []string) ([]string, error) {
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", `code=$("$0" sh load "$1") && eval "$code" >&2 && /usr/bin/env -0`, program, name)
-	var complaint bytes.Buffer
-	cmd.Env, cmd.Stderr = env, &complaint
-	out, err := cmd.Output()
+func loadOne(ctx context.Context, program, name string, env process.Env) (process.Env, error) {
+	var stderr strings.Builder
+	const script = `code=$("$0" sh load "$1") && eval "$code" >&2 && /usr/bin/env -0`
+	out, err := process.Command{Args: []string{"/bin/sh", "-c", script, program, name}, Env: env, Stderr: &stderr}.Output(ctx)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	after := strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00")
-	if err != nil || loaded(after) == "" || loaded(after) == loaded(env) && !strings.Contains(":"+loaded(env), ":"+name) {
-		return nil, usage.Errorf("module %s does not load: %s; see module avail, and check MODULEPATH", name, printable.Line(strings.Join(strings.Fields(complaint.String()), " ")))
+	after := process.Env(strings.Split(strings.TrimSuffix(out, "\x00"), "\x00"))
+	was, is := env.Get("LOADEDMODULES"), after.Get("LOADEDMODULES")
+	if err != nil || is == "" || is == was && !strings.Contains(":"+was, ":"+name) {
+		return nil, usage.Errorf("module %s does not load: %s; see module avail, and check MODULEPATH", name, printable.Line(strings.Join(strings.Fields(stderr.String()), " ")))
 	}
 	return after, nil
-}
-
-func loaded(env []string) string {
-	for _, variable := range env {
-		if list, found := strings.CutPrefix(variable, "LOADEDMODULES="); found {
-			return list
-		}
-	}
-	return ""
 }
 
 func without(path, others string) string {

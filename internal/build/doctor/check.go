@@ -6,12 +6,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
@@ -20,20 +20,20 @@ var sbinDirs = []string{"/usr/local/sbin", "/usr/sbin", "/sbin"}
 
 const compilerTimeout = time.Minute
 
-// Check looks for each need. cc is the C compiler, with flags if any, and
+// Check looks for each need, with the PATH of env. cc is the C compiler, with flags if any, and
 // defaults to "cc". Check changes nothing and needs no root.
-func Check(ctx context.Context, needs []recipe.Need, cc string) Report {
+func Check(ctx context.Context, needs []recipe.Need, cc string, env process.Env) Report {
 	report := Report{Manager: detectManager("/etc/os-release"), Needs: []Result{}}
 	for _, need := range needs {
-		report.add(check(ctx, need, cmp.Or(strings.TrimSpace(cc), "cc")))
+		report.add(check(ctx, need, cmp.Or(strings.TrimSpace(cc), "cc"), env))
 	}
 	return report
 }
 
-func check(ctx context.Context, n recipe.Need, cc string) Result {
+func check(ctx context.Context, n recipe.Need, cc string, env process.Env) Result {
 	names, missing := slices.Clone(n.Programs), []string{}
 	for _, program := range n.Programs {
-		if !hasProgram(program) {
+		if !hasProgram(env, program) {
 			missing = append(missing, program)
 		}
 	}
@@ -45,7 +45,7 @@ func check(ctx context.Context, n recipe.Need, cc string) Result {
 	}
 	if n.Header != "" {
 		names = append(names, "<"+n.Header+">")
-		if !preprocesses(ctx, cc, n.Header) {
+		if !preprocesses(ctx, env, cc, n.Header) {
 			missing = append(missing, fmt.Sprintf("<%s> for %s", n.Header, cc))
 		}
 	}
@@ -55,16 +55,12 @@ func check(ctx context.Context, n recipe.Need, cc string) Result {
 	return Result{
 		Name: strings.Join(names, ", "), Why: n.Why, Optional: n.Optional, OK: len(missing) == 0, Missing: missing,
 		Packages: Packages{append([]string{}, n.Apt...), append([]string{}, n.Dnf...), append([]string{}, n.Zypper...)},
-		need:     n, cc: cc,
+		need:     n, cc: cc, env: env,
 	}
 }
 
-func hasProgram(name string) bool {
-	runnable := func(name string) bool {
-		_, err := exec.LookPath(name)
-		return err == nil
-	}
-	return runnable(name) || slices.ContainsFunc(sbinDirs, func(directory string) bool { return runnable(filepath.Join(directory, name)) })
+func hasProgram(env process.Env, name string) bool {
+	return env.Has(name) || slices.ContainsFunc(sbinDirs, func(dir string) bool { return env.Has(filepath.Join(dir, name)) })
 }
 
 // anyFile does not count a dangling link, which a removed package can leave.
@@ -76,9 +72,9 @@ func anyFile(pattern string) bool {
 	})
 }
 
-func preprocesses(ctx context.Context, cc, header string) bool {
+func preprocesses(ctx context.Context, env process.Env, cc, header string) bool {
 	words := []string{cc}
-	if _, err := exec.LookPath(cc); err != nil {
+	if !env.Has(cc) {
 		words = strings.Fields(cc)
 	}
 	if len(words) == 0 || strings.ContainsAny(header, ">\n") {
@@ -86,7 +82,6 @@ func preprocesses(ctx context.Context, cc, header string) bool {
 	}
 	ctx, cancel := context.WithTimeout(ctx, compilerTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, words[0], append(words[1:], "-E", "-x", "c", "-")...)
-	cmd.Stdin = strings.NewReader("#include <" + header + ">\n")
-	return cmd.Run() == nil
+	cmd := process.Command{Args: append(words, "-E", "-x", "c", "-"), Env: env, Stdin: strings.NewReader("#include <" + header + ">\n")}
+	return cmd.Run(ctx) == nil
 }

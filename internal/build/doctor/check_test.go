@@ -58,7 +58,7 @@ func TestCheck(t *testing.T) {
 		{recipe.Need{Header: "stddef.h"}, "no-such-cc", []string{"<stddef.h> for no-such-cc"}},
 		{recipe.Need{Why: "nothing"}, "", []string{"unknown, as this need names no programs, files or header"}},
 	} {
-		report := Check(t.Context(), []recipe.Need{c.need}, c.cc)
+		report := Check(t.Context(), []recipe.Need{c.need}, c.cc, nil)
 		if !slices.Equal(report.Needs[0].Missing, c.missing) || report.OK() != (c.missing == nil) {
 			t.Errorf("%+v: got %+v", c.need, report)
 		}
@@ -70,12 +70,12 @@ func TestCheck(t *testing.T) {
 
 func TestMergeKeepsTheStricterNeed(t *testing.T) {
 	need := recipe.Need{Programs: []string{"no-such-program"}, Optional: true}
-	report := Check(t.Context(), []recipe.Need{need}, "")
+	report := Check(t.Context(), []recipe.Need{need}, "", nil)
 	if !report.OK() {
 		t.Error("an optional need failed the report")
 	}
 	need.Optional = false
-	if report.Merge(Check(t.Context(), []recipe.Need{need}, "")); report.OK() || len(report.Needs) != 1 {
+	if report.Merge(Check(t.Context(), []recipe.Need{need}, "", nil)); report.OK() || len(report.Needs) != 1 {
 		t.Errorf("got %+v", report)
 	}
 }
@@ -85,7 +85,7 @@ func TestText(t *testing.T) {
 		{Programs: []string{"sh"}, Apt: []string{"dash"}},
 		{Programs: []string{"no-such-a"}, Why: "To build.", Apt: []string{"a-dev"}, Dnf: []string{"pkgconfig(a)"}},
 		{Programs: []string{"no-such-b"}, Apt: []string{"b", "a-dev"}, Optional: true},
-	}, "")
+	}, "", nil)
 	for name, want := range map[string]string{
 		"apt":    "apt-get install --no-install-recommends a-dev b\n",
 		"dnf":    "dnf install --setopt=install_weak_deps=False 'pkgconfig(a)'\n",

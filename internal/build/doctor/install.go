@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/usage"
 )
 
@@ -54,7 +54,7 @@ func (in installer) install(ctx context.Context, report Report) error {
 	}
 	var lacking []string
 	for _, before := range missing {
-		n := check(ctx, before.need, before.cc)
+		n := check(ctx, before.need, before.cc, before.env)
 		if n.OK {
 			continue
 		}
@@ -146,8 +146,7 @@ func (in installer) asRoot(ctx context.Context, argv ...string) error {
 	if !in.root {
 		argv = append([]string{"sudo", "--"}, argv...)
 	}
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Stdout, cmd.Stderr = in.progress, in.progress
+	cmd := process.Command{Args: argv, Stdout: in.progress, Stderr: in.progress}.Cmd(ctx)
 	// A package manager that is killed leaves its database half written.
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	return cmd.Run()

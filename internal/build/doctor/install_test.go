@@ -47,7 +47,7 @@ func fileNeed(dir, name string, optional bool, packages ...string) recipe.Need {
 
 func install(t *testing.T, dir, manager string, root bool, needs ...recipe.Need) (string, error) {
 	var progress strings.Builder
-	report := Check(t.Context(), needs, "")
+	report := Check(t.Context(), needs, "", nil)
 	report.Manager = manager
 	err := installer{root, &progress, dir, dir + "/presets"}.install(t.Context(), report)
 	if left, _ := filepath.Glob(dir + "/*mpiport*"); len(left) > 0 || anyFile(dir+"/presets/*") {

@@ -59,7 +59,7 @@ func detectManager(osRelease string) string {
 	}
 	first := ""
 	for _, m := range managers {
-		if !hasProgram(m.install[0]) {
+		if !hasProgram(nil, m.install[0]) {
 			continue
 		}
 		if slices.ContainsFunc(m.families, func(family string) bool { return slices.Contains(families, family) }) {

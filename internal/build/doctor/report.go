@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
@@ -30,9 +31,10 @@ type Result struct {
 	Missing  []string `json:"missing"`
 	Packages Packages `json:"packages"`
 
-	// need and cc let Install look again.
+	// These let Install look again.
 	need recipe.Need
 	cc   string
+	env  process.Env
 }
 
 // Packages names what brings a need, for each package manager.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/node"
 )
 
@@ -30,7 +30,7 @@ type Program struct {
 // Compiler is the target's Fortran compiler.
 type Compiler struct {
 	Command string
-	Env     []string
+	Env     process.Env
 }
 
 // Compile builds the programs in dir.
@@ -44,7 +44,7 @@ func Compile(ctx context.Context, fc Compiler, programs []Program, dir string) e
 		if entries == nil {
 			entries = [][]string{nil}
 		}
-		var refusal error
+		var failure error
 		built := false
 		for j, words := range entries {
 			args := []string{source, "-o", fmt.Sprintf("measure-%02d-%03d", i, j)}
@@ -52,13 +52,13 @@ func Compile(ctx context.Context, fc Compiler, programs []Program, dir string) e
 				args = append(args, fmt.Sprintf("-DARG%d=%s", k+1, word))
 			}
 			// A static program needs no Fortran run time on the node.
-			if refusal = fc.run(ctx, dir, append(args, "-static")); refusal != nil {
-				refusal = fc.run(ctx, dir, args)
+			if failure = fc.run(ctx, dir, append(args, "-static")); failure != nil {
+				failure = fc.run(ctx, dir, args)
 			}
-			built = built || refusal == nil
+			built = built || failure == nil
 		}
 		if !built || ctx.Err() != nil {
-			return fmt.Errorf("%s does not compile: %w", program.Name, refusal)
+			return fmt.Errorf("%s does not compile: %w", program.Name, failure)
 		}
 	}
 	return nil
@@ -66,10 +66,9 @@ func Compile(ctx context.Context, fc Compiler, programs []Program, dir string) e
 
 func (fc Compiler) run(ctx context.Context, dir string, args []string) error {
 	words := slices.Concat(strings.Fields(fc.Command), args)
-	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
-	cmd.Dir, cmd.Env = dir, fc.Env
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w: %s", words[0], err, printable.Line(strings.Join(strings.Fields(string(out)), " ")))
+	out, err := process.Command{Args: words, Dir: dir, Env: fc.Env}.CombinedOutput(ctx)
+	if err != nil {
+		return fmt.Errorf("%w: %s", err, printable.Line(strings.Join(strings.Fields(out), " ")))
 	}
 	return nil
 }
@@ -83,16 +82,16 @@ func Run(ctx context.Context, n node.Node, dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var output, complaints bytes.Buffer
+	var output, stderr bytes.Buffer
 	exit, err := n.Run(ctx, node.Job{
 		Args:   []string{"/bin/sh", "-ec", `for program in "$0"/measure-*; do "$program"; done`, there},
-		Output: &output, Errors: &complaints, Timeout: runTimeout,
+		Output: &output, Errors: &stderr, Timeout: runTimeout,
 	})
 	if err != nil {
 		return nil, err
 	}
 	if exit != (node.Exit{}) {
-		return nil, fmt.Errorf("a program ended with status %d on %s: %s", exit.Code, n.Name(), printable.Line(strings.TrimSpace(complaints.String())))
+		return nil, fmt.Errorf("a program ended with status %d on %s: %s", exit.Code, n.Name(), printable.Line(strings.TrimSpace(stderr.String())))
 	}
 	values := strings.Fields(output.String())
 	if i := slices.IndexFunc(values, func(line string) bool { return !valueLine.MatchString(line) }); i >= 0 {

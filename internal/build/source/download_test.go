@@ -46,14 +46,14 @@ func TestStall(t *testing.T) {
 		<-r.Context().Done()
 	})
 	f := fetcher(t)
-	f.limits.stall = 20 * time.Millisecond
+	f.client.Limits.Stall = 20 * time.Millisecond
 	_ = wantFailure(t, f, pinned(base), "stalled")
 }
 
 func TestSilentHostIsWaitedForOnce(t *testing.T) {
 	base, requests := serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	f := fetcher(t)
-	f.Mirror, f.limits.answer = base, 50*time.Millisecond
+	f.Mirror, f.client.Limits.Answer = base, 50*time.Millisecond
 	_ = wantFailure(t, f, pinned(base), "no answer within")
 	if requests.Load() > 1 {
 		t.Errorf("asked %d times", requests.Load())
@@ -120,17 +120,5 @@ func TestFullDisk(t *testing.T) {
 	_ = wantFailure(t, f, pinned(base), "cannot write to the download cache", "no space left")
 	if requests.Load() != 1 {
 		t.Errorf("asked %d times", requests.Load())
-	}
-}
-
-func TestProgressLinesAreSparse(t *testing.T) {
-	var out strings.Builder
-	meter := newMeter(&out, "p 1", 4<<20).(*lineMeter)
-	meter.last = time.Now().Add(time.Hour)
-	_, _ = meter.Write(make([]byte, 1<<20))
-	meter.last = time.Now().Add(-lineInterval)
-	_, _ = meter.Write(make([]byte, 1<<20))
-	if out.String() != "p 1: 2.0 MiB of 4.0 MiB\n" {
-		t.Errorf("got %q", out.String())
 	}
 }

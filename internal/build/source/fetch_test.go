@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/base/download"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
@@ -58,10 +59,10 @@ func pinned(base string) recipe.Source {
 	return recipe.Source{Name: "p 1", Upstream: recipe.Pin{URL: base + "/" + upstreamName, SHA256: sum(upstreamText)}, Distro: recipe.Pin{URL: "pool/main/p/p/" + distroName, SHA256: sum(distroText)}}
 }
 
-// fetcher is patient, for loaded machines, and never asks the machine's own apt.
+// fetcher has long timeouts, for loaded machines, and never asks the machine's own apt.
 func fetcher(t *testing.T) *Fetcher {
 	return &Fetcher{Dir: t.TempDir(), Origins: []string{mirror, upstream}, Progress: new(strings.Builder),
-		limits: &limits{bytes: 1 << 20, attempts: 3, connect: time.Minute, answer: time.Minute, stall: time.Minute, pause: time.Millisecond}}
+		client: download.Client{Limits: &download.Limits{Bytes: 1 << 20, Attempts: 3, Connect: time.Minute, Answer: time.Minute, Stall: time.Minute, Pause: time.Millisecond}}}
 }
 
 func wantFetch(t *testing.T, f *Fetcher, s recipe.Source, origin, text string) File {

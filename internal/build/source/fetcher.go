@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/mpiport/mpiport/internal/base/download"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
@@ -30,10 +30,7 @@ type Fetcher struct {
 	Mirror   string
 	Progress io.Writer
 
-	// limits replaces defaultLimits in tests.
-	limits *limits
-	// unreachable maps a host to its error, so that it is waited for only once.
-	unreachable sync.Map
+	client download.Client
 }
 
 // NewFetcher returns a Fetcher set up by MPIPORT_SOURCES and MPIPORT_MIRROR.
@@ -53,7 +50,7 @@ func NewFetcher(dir string, progress io.Writer) (*Fetcher, error) {
 	}
 	f.Origins = slices.Clone(f.origins())
 	if f.Mirror != "" {
-		if _, err := parseAddress(f.Mirror); err != nil {
+		if _, err := download.ParseAddress(f.Mirror); err != nil {
 			return nil, usage.Errorf("MPIPORT_MIRROR %v", err)
 		}
 	}
@@ -119,7 +116,7 @@ func (f *Fetcher) Fetch(ctx context.Context, s recipe.Source) (File, error) {
 		switch err := verify(file); {
 		case err == nil:
 			return file, nil
-		case errors.As(err, new(*sumError)):
+		case errors.As(err, new(*download.SumError)):
 			f.say("%s: discarding a damaged download: %v", s.Name, err)
 			if err := os.Remove(file.Path); err != nil {
 				return File{}, err

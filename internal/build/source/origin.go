@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/aptconf"
+	"github.com/mpiport/mpiport/internal/base/download"
 )
 
 // offer is one address at which an origin may have a tarball.
@@ -40,7 +41,7 @@ func (f *Fetcher) mirrorOffers(all []tarball) ([]offer, error) {
 	if f.Mirror == "" {
 		return nil, errors.New("MPIPORT_MIRROR is not set")
 	}
-	base, err := parseAddress(f.Mirror)
+	base, err := download.ParseAddress(f.Mirror)
 	if err != nil {
 		return nil, fmt.Errorf("MPIPORT_MIRROR %w", err)
 	}
@@ -51,7 +52,7 @@ func (f *Fetcher) mirrorOffers(all []tarball) ([]offer, error) {
 	}
 	var offers []offer
 	for _, t := range all {
-		offers = append(offers, offer{t, within(base, t.Name), http.ProxyFromEnvironment})
+		offers = append(offers, offer{t, download.Within(base, t.Name), http.ProxyFromEnvironment})
 	}
 	return offers, nil
 }
@@ -67,13 +68,17 @@ func distroOffers(ctx context.Context, t tarball) ([]offer, error) {
 	}
 	var offers []offer
 	for _, archive := range archives {
-		base, err := parseAddress(archive)
+		base, err := download.ParseAddress(archive)
 		if err != nil {
 			return nil, fmt.Errorf("apt's address for Debian's archive %w", err)
 		}
-		offers = append(offers, offer{t, within(base, t.url.Path), proxy})
+		offers = append(offers, offer{t, download.Within(base, t.url.Path), proxy})
 	}
 	return offers, nil
+}
+
+func (f *Fetcher) download(ctx context.Context, name string, o offer, part string) error {
+	return f.client.Fetch(ctx, download.Request{Name: name, URL: o.url, SHA256: o.tarball.SHA256, Proxy: o.proxy, Progress: f.Progress}, part)
 }
 
 // tryOrigins downloads into part, which the caller's lock guards, and then
@@ -93,14 +98,14 @@ func (f *Fetcher) tryOrigins(ctx context.Context, name string, all []tarball, pa
 				return publish(part, f.inCache(o.tarball))
 			case ctx.Err() != nil:
 				return File{}, ctx.Err()
-			case errors.As(err, new(*sumError)):
+			case errors.As(err, new(*download.SumError)):
 				// Going on to the next origin would hide a wrong pin or a tampered file.
 				return File{}, fmt.Errorf("%s: %w\nNothing was used. Replace that file or fix the recipe's sum, or leave %q out of MPIPORT_SOURCES", name, err, origin)
-			case errors.As(err, new(cacheError)):
+			case errors.As(err, new(download.WriteError)):
 				return File{}, fmt.Errorf("%s: %w", name, err)
 			}
-			answers = append(answers, fmt.Sprintf("%s: %s: %v", origin, show(o.url), err))
-			if !errors.Is(err, errAbsent) {
+			answers = append(answers, fmt.Sprintf("%s: %s: %v", origin, download.Show(o.url), err))
+			if !errors.Is(err, download.ErrAbsent) {
 				f.say("%s: passing over %s", name, answers[len(answers)-1])
 			}
 		}

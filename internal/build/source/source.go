@@ -4,13 +4,13 @@ package source
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
-	"io"
+	"errors"
 	"net/url"
-	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/download"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 )
@@ -74,42 +74,16 @@ func tarballs(s recipe.Source) ([]tarball, error) {
 	return all, nil
 }
 
-// sumError says that a file is not the pinned one.
-type sumError struct{ where, got, want string }
-
-func (e *sumError) Error() string {
-	return fmt.Sprintf("wrong checksum for %s\n  expected sha256 %s\n  got      sha256 %s", e.where, e.want, e.got)
-}
-
 func verify(file File) error {
-	got, err := Sum(file.Path)
-	if err == nil && got != file.SHA256 {
-		return &sumError{file.Path, got, file.SHA256}
-	}
-	return err
+	return download.Verify(file.Path, file.SHA256)
 }
 
-// Sum is a file's sha256, as a pin has it.
-func Sum(path string) (string, error) {
-	content, _, err := openFile(path)
-	if err != nil {
-		return "", err
+func locate(origin, address string) (*url.URL, error) {
+	if origin != distro {
+		return download.ParseAddress(address)
 	}
-	defer content.Close()
-	sum := sha256.New()
-	_, err = io.Copy(sum, content)
-	return hex.EncodeToString(sum.Sum(nil)), err
-}
-
-// openFile refuses pipes and devices, which could block for ever.
-func openFile(name string) (*os.File, int64, error) {
-	info, err := os.Stat(name)
-	if err != nil {
-		return nil, 0, err
+	if address = strings.TrimPrefix(address, "/"); strings.Contains(address, "://") || !filepath.IsLocal(address) {
+		return nil, errors.New("must be a path in Debian's archive, such as pool/main/n/name/name_1.0.orig.tar.xz")
 	}
-	if !info.Mode().IsRegular() {
-		return nil, 0, fmt.Errorf("%s is not a regular file", name)
-	}
-	file, err := os.Open(name)
-	return file, info.Size(), err
+	return &url.URL{Path: address}, nil
 }

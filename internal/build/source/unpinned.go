@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/download"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
@@ -27,7 +28,7 @@ func (f *Fetcher) FetchUnpinned(ctx context.Context, name, address string) (File
 	own, _ := f.offers(ctx, upstream, all)
 	scratch, err := os.MkdirTemp(f.Dir, "unpinned-")
 	if err != nil {
-		return File{}, cacheError{err}
+		return File{}, download.WriteError{Err: err}
 	}
 	defer os.RemoveAll(scratch)
 	part := filepath.Join(scratch, "part")
@@ -35,15 +36,15 @@ func (f *Fetcher) FetchUnpinned(ctx context.Context, name, address string) (File
 	for _, o := range append(offers, own...) {
 		err := f.download(ctx, name, o, part)
 		if err == nil {
-			if o.tarball.SHA256, err = Sum(part); err != nil {
+			if o.tarball.SHA256, err = download.Sum(part); err != nil {
 				return File{}, err
 			}
 			return publish(part, f.inCache(o.tarball))
 		}
-		if ctx.Err() != nil || errors.As(err, new(cacheError)) {
+		if ctx.Err() != nil || errors.As(err, new(download.WriteError)) {
 			return File{}, err
 		}
-		answers = append(answers, fmt.Sprintf("%s: %v", show(o.url), err))
+		answers = append(answers, fmt.Sprintf("%s: %v", download.Show(o.url), err))
 	}
 	return File{}, fmt.Errorf("cannot fetch %s:\n  %s\nA tag may come before its tarball. Try later, or put %s into the directory of MPIPORT_MIRROR", name, strings.Join(answers, "\n  "), all[0].Name)
 }

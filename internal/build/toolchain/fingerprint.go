@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 
 	"github.com/mpiport/mpiport/internal/base/inputs"
+	"github.com/mpiport/mpiport/internal/base/process"
 )
 
 const anyDepth = -1
@@ -30,8 +30,8 @@ func (f *fingerprint) file(path string) {
 	}
 }
 
-func (f *fingerprint) program(name string) {
-	if path, err := exec.LookPath(name); err == nil {
+func (f *fingerprint) program(env process.Env, name string) {
+	if path, err := env.LookPath(name); err == nil {
 		if path, err = filepath.EvalSymlinks(path); err == nil {
 			f.file(path)
 		}

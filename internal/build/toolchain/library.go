@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
@@ -18,7 +19,7 @@ import (
 
 // FindLibrary finds the library of an option under dir, or without one where the compiler looks.
 // fits says what is wrong with a file's architecture, if anything.
-func FindLibrary(ctx context.Context, t plan.Toolchain, env []string, option recipe.Option, dir string, fits func(*elf.File) error) (result.Library, error) {
+func FindLibrary(ctx context.Context, t plan.Toolchain, env process.Env, option recipe.Option, dir string, fits func(*elf.File) error) (result.Library, error) {
 	var candidates []string
 	if dir == "" {
 		found, err := searchLibrary(ctx, compiler{t.CC, env}, option)
@@ -52,13 +53,9 @@ func FindLibrary(ctx context.Context, t plan.Toolchain, env []string, option rec
 // searchLibrary finds a library and its header as configure will, given no prefix.
 func searchLibrary(ctx context.Context, cc compiler, option recipe.Option) (string, error) {
 	var places []string
-	for _, variable := range cc.env {
-		// Clang links from there too, but does not say so.
-		if path, sets := strings.CutPrefix(variable, "LIBRARY_PATH="); sets {
-			for _, dir := range filepath.SplitList(path) {
-				places = append(places, filepath.Join(dir, option.Library))
-			}
-		}
+	// Clang links from there too, but does not say so.
+	for _, dir := range filepath.SplitList(cc.env.Get("LIBRARY_PATH")) {
+		places = append(places, filepath.Join(dir, option.Library))
 	}
 	own, _ := cc.ask(ctx, "-print-file-name="+option.Library) // no compiler, no library
 	places = slices.DeleteFunc(append(places, strings.TrimSpace(own)), func(place string) bool { return !filepath.IsAbs(place) || !fsutil.Exists(place) })

@@ -3,26 +3,26 @@ package toolchain
 import (
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/inputs"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/plan"
 )
 
 // Locate gives the file that a compiler's command runs, past ccache's links, or "" if there is none.
-func Locate(command string) string {
+func Locate(command string, env process.Env) string {
 	program := strings.Fields(command)[0]
 	places := []string{program}
 	if !strings.Contains(program, "/") {
 		places = nil
-		for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		for _, dir := range filepath.SplitList(env.Get("PATH")) {
 			places = append(places, filepath.Join(dir, program))
 		}
 	}
 	for _, place := range places {
-		if _, err := exec.LookPath(place); err != nil {
+		if !env.Has(place) {
 			continue
 		}
 		if file, err := filepath.EvalSymlinks(place); err == nil && (filepath.Base(file) != "ccache" || program == "ccache") {
@@ -33,16 +33,17 @@ func Locate(command string) string {
 }
 
 // Version is the first line of a compiler's --version, or "" if it gives none.
-func Version(ctx context.Context, command string, env []string) string {
+func Version(ctx context.Context, command string, env process.Env) string {
 	banner, _ := compiler{command, env}.ask(ctx, "--version")
 	version, _, _ := strings.Cut(strings.TrimSpace(banner), "\n")
 	return version
 }
 
-// FortranAccepts reports whether a Fortran compiler knows a flag. One that is not installed is taken to.
-func FortranAccepts(command, flag string) bool {
+// FortranAccepts reports whether the Fortran compiler knows a flag. One that is not installed is taken to.
+func FortranAccepts(t plan.Toolchain, flag string) bool {
+	env := t.Loaded.Over(nil)
 	dir, err := os.MkdirTemp("", "mpiport-fortran-")
-	if err != nil || Locate(command) == "" {
+	if err != nil || Locate(t.FC, env) == "" {
 		return true
 	}
 	defer os.RemoveAll(dir)
@@ -51,7 +52,7 @@ func FortranAccepts(command, flag string) bool {
 		return true
 	}
 	// Some only warn of a flag that they do not know.
-	said, err := compiler{command, os.Environ()}.ask(context.Background(), flag, "-c", "-o", filepath.Join(dir, "empty.o"), source)
+	said, err := compiler{t.FC, env}.ask(context.Background(), flag, "-c", "-o", filepath.Join(dir, "empty.o"), source)
 	return err == nil && !strings.Contains(said, strings.TrimLeft(flag, "-"))
 }
 
@@ -66,13 +67,13 @@ func ownFortranHeader(ctx context.Context, fc compiler) string {
 
 // HasFortranHeader reports whether C code can be given Fortran's array descriptors. A compiler that is not installed is taken to.
 func HasFortranHeader(t plan.Toolchain) bool {
-	ctx, env := context.Background(), os.Environ()
-	return Locate(t.FC) == "" || ownFortranHeader(ctx, compiler{t.FC, env}) != "" || (compiler{t.CC, env}).hasHeader(ctx, fortranHeader)
+	ctx, env := context.Background(), t.Loaded.Over(nil)
+	return Locate(t.FC, env) == "" || ownFortranHeader(ctx, compiler{t.FC, env}) != "" || (compiler{t.CC, env}).hasHeader(ctx, fortranHeader)
 }
 
 // LendFortranHeader makes a directory under cache with the Fortran compiler's C header alone, for a C compiler
 // of another make. mpi_f08 needs that header, and the others beside it would clash. It returns "" where there is no need.
-func LendFortranHeader(ctx context.Context, t plan.Toolchain, env []string, cache string) (string, error) {
+func LendFortranHeader(ctx context.Context, t plan.Toolchain, env process.Env, cache string) (string, error) {
 	header := ownFortranHeader(ctx, compiler{t.FC, env})
 	if header == "" || (compiler{t.CC, env}).hasHeader(ctx, fortranHeader) {
 		return "", nil

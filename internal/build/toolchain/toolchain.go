@@ -3,15 +3,15 @@ package toolchain
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/inputs"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/plan"
 )
@@ -36,7 +36,7 @@ var helpers = []string{"make", "sh", "perl", "python3", "pkg-config", "flex", "b
 
 // Identify asks the compilers what they use, and notes the size and time of
 // all of it, and of the headers and libraries under any path in args.
-func Identify(ctx context.Context, t plan.Toolchain, args, env []string) (Identity, error) {
+func Identify(ctx context.Context, t plan.Toolchain, args []string, env process.Env) (Identity, error) {
 	cc, cxx := compiler{t.CC, env}, compiler{t.CXX, env}
 	banner, err := cc.ask(ctx, "--version")
 	if err != nil {
@@ -53,15 +53,15 @@ func Identify(ctx context.Context, t plan.Toolchain, args, env []string) (Identi
 	var programs, tools, headers, libraries fingerprint
 	programs.text(banner, cxxBanner)
 	for _, word := range strings.Fields(t.CC + " " + t.CXX) {
-		programs.program(word)
+		programs.program(env, word)
 	}
 	if slices.Contains(args, "FC="+t.FC) {
 		programs.text(Version(ctx, t.FC, env))
-		programs.program(strings.Fields(t.FC)[0])
+		programs.program(env, strings.Fields(t.FC)[0])
 	}
 	for _, part := range []string{"cc1", "as", "ld"} {
 		path, _ := cc.ask(ctx, "-print-prog-name="+part)
-		programs.program(strings.TrimSpace(path))
+		programs.program(env, strings.TrimSpace(path))
 	}
 	// -march=native means another CPU on each node that shares a home.
 	if native := nativeFlag.FindAllString(strings.Join(args, " "), -1); native != nil {
@@ -69,7 +69,7 @@ func Identify(ctx context.Context, t plan.Toolchain, args, env []string) (Identi
 		programs.text(expanded)
 	}
 	for _, name := range helpers {
-		tools.program(name)
+		tools.program(env, name)
 	}
 	for _, dir := range includeDirs(verbose) {
 		headers.tree(dir, anyDepth, func(string) bool { return true })
@@ -96,7 +96,7 @@ func Sysroot(ctx context.Context, t plan.Toolchain, loader string) string {
 	if t.Sysroot != "" || !t.Cross || loader == "" {
 		return t.Sysroot
 	}
-	cc := compiler{t.CC, os.Environ()}
+	cc := compiler{t.CC, t.Loaded.Over(nil)}
 	declared, _ := cc.ask(ctx, "-print-sysroot")
 	// Debian's cross compilers declare none, and keep the loader in /usr/TRIPLE/lib.
 	found, _ := cc.ask(ctx, "-print-file-name="+filepath.Base(loader))
@@ -110,19 +110,17 @@ func Sysroot(ctx context.Context, t plan.Toolchain, loader string) string {
 
 type compiler struct {
 	command string
-	env     []string
+	env     process.Env
 }
 
 func (c compiler) ask(ctx context.Context, args ...string) (string, error) {
 	words := append(strings.Fields(c.command), args...)
-	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
-	cmd.Env, cmd.Dir = c.env, "/"
-	out, err := cmd.CombinedOutput()
-	if err != nil {
+	out, err := process.Command{Args: words, Dir: "/", Env: c.env}.CombinedOutput(ctx)
+	if failed, ok := errors.AsType[*process.Error](err); ok {
 		return "", usage.Errorf("the compiler does not work: %s: %w; see mpiport doctor, or set toolchain.cc in the platform%s",
-			strings.Join(words, " "), err, strings.TrimRight(fmt.Sprintf("\n%s", out), "\n"))
+			strings.Join(words, " "), failed.Err, strings.TrimRight("\n"+out, "\n"))
 	}
-	return string(out), nil
+	return out, err
 }
 
 var nativeFlag = regexp.MustCompile(`-m(?:arch|cpu|tune)=native\b`)

@@ -130,7 +130,7 @@ func (o ownRepository) run(ctx context.Context, judge func(id string) (Verdict, 
 	}
 	defer questions.Close()
 	var complaint strings.Builder
-	cmd := o.Command(ctx, "--git-dir=.", "bisect", "run", "sh", "-c", askUs)
+	cmd := o.Command("--git-dir=.", "bisect", "run", "sh", "-c", askUs).Cmd(ctx)
 	cmd.ExtraFiles, cmd.Stderr = []*os.File{ask, listen}, &complaint
 	// Ctrl-C must not reach the command, whose death git could take for a verdict.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

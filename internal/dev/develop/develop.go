@@ -58,7 +58,7 @@ func installTestNeeds(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	platforms.Merge(doctor.Check(ctx, file.Needs, "gcc"))
+	platforms.Merge(doctor.Check(ctx, file.Needs, "gcc", nil))
 	return doctor.Install(ctx, platforms.Report, os.Stderr)
 }
 

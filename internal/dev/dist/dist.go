@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/base/download"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
-	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/install/pack"
 	"github.com/mpiport/mpiport/internal/node/probebin"
 )
@@ -141,7 +141,7 @@ func (r Release) write(archives map[string][]pack.File) (files []string, err err
 		if err := pack.WriteFiles(file, name, archives[name], r.made); err != nil {
 			return nil, err
 		}
-		sum, err := source.Sum(file)
+		sum, err := download.Sum(file)
 		if err != nil {
 			return nil, err
 		}

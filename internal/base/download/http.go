@@ -1,4 +1,4 @@
-package source
+package download
 
 import (
 	"context"
@@ -12,22 +12,22 @@ import (
 	"time"
 )
 
-// get asks for the offer, and returns a body that fails when it stalls.
-func (f *Fetcher) get(parent context.Context, o offer) (io.ReadCloser, int64, error) {
-	if err, known := f.unreachable.Load(o.url.Host); known {
+// get sends the request, and returns a body that fails when it stalls.
+func (c *Client) get(parent context.Context, r Request) (io.ReadCloser, int64, error) {
+	if err, known := c.unreachable.Load(r.URL.Host); known {
 		return nil, 0, err.(error)
 	}
-	limit := f.limit()
+	limit := c.limit()
 	client := http.Client{Transport: &http.Transport{
-		Proxy:             o.proxy,
-		DialContext:       (&net.Dialer{Timeout: limit.connect}).DialContext,
+		Proxy:             r.Proxy,
+		DialContext:       (&net.Dialer{Timeout: limit.Connect}).DialContext,
 		DisableKeepAlives: true,
 		// Some servers label a .tar.gz as gzip-encoded; decoding it would change its sum.
 		DisableCompression: true,
 	}}
 	ctx, cancel := context.WithCancel(parent)
-	body := &watchedBody{ctx: ctx, cancel: cancel, stall: limit.stall, timer: time.AfterFunc(limit.answer, cancel)}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, o.url.String(), nil)
+	body := &watchedBody{ctx: ctx, cancel: cancel, stall: limit.Stall, timer: time.AfterFunc(limit.Answer, cancel)}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.URL.String(), nil)
 	if err != nil {
 		body.Close()
 		return nil, 0, errors.New("it is not a valid URL")
@@ -36,10 +36,10 @@ func (f *Fetcher) get(parent context.Context, o offer) (io.ReadCloser, int64, er
 	response, err := client.Do(request) //nolint:bodyclose // closed through body
 	if err != nil {
 		if ctx.Err() != nil {
-			err = fmt.Errorf("no answer within %v", limit.answer)
+			err = fmt.Errorf("no answer within %v", limit.Answer)
 		}
 		body.Close()
-		return nil, 0, f.unanswered(parent, o, err)
+		return nil, 0, c.unanswered(parent, r, err)
 	}
 	body.content = response.Body
 	if err := statusError(response.StatusCode); err != nil {
@@ -51,7 +51,7 @@ func (f *Fetcher) get(parent context.Context, o offer) (io.ReadCloser, int64, er
 
 // unanswered sorts a dropped connection, which is retried, from a host that
 // cannot be reached, which is not asked again.
-func (f *Fetcher) unanswered(ctx context.Context, o offer, err error) error {
+func (c *Client) unanswered(ctx context.Context, r Request, err error) error {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err // the URL may hold credentials
 	}
@@ -59,7 +59,7 @@ func (f *Fetcher) unanswered(ctx context.Context, o offer, err error) error {
 		return transient{errors.New("the connection was dropped")}
 	}
 	if ctx.Err() == nil {
-		f.unreachable.Store(o.url.Host, err)
+		c.unreachable.Store(r.URL.Host, err)
 	}
 	return err
 }
@@ -70,7 +70,7 @@ func statusError(code int) error {
 	case code == http.StatusOK:
 		return nil
 	case code == http.StatusNotFound, code == http.StatusGone:
-		return fmt.Errorf("%w (HTTP %d)", errAbsent, code)
+		return fmt.Errorf("%w (HTTP %d)", ErrAbsent, code)
 	case code >= 500, code == http.StatusRequestTimeout, code == http.StatusTooManyRequests:
 		return transient{err}
 	}

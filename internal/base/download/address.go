@@ -1,4 +1,4 @@
-package source
+package download
 
 import (
 	"errors"
@@ -11,19 +11,9 @@ import (
 // bareLogin matches a URL with a password whose scheme was forgotten or mistyped.
 var bareLogin = regexp.MustCompile(`^[^/]*:/?[^/]*@`)
 
-func locate(origin, address string) (*url.URL, error) {
-	if origin != distro {
-		return parseAddress(address)
-	}
-	if address = strings.TrimPrefix(address, "/"); strings.Contains(address, "://") || !filepath.IsLocal(address) {
-		return nil, errors.New("must be a path in Debian's archive, such as pool/main/n/name/name_1.0.orig.tar.xz")
-	}
-	return &url.URL{Path: address}, nil
-}
-
-// parseAddress reads a URL or a local path. Its errors never quote the
+// ParseAddress reads a URL or a local path. Its errors never quote the
 // address, which may hold a password.
-func parseAddress(address string) (*url.URL, error) {
+func ParseAddress(address string) (*url.URL, error) {
 	if !strings.Contains(address, "://") && !strings.HasPrefix(address, "file:") && !bareLogin.MatchString(address) {
 		path, err := filepath.Abs(address)
 		if address == "" {
@@ -45,13 +35,13 @@ func parseAddress(address string) (*url.URL, error) {
 	return u, nil
 }
 
-// within returns the address of a file under base.
-func within(base *url.URL, name string) *url.URL {
+// Within returns the address of a file under base.
+func Within(base *url.URL, name string) *url.URL {
 	return base.JoinPath((&url.URL{Path: name}).EscapedPath())
 }
 
-// show words an address without its user, password and query, where tokens go.
-func show(u *url.URL) string {
+// Show words an address without its user, password and query, where tokens go.
+func Show(u *url.URL) string {
 	if u.Scheme == "file" {
 		return u.Path
 	}
