@@ -83,7 +83,9 @@ func (m mask) apply(value any, parent string, varies bool) any {
 	case map[string]any:
 		kept := map[string]any{}
 		for key, field := range value {
-			among := func(names []string) bool { return slices.Contains(names, key) || slices.Contains(names, parent+"."+key) }
+			among := func(names []string) bool {
+				return slices.Contains(names, key) || slices.Contains(names, parent+"."+key)
+			}
 			switch {
 			case len(m.only) > 0 && !among(m.only):
 			case among(m.opaque):
@@ -168,7 +170,7 @@ func differences(path string, want, got any) (found []string) {
 			return nil
 		}
 	}
-	return []string{fmt.Sprintf("%s is %.400v, and was %.400v", path, fmt.Sprint(got), fmt.Sprint(want))}
+	return []string{fmt.Sprintf("%s is %.1000s, and was %.1000s", path, fmt.Sprintf("%#v", got), fmt.Sprintf("%#v", want))}
 }
 
 func TestDifferences(t *testing.T) {
