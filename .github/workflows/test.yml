@@ -1,4 +1,4 @@
-# mpiport's own linter and tests.
+# mpiport's own linter, and its tests with the race detector.
 name: test
 
 on:
@@ -12,7 +12,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 120
     # The tests start an sshd and a Slurm in namespaces of their own.
     container:
       image: buildpack-deps:bookworm

@@ -4,6 +4,7 @@ package report
 import (
 	"encoding/json"
 	"io"
+	"slices"
 
 	"github.com/mpiport/mpiport/internal/result"
 )
@@ -16,12 +17,7 @@ type Cells struct {
 
 // Failed reports whether a cell failed or could not be built at all.
 func (r Cells) Failed() bool {
-	for _, c := range r.Cells {
-		if c.Verdict == result.Fail || c.Verdict == result.Unsupported {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.Cells, func(c *result.Cell) bool { return c.Verdict == result.Fail || c.Verdict == result.Unsupported })
 }
 
 // WriteJSON prints a report.

@@ -8,42 +8,43 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
 // run is one call of mpiport.
 type run struct {
-	Cells     report.Cells
+	Cells     []*result.Cell `json:"cells"`
 	took      time.Duration
 	megabytes float64
 }
 
 // mpiport runs the command in the benchmark's own home.
 func (b *bench) mpiport(ctx context.Context, args ...string) (run, error) {
-	return b.runMpiport(ctx, args, "MPIPORT_HOME="+b.path("home"), "MPIPORT_SCRATCH=", "MPIPORT_SITE="+b.path("site"),
-		"MPIPORT_SOURCES=mirror", "MPIPORT_MIRROR="+b.path("mirror"))
+	return b.runMpiport(ctx, args, process.Env(nil).With(map[string]string{
+		"MPIPORT_HOME": b.path("home"), "MPIPORT_SCRATCH": "", "MPIPORT_SITE": b.path("site"), "MPIPORT_SOURCES": "mirror", "MPIPORT_MIRROR": b.path("mirror"),
+	}))
 }
 
 // mpiportAtHome runs it in the user's.
 func (b *bench) mpiportAtHome(ctx context.Context, args ...string) (run, error) {
-	return b.runMpiport(ctx, args)
+	return b.runMpiport(ctx, args, nil)
 }
 
-func (b *bench) runMpiport(ctx context.Context, args []string, env ...string) (r run, err error) {
+func (b *bench) runMpiport(ctx context.Context, args []string, env process.Env) (r run, err error) {
 	var output bytes.Buffer
-	cmd := exec.CommandContext(ctx, b.Command, append(args, "--json")...)
-	cmd.Env, cmd.Stdout = append(os.Environ(), env...), &output
+	cmd := process.Command{Args: slices.Concat([]string{b.Command}, args, []string{"--json"}), Env: env, Stdout: &output}.Cmd(ctx)
 	if r.took, err = b.time(cmd); err != nil {
 		return r, errors.Join(err, os.WriteFile(b.path("failed.json"), output.Bytes(), 0o666))
 	}
 	r.megabytes = float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
-	return r, json.Unmarshal(output.Bytes(), &r.Cells)
+	return r, json.Unmarshal(output.Bytes(), &r)
 }
 
 // time runs a command, with its output in the log.
@@ -56,6 +57,7 @@ func (b *bench) time(cmd *exec.Cmd) (time.Duration, error) {
 	if cmd.Stderr = log; cmd.Stdout == nil {
 		cmd.Stdout = log
 	}
+	// SIGTERM, so that mpiport ends the builds that it has started.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	syscall.Sync() // or this command would pay for the writes of the last
@@ -105,10 +107,7 @@ func (b *bench) remakeByHand(ctx context.Context, s *stack, edit appended) (time
 func (b *bench) runByHand(ctx context.Context, s *stack, commands []byHand) ([]result.Step, error) {
 	var steps []result.Step
 	for _, command := range commands {
-		cmd := exec.CommandContext(ctx, command.args[0], command.args[1:]...)
-		cmd.Dir = b.path(s.name, "tree")
-		cmd.Env = b.env
-		took, err := b.time(cmd)
+		took, err := b.time(process.Command{Args: command.args, Dir: b.path(s.name, "tree"), Env: b.env}.Cmd(ctx))
 		if err != nil {
 			return nil, err
 		}

@@ -48,7 +48,7 @@ func (b *bench) cold(ctx context.Context, s *stack) error {
 	if err != nil {
 		return err
 	}
-	ours, err := readContents(built.Cells.Cells[0].Prefix)
+	ours, err := readContents(built.Cells[0].Prefix)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (b *bench) smoke(ctx context.Context, s *stack) error {
 		return err
 	}
 	for _, built := range []run{native, cross} {
-		args := []string{"smoke", "--prefix", built.Cells.Cells[0].Prefix}
+		args := []string{"smoke", "--prefix", built.Cells[0].Prefix}
 		if _, err := b.mpiportAtHome(ctx, append(args, "--test=startup")...); err != nil {
 			return err
 		}
@@ -96,10 +96,10 @@ func (b *bench) smoke(ctx context.Context, s *stack) error {
 			return err
 		}
 		work, goal := "smoke tests, native", goalSmokeNative
-		if r.Cells.Cells[0].Emulated {
+		if r.Cells[0].Emulated {
 			work, goal = "smoke tests, emulated", goalSmokeEmulated
 		}
-		b.ratios.add(row{s.name, work, r.took, s.baseline, goal, "on " + r.Cells.Cells[0].Node})
+		b.ratios.add(row{s.name, work, r.took, s.baseline, goal, "on " + r.Cells[0].Node})
 	}
 	return nil
 }
@@ -144,7 +144,7 @@ func (b *bench) patches(ctx context.Context, s *stack) error {
 	if err != nil {
 		return err
 	}
-	if s.incremental, err = readContents(r.Cells.Cells[0].Prefix); err == nil && !s.incremental.exports(patchedSymbol) {
+	if s.incremental, err = readContents(r.Cells[0].Prefix); err == nil && !s.incremental.exports(patchedSymbol) {
 		err = errors.New("the patched function is not in the install")
 	}
 	return err
@@ -172,7 +172,7 @@ func (b *bench) together(ctx context.Context, stacks []*stack) error {
 		b.ratios.add(row{"all", "cold build, together", r.took, baselines, goalTogether, ""})
 	}
 	for i, s := range stacks {
-		clean, err := readContents(r.Cells.Cells[i].Prefix)
+		clean, err := readContents(r.Cells[i].Prefix)
 		if err != nil {
 			return err
 		}
@@ -186,9 +186,9 @@ func (b *bench) timeBuild(ctx context.Context, s *stack, work string, against ti
 	if err != nil {
 		return r, err
 	}
-	if len(r.Cells.Cells[0].BuiltBecause) == 0 {
+	if len(r.Cells[0].BuiltBecause) == 0 {
 		return r, fmt.Errorf("%s: nothing was built", work)
 	}
-	b.ratios.add(row{s.name, work, r.took, against, goal, profile(r.Cells.Cells[0].Steps)})
+	b.ratios.add(row{s.name, work, r.took, against, goal, profile(r.Cells[0].Steps)})
 	return r, nil
 }

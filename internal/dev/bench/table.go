@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -56,7 +57,7 @@ func (t *ratios) addCells(cells []string) {
 func (t *ratios) write(w io.Writer) error {
 	err := table.Write(w, append([][]string{{"STACK", "WORK", "SECONDS", "RATIO", "GOAL", "RESULT", "WHERE THE TIME WENT"}}, t.rows...))
 	if len(t.differs) > 0 {
-		return fmt.Errorf("%s", strings.Join(t.differs, "\n"))
+		return errors.New(strings.Join(t.differs, "\n"))
 	}
 	return err
 }

@@ -7,12 +7,12 @@ import (
 	_ "embed"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"syscall"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 	"github.com/mpiport/mpiport/internal/build/doctor"
 	"github.com/mpiport/mpiport/internal/config/recipe"
@@ -28,7 +28,7 @@ var testNeeds []byte
 
 const linter = "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2"
 
-// Test installs what the tests need, where it may, and runs them.
+// Test installs what the tests need, where it may, and runs them with the race detector.
 func Test() error {
 	if err := installTestNeeds(context.Background()); err != nil {
 		if os.Getenv("CI") != "" {
@@ -36,7 +36,7 @@ func Test() error {
 		}
 		fmt.Fprintf(os.Stderr, "%v\nTests that need what is missing are skipped; go test -v shows them.\n", err)
 	}
-	return run("go", "test", "-timeout", "30m", "./...")
+	return run("go", "test", "-race", "-timeout", "60m", "./...")
 }
 
 func installTestNeeds(ctx context.Context) error {
@@ -65,7 +65,7 @@ func installTestNeeds(ctx context.Context) error {
 // Lint runs go vet, and golangci-lint 2: the one on PATH, or else one built from its module.
 func Lint() error {
 	lint := []string{"golangci-lint", "run"}
-	if _, err := exec.LookPath(lint[0]); err != nil {
+	if !process.Installed(lint[0]) {
 		lint = []string{"go", "run", linter, "run"}
 	}
 	for _, tool := range [][]string{{"go", "vet"}, lint} {
@@ -86,7 +86,7 @@ func Binaries() error {
 		return err
 	}
 	fmt.Println(command)
-	for _, arch := range probebin.Architectures() {
+	for _, arch := range architecture.Names() {
 		probe := filepath.Join(filepath.Dir(command), "mpiprobe-"+arch)
 		if err := probebin.Build(context.Background(), arch, probe); err != nil {
 			return err
@@ -130,10 +130,5 @@ func Bench(platform string, stacks []string) error {
 }
 
 func run(args ...string) error {
-	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%s: %w", strings.Join(args, " "), err)
-	}
-	return nil
+	return process.Command{Args: args, Stdout: os.Stdout, Stderr: os.Stderr}.Run(context.Background())
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/download"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/install/pack"
@@ -22,15 +23,13 @@ import (
 // Sums is the file that sha256sum --check reads.
 const Sums = "SHA256SUMS"
 
-// Driver is an architecture that gets an mpiport: as uname -m spells it, and as Go does.
-type Driver struct{ Arch, GoArch string }
-
 // Release says what to make of a checkout, and where.
 type Release struct {
 	Checkout, Dir string
-	Drivers       []Driver
-	Probes        []string
-	Progress      io.Writer
+	// Drivers get an mpiport, and Probes an mpiprobe.
+	Drivers  []architecture.Architecture
+	Probes   []string
+	Progress io.Writer
 
 	version string
 	// made is the commit's time, so that one commit gives the same archives again.
@@ -39,7 +38,7 @@ type Release struct {
 
 // Whole is a release with every architecture.
 func Whole(checkout, dir string, progress io.Writer) Release {
-	return Release{Checkout: checkout, Dir: dir, Drivers: []Driver{{"x86_64", "amd64"}, {"aarch64", "arm64"}}, Probes: probebin.Architectures(), Progress: progress}
+	return Release{Checkout: checkout, Dir: dir, Drivers: architecture.Hosts(), Probes: architecture.Names(), Progress: progress}
 }
 
 // Make replaces what is in Dir, and returns the paths of the archives and their sums.
@@ -50,7 +49,7 @@ func (r Release) Make(ctx context.Context) (files []string, err error) {
 	if err := fsutil.CheckFree(r.Dir); err != nil {
 		return nil, err
 	}
-	legal, manual, err := papers(ctx, r.Checkout)
+	legal, manual, err := documents(ctx, r.Checkout)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +59,7 @@ func (r Release) Make(ctx context.Context) (files []string, err error) {
 	}
 	archives := map[string][]pack.File{}
 	for _, own := range r.Drivers {
-		archives["mpiport_"+r.version+"_linux_"+own.GoArch] = slices.Concat(programs.around(own.Arch), legal, manual)
+		archives["mpiport_"+r.version+"_linux_"+own.GOARCH] = slices.Concat(programs.withDriverFor(own.Name), legal, manual)
 	}
 	for _, arch := range r.Probes {
 		archives["mpiprobe_"+r.version+"_linux_"+arch] = append([]pack.File{programs.file("mpiprobe-"+arch, "mpiprobe")}, legal...)
@@ -75,8 +74,8 @@ func (p programs) file(program, name string) pack.File {
 	return pack.File{Name: name, Content: p[program], Mode: 0o755}
 }
 
-// around has all the programs, as mpiport looks for those of other architectures beside itself.
-func (p programs) around(arch string) []pack.File {
+// withDriverFor has all the programs, as mpiport looks for those of other architectures beside itself.
+func (p programs) withDriverFor(arch string) []pack.File {
 	files := []pack.File{p.file("mpiport-"+arch, "mpiport"), p.file("mpiprobe-"+arch, "mpiprobe")}
 	for _, name := range slices.Sorted(maps.Keys(p)) {
 		if name != "mpiport-"+arch {
@@ -101,11 +100,11 @@ func (r *Release) compile(ctx context.Context) (programs, error) {
 		return err
 	}
 	for _, d := range r.Drivers {
-		if err := add("mpiport-"+d.Arch, func(file string) error { return probebin.BuildDriver(ctx, d.Arch, r.Checkout, file, "-buildvcs=auto") }); err != nil {
+		if err := add("mpiport-"+d.Name, func(file string) error { return probebin.BuildDriver(ctx, d.Name, r.Checkout, file, "-buildvcs=auto") }); err != nil {
 			return nil, err
 		}
 	}
-	if err := r.readStamp(filepath.Join(scratch, "mpiport-"+r.Drivers[0].Arch)); err != nil {
+	if err := r.readStamp(filepath.Join(scratch, "mpiport-"+r.Drivers[0].Name)); err != nil {
 		return nil, err
 	}
 	for _, arch := range r.Probes {

@@ -35,7 +35,8 @@ func TestAnArchiveWorksWithoutGoOrRoot(t *testing.T) {
 	must(t, os.Chmod(dir, 0o777))
 	must(t, tiny.Write(dir))
 	release := Whole("../../..", filepath.Join(dir, "dist"), io.Discard)
-	release.Drivers, release.Probes = []Driver{{architecture.OfThisMachine(), runtime.GOARCH}}, []string{architecture.OfThisMachine(), "aarch64"}
+	here, _ := architecture.Find(architecture.OfThisMachine())
+	release.Drivers, release.Probes = []architecture.Architecture{here}, []string{here.Name, "aarch64"}
 	_, err = release.Make(t.Context())
 	must(t, err)
 

@@ -8,6 +8,7 @@ import (
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/home"
 	"github.com/mpiport/mpiport/internal/base/hostlist"
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/report/redact"
 	"github.com/mpiport/mpiport/internal/report/summary"
 	"github.com/mpiport/mpiport/internal/result/runs"
@@ -20,9 +21,9 @@ func namesIn(s *summary.Summary, more []string) *redact.Redactor {
 		names.Add(redact.Other, name)
 	}
 	for _, e := range s.Cells {
-		names.Spare(e.Stack)
+		names.Exempt(e.Stack)
 		for _, n := range e.Nodes {
-			names.Spare(n.Facts.Arch)
+			names.Exempt(n.Facts.Arch)
 		}
 	}
 	// An install that one user built may be in another's run.
@@ -67,8 +68,8 @@ func addCommand(names *redact.Redactor, o runs.Origin) {
 }
 
 func addSpec(names *redact.Redactor, spec string) {
-	// A host file is not read: a run may come from anybody.
-	if kind, list, _ := strings.Cut(spec, ":"); strings.EqualFold(kind, "ssh") && !strings.HasPrefix(strings.TrimSpace(list), "@") {
+	// Not nodespec.Parse, which would read a host file: a run may come from anybody.
+	if kind, list, _ := strings.Cut(spec, ":"); strings.EqualFold(kind, string(nodespec.SSH)) && !strings.HasPrefix(strings.TrimSpace(list), "@") {
 		hosts, _ := hostlist.Parse(list)
 		for _, host := range hosts {
 			addHost(names, host)

@@ -1,5 +1,5 @@
 // Package redact replaces the names of users and hosts, their addresses, home directories and secrets.
-// A name gets the same stand-in everywhere, so that a log still shows which host did what.
+// A name gets the same placeholder everywhere, so that a log still shows which host did what.
 package redact
 
 import (
@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// Kind is what a name stands for. It begins the stand-in, as in host2.
+// Kind is what a name stands for. It begins the placeholder, as in host2.
 type Kind string
 
 // The kinds of name.
@@ -31,29 +31,29 @@ var common = strings.Fields("root nobody user admin runner ubuntu debian ci git 
 
 // Redactor first learns names, and then replaces them.
 type Redactor struct {
-	// standIns has each name in lower case.
-	standIns map[string]string
-	counts   map[Kind]int
-	longest  int
-	homes    []string
+	// placeholders has each name in lower case.
+	placeholders map[string]string
+	counts       map[Kind]int
+	longest      int
+	homes        []string
 	// stems begin numbered hosts, and so their ranges.
 	stems  map[string]bool
-	spared []string
+	exempt []string
 }
 
 // New returns a Redactor that knows no names.
 func New() *Redactor {
-	return &Redactor{standIns: map[string]string{}, counts: map[Kind]int{}, stems: map[string]bool{}, spared: slices.Clone(common)}
+	return &Redactor{placeholders: map[string]string{}, counts: map[Kind]int{}, stems: map[string]bool{}, exempt: slices.Clone(common)}
 }
 
-// Spare keeps a word of the product's, such as a stack's name, from being learnt as somebody's.
-func (r *Redactor) Spare(word string) {
-	if !slices.Contains(r.spared, word) {
-		r.spared = append(r.spared, word)
+// Exempt keeps a word of the product's, such as a stack's name, from being taken for a name.
+func (r *Redactor) Exempt(word string) {
+	if !slices.Contains(r.exempt, word) {
+		r.exempt = append(r.exempt, word)
 	}
 }
 
-// Add teaches it a name. Of a host's full name, the parts count too.
+// Add registers a name. Of a host's full name, the parts count too.
 func (r *Redactor) Add(kind Kind, name string) {
 	name = strings.ToLower(strings.TrimSpace(name))
 	if ip, err := netip.ParseAddr(name); err == nil {
@@ -75,15 +75,15 @@ func (r *Redactor) Add(kind Kind, name string) {
 }
 
 func (r *Redactor) add(kind Kind, name string) {
-	isOrdinary := slices.Contains(r.spared, name) || strings.Trim(name, "0123456789") == ""
-	if name == "" || r.standIns[name] != "" || isOrdinary && kind != Other {
+	isOrdinary := slices.Contains(r.exempt, name) || strings.Trim(name, "0123456789") == ""
+	if name == "" || r.placeholders[name] != "" || isOrdinary && kind != Other {
 		return
 	}
 	r.counts[kind]++
-	r.standIns[name], r.longest = fmt.Sprintf("%s%d", kind, r.counts[kind]), max(r.longest, len(name))
+	r.placeholders[name], r.longest = fmt.Sprintf("%s%d", kind, r.counts[kind]), max(r.longest, len(name))
 }
 
-// AddHome teaches it a home directory.
+// AddHome registers a home directory.
 func (r *Redactor) AddHome(dir string) {
 	if dir = path.Clean(dir); path.IsAbs(dir) && dir != "/" && dir != "/tmp" && !slices.Contains(r.homes, dir) {
 		r.homes = append(r.homes, dir)
@@ -112,11 +112,11 @@ func (r *Redactor) Text(text string) string {
 	})
 	var out strings.Builder
 	for i := 0; i < len(text); {
-		standIn, end := r.nameAt(text, i)
+		placeholder, end := r.nameAt(text, i)
 		if end == 0 {
-			standIn, end = text[i:i+1], i+1
+			placeholder, end = text[i:i+1], i+1
 		}
-		out.WriteString(standIn)
+		out.WriteString(placeholder)
 		i = end
 	}
 	return out.String()
@@ -138,7 +138,7 @@ func replaceHome(text, home string) string {
 }
 
 // nameAt finds the longest name that starts at i and is no part of a longer word.
-func (r *Redactor) nameAt(text string, i int) (standIn string, end int) {
+func (r *Redactor) nameAt(text string, i int) (placeholder string, end int) {
 	afterEscape := i >= 2 && text[i-2] == '\\' && strings.IndexByte("nrt", text[i-1]) >= 0
 	if i > 0 && inWord(text[i-1]) && !afterEscape {
 		return "", 0
@@ -148,8 +148,8 @@ func (r *Redactor) nameAt(text string, i int) (standIn string, end int) {
 			name := strings.ToLower(text[i:end])
 			// A domain of one label, such as internal, is a plain word unless a dot leads to it.
 			plainWord := !strings.Contains(name, ".") && (i == 0 || text[i-1] != '.')
-			if standIn := r.standIns[name]; standIn != "" && (!plainWord || !strings.HasPrefix(standIn, string(domain))) {
-				return standIn, end
+			if placeholder := r.placeholders[name]; placeholder != "" && (!plainWord || !strings.HasPrefix(placeholder, string(domain))) {
+				return placeholder, end
 			}
 		}
 	}
@@ -158,10 +158,10 @@ func (r *Redactor) nameAt(text string, i int) (standIn string, end int) {
 
 func inWord(b byte) bool { return '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z' }
 
-// Legend says what each stand-in is for. It is for the user, and not for the bundle.
+// Legend says what each placeholder is for. It is for the user, and not for the bundle.
 func (r *Redactor) Legend() (lines []string) {
-	for _, name := range slices.Sorted(maps.Keys(r.standIns)) {
-		lines = append(lines, name+" is "+r.standIns[name])
+	for _, name := range slices.Sorted(maps.Keys(r.placeholders)) {
+		lines = append(lines, name+" is "+r.placeholders[name])
 	}
 	for _, home := range r.homes {
 		lines = append(lines, home+" is /HOME")

@@ -20,11 +20,9 @@ var marks = map[runs.Outcome]string{
 // WriteMarkdown writes a job summary: the grid, and then what did not pass.
 func (s *Summary) WriteMarkdown(w io.Writer) error {
 	sections := []string{"## mpiport: " + escape(s.Tally()) + "\n", s.markdownGrid()}
-	for _, outcome := range runs.Outcomes {
-		for _, e := range s.Cells {
-			if e.Outcome == outcome && (outcome != runs.Pass && outcome != runs.Built || len(e.Findings) > 0) {
-				sections = append(sections, e.markdown())
-			}
+	for _, e := range s.WorstFirst() {
+		if e.Outcome != runs.Pass && e.Outcome != runs.Built || len(e.Findings) > 0 {
+			sections = append(sections, e.markdown())
 		}
 	}
 	if s.probeFailed() {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
 )
@@ -58,8 +59,8 @@ func (e *Entry) hasOptionsOf(other *Entry) bool {
 
 // place is the node, where each machine has a local of its own.
 func (e *Entry) place() string {
-	if e.Node == "local" {
-		return strings.TrimSpace("local " + e.Run.Host)
+	if e.Node == string(nodespec.Local) {
+		return strings.TrimSpace(e.Node + " " + e.Run.Host)
 	}
 	return e.Node
 }

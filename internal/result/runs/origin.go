@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/internal/base/architecture"
 )
 
 // New begins the record of a command.
@@ -50,7 +51,7 @@ var prettyName = regexp.MustCompile(`(?m)^PRETTY_NAME="?([^"\n]*)`)
 func system() string {
 	var uname unix.Utsname
 	_ = unix.Uname(&uname)
-	kernel := "Linux " + unix.ByteSliceToString(uname.Release[:]) + " " + unix.ByteSliceToString(uname.Machine[:])
+	kernel := "Linux " + unix.ByteSliceToString(uname.Release[:]) + " " + architecture.OfThisMachine()
 	release, _ := os.ReadFile("/etc/os-release")
 	if name := prettyName.FindSubmatch(release); name != nil {
 		return string(name[1]) + ", " + kernel

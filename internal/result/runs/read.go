@@ -61,14 +61,14 @@ func parse(file string, data []byte) (*Run, error) {
 		Schema int `json:"schema"`
 	}
 	if err := json.Unmarshal(data, &header); err != nil {
-		return nil, located(file, data, err)
+		return nil, withLineNumber(file, data, err)
 	}
 	if header.Schema > Schema {
 		return nil, usage.Errorf("%s has schema %d, and this mpiport reads up to %d; use a newer mpiport", file, header.Schema, Schema)
 	}
 	r := &Run{}
 	if err := json.Unmarshal(data, r); err != nil {
-		return nil, located(file, data, err)
+		return nil, withLineNumber(file, data, err)
 	}
 	if r.Cells == nil && r.Nodes == nil {
 		return nil, usage.Errorf("%s has neither cells nor nodes; %s", file, howToMake)
@@ -93,7 +93,7 @@ func (c *Cell) fillLists() {
 	c.Checks, c.Features = append(empty.Checks, c.Checks...), append(empty.Features, c.Features...)
 }
 
-func located(file string, data []byte, err error) error {
+func withLineNumber(file string, data []byte, err error) error {
 	var offset int64
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		offset = syntax.Offset

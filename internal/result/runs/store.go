@@ -87,7 +87,7 @@ func (s Store) Keep(r *Run, c *Cell, name string, content []byte) error {
 	return fsutil.WriteFile(filepath.Join(r.dir, file), content, 0o666)
 }
 
-// ReadLog reads a log. Of one past MaxLogBytes it keeps the start, which names the tools, and the end, which has the fault.
+// ReadLog reads a log. Of one past MaxLogBytes it keeps the start, which names the tools, and the end, which has the error.
 func ReadLog(file string) ([]byte, error) {
 	f, err := os.Open(file)
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package feature checks an install for what was asked of it, as configure drops some things without a word.
+// Package feature checks an install for what was asked of it, as configure drops some things silently.
 package feature
 
 import (

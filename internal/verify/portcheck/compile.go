@@ -47,8 +47,8 @@ func (c *compiler) isConfigured() bool {
 	return err == nil
 }
 
-// askForCommand prints automake's COMPILE. A plainer Makefile leaves most of it empty.
-const askForCommand = `mpiport-compiler: ; @printf '%s\0' $(CC) $(DEFS) $(DEFAULT_INCLUDES) $(INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS)` + "\n"
+// printCompileRule prints automake's COMPILE. A plainer Makefile leaves most of it empty.
+const printCompileRule = `mpiport-compiler: ; @printf '%s\0' $(CC) $(DEFS) $(DEFAULT_INCLUDES) $(INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS)` + "\n"
 
 // compile compiles the check's code followed by ours, and returns the path of the result.
 func (c *compiler) compile(ctx context.Context, ours, ending string, flags ...string) (string, error) {
@@ -61,7 +61,7 @@ func (c *compiler) compile(ctx context.Context, ours, ending string, flags ...st
 		return "", compileError(missing)
 	}
 	// With -o, make does not bring the Makefile up to date, and so writes nothing.
-	words, err := c.run(ctx, askForCommand, "make", "-s", "-r", "-o", "Makefile", "-f", "Makefile", "-f", "-", "mpiport-compiler")
+	words, err := c.run(ctx, printCompileRule, "make", "-s", "-r", "-o", "Makefile", "-f", "Makefile", "-f", "-", "mpiport-compiler")
 	if err != nil {
 		return "", err
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/mpiport/mpiport/internal/result"
 )
 
-// method is raised when a change to this package should make every recorded check again.
-const method = "1"
+// checkVersion is raised when a change to this package should make every recorded check again.
+const checkVersion = "1"
 
 // Request is one install's checks.
 type Request struct {
@@ -58,7 +58,7 @@ func (req Request) tasks() (tasks []task) {
 }
 
 func (t task) key() string {
-	return inputs.Set{"check": {method, t.check.Dir, fmt.Sprint(t.check.Bundled), t.check.Code}, "include": t.check.Include, "examined": {fmt.Sprintf("%q", t.examined)}}.Hash()
+	return inputs.Set{"check": {checkVersion, t.check.Dir, fmt.Sprint(t.check.Bundled), t.check.Code}, "include": t.check.Include, "examined": {fmt.Sprintf("%q", t.examined)}}.Hash()
 }
 
 // Examine makes the checks that have no current record, and returns a record for each check.

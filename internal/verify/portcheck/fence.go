@@ -51,18 +51,18 @@ func (f fenceCheck) run(ctx context.Context, c *compiler, r result.CheckRecord) 
 	if err != nil {
 		return r, err
 	}
-	said := map[result.Verdict][]string{}
+	phrases := map[result.Verdict][]string{}
 	for _, o := range f.orderings() {
 		for _, barrier := range o.barriers {
 			verdict, phrase := f.judge(o, barrier, emitted)
-			if phrase != "" && !slices.Contains(said[verdict], phrase) {
-				said[verdict] = append(said[verdict], phrase)
+			if phrase != "" && !slices.Contains(phrases[verdict], phrase) {
+				phrases[verdict] = append(phrases[verdict], phrase)
 			}
 		}
 	}
 	for _, verdict := range []result.Verdict{result.Fail, result.Skip, result.Pass} {
-		if len(said[verdict]) > 0 {
-			return judged(r, verdict, "%s", strings.Join(said[verdict], "; ")), nil
+		if len(phrases[verdict]) > 0 {
+			return judged(r, verdict, "%s", strings.Join(phrases[verdict], "; ")), nil
 		}
 	}
 	return judged(r, result.Pass, "this CPU keeps that order without a fence"), nil

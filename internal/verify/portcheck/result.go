@@ -23,7 +23,7 @@ func find(records []result.CheckRecord, kind result.CheckKind, subject string) (
 	return records[i], true
 }
 
-var problems = map[result.CheckKind]finding.Finding{
+var findings = map[result.CheckKind]finding.Finding{
 	result.FenceCheck: {
 		ID:     "missing-barriers",
 		Cause:  "This CPU reorders accesses to memory, and the barrier does not stop it. Ranks that share memory will now and then read stale data, which an emulator on x86 never shows.",
@@ -43,7 +43,7 @@ var problems = map[result.CheckKind]finding.Finding{
 
 // Finding names the problem of a check that failed.
 func Finding(r result.CheckRecord) finding.Finding {
-	f := problems[r.Name]
+	f := findings[r.Name]
 	f.Severity, f.Evidence, f.Confirm = finding.Fatal, r.Subject+": "+r.Detail, "cat "+r.Log
 	if r.Uncompiled {
 		f.Cause = "The check does not compile for this target, so nothing shows that this part of the stack is sound."

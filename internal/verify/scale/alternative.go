@@ -26,53 +26,53 @@ type Alternative struct {
 
 // alternatives lists the least change for each model, and then the largest smaller jobs.
 func (j job) alternatives() []Alternative {
-	offers := []Alternative{}
-	offer := func(other job, fits bool) {
+	found := []Alternative{}
+	add := func(other job, fits bool) {
 		if !fits {
 			return
 		}
 		a := other.insteadOf(j)
-		if !slices.ContainsFunc(offers, func(known Alternative) bool { return known.Check == a.Check }) {
-			offers = append(offers, a)
+		if !slices.ContainsFunc(found, func(known Alternative) bool { return known.Check == a.Check }) {
+			found = append(found, a)
 		}
 	}
 	own, ownFits := j.nearest()
-	offer(own, ownFits)
-	offer(j.fewestThreads())
-	offer(j.widened().mostPeers())
+	add(own, ownFits)
+	add(j.fewestThreads())
+	add(j.withRaisedLimits().mostPeers())
 	for _, m := range j.models() {
 		other := j
-		if other.model = m; m.Name == j.model.Name || j.obstacle(m) != "" {
+		if other.model = m; m.Name == j.model.Name || j.whyUnusable(m) != "" {
 			continue
 		}
 		threaded, fits := other.nearest()
-		if fewer, helps := other.widened().mostPeers(); helps {
-			offer(fewer, true)
+		if fewer, helps := other.withRaisedLimits().mostPeers(); helps {
+			add(fewer, true)
 		} else if fits && threaded.model.Name == m.Name && (!ownFits || threaded.Threads < own.Threads || m.OnDemand && threaded.Threads == own.Threads) {
-			offer(threaded, true)
+			add(threaded, true)
 		}
 	}
-	offer(j.largest(j.PPN, func(l *Layout, n int64) { l.PPN = n }))
-	offer(j.largest(j.Nodes, func(l *Layout, n int64) { l.Nodes = n }))
-	return offers
+	add(j.largest(j.PPN, func(l *Layout, n int64) { l.PPN = n }))
+	add(j.largest(j.Nodes, func(l *Layout, n int64) { l.Nodes = n }))
+	return found
 }
 
-// fitsSurely takes an adapter that is not known for a modest one.
+// fitsSurely takes an adapter that is not known for one with a small limit.
 func (j job) fitsSurely() bool {
-	return fit(j.checks()) && (j.hardware.qps.known() || j.qpsPerNode().value <= modestMaxQP)
+	return fit(j.checks()) && (j.hardware.qps.known() || j.qpsPerNode().value <= smallMaxQP)
 }
 
 // nearest has the fewest threads that fit, and a wider build only if that saves some.
 func (j job) nearest() (job, bool) {
-	wide, wideFits := j.widened().fewestThreads()
+	wide, wideFits := j.withRaisedLimits().fewestThreads()
 	if plain, fits := j.fewestThreads(); fits && plain.Threads <= wide.Threads {
 		return plain, true
 	}
 	return wide, wideFits
 }
 
-// widened turns on the options that lift the limits which the job exceeds, each as little as will do.
-func (j job) widened() job {
+// withRaisedLimits turns on the options that lift the limits which the job exceeds, each as little as will do.
+func (j job) withRaisedLimits() job {
 	for _, c := range j.checks() {
 		lifted := c.rule.MostWith
 		values := slices.DeleteFunc(slices.Sorted(maps.Keys(lifted)), func(value string) bool { return lifted[value] < c.Needed })
@@ -89,7 +89,7 @@ func (j job) fewestThreads() (job, bool) {
 		return j, j.fitsSurely()
 	}
 	for _, merged := range divisors(j.PPN) {
-		other, usable := j.reshaped(Layout{j.Nodes, j.PPN / merged, j.Threads * merged, j.Peers})
+		other, usable := j.withLayout(Layout{j.Nodes, j.PPN / merged, j.Threads * merged, j.Peers})
 		if usable && other.fitsSurely() {
 			return other, true
 		}
@@ -110,7 +110,7 @@ func (j job) largest(below int64, set func(*Layout, int64)) (job, bool) {
 	try := func(n int) (job, bool) {
 		l := j.Layout
 		set(&l, int64(n))
-		other, usable := j.reshaped(l)
+		other, usable := j.withLayout(l)
 		return other, usable && other.fitsSurely()
 	}
 	n := sort.Search(int(below)-1, func(i int) bool { _, fits := try(i + 1); return !fits })
@@ -158,8 +158,8 @@ func (j job) insteadOf(asked job) Alternative {
 		switch {
 		case c.Verdict == Near:
 			a.Notes = append(a.Notes, fmt.Sprintf("Its %s are %d%% of the limit.", c.What, percent(c.Needed, *c.Limit)))
-		case c.Verdict == Unknown && c.What == queuePairs:
-			a.Notes = append(a.Notes, fmt.Sprintf("The adapter's limit is not known; %s was assumed.", commas(modestMaxQP)))
+		case c.Verdict == Unknown && c.resource == queuePairs:
+			a.Notes = append(a.Notes, fmt.Sprintf("The adapter's limit is not known; %s was assumed.", commas(smallMaxQP)))
 		case c.Verdict == Unknown:
 			a.Notes = append(a.Notes, fmt.Sprintf("It needs up to %s %s, and that limit is not known.", commas(c.Needed), c.What))
 		}

@@ -27,7 +27,7 @@ func (j job) findings(checks []Check) []finding.Finding {
 			warnings = append(warnings, j.unknown(c))
 		case Within:
 		}
-		if soft := j.hardware.softFiles; c.What == openFiles && c.Verdict != Over && soft.known() && c.Needed > soft.most {
+		if soft := j.hardware.softFiles; c.resource == openFiles && c.Verdict != Over && soft.known() && c.Needed > soft.most {
 			warnings = append(warnings, finding.Finding{
 				ID: "open-files-limit", Severity: finding.Harmless,
 				Evidence: fmt.Sprintf("%s %s exceed the soft limit of %s (%s)", commas(c.Needed), c.What, commas(soft.most), soft.source),
@@ -41,7 +41,7 @@ func (j job) findings(checks []Check) []finding.Finding {
 
 func (j job) exceeded(c Check, all []Check) finding.Finding {
 	f := finding.Finding{Severity: finding.Fatal, Evidence: fmt.Sprintf("%s %s exceed the limit of %s", commas(c.Needed), c.What, commas(*c.Limit))}
-	switch c.What {
+	switch c.resource {
 	case queuePairs:
 		f.ID, f.Confirm = "qp-create-failed", "ibv_devinfo -v | grep -w max_qp"
 		f.Cause = "All processes of a node share its adapter's queue pairs, so ibv_create_qp fails once they are used up." + j.worstCase()
@@ -52,8 +52,8 @@ func (j job) exceeded(c Check, all []Check) finding.Finding {
 		f.Remedy = fmt.Sprintf("Have the hard limit of nofile raised to %d on every node. Or: %s", c.Needed, useAlternative)
 	default:
 		f.ID, f.Cause, f.Remedy, f.Confirm = "rank-limit", c.rule.Why, c.rule.Raising, confirmRule(c)
-		if i := slices.IndexFunc(all, func(c Check) bool { return c.What == queuePairs && c.Verdict == Over }); i >= 0 {
-			f.Remedy += fmt.Sprintf(" Even with no such limit the job would fail, for want of %s %s.", commas(all[i].Needed), queuePairs)
+		if i := slices.IndexFunc(all, func(c Check) bool { return c.resource == queuePairs && c.Verdict == Over }); i >= 0 {
+			f.Remedy += fmt.Sprintf(" Even with no such limit the job would fail, for want of %s %s.", commas(all[i].Needed), all[i].What)
 		}
 	}
 	return f
@@ -69,7 +69,7 @@ func (j job) near(c Check) finding.Finding {
 		Evidence: fmt.Sprintf("%s %s are %d%% of the limit of %s", commas(c.Needed), c.What, percent(c.Needed, *c.Limit), commas(*c.Limit)),
 		Cause:    cmp.Or(c.rule.Why, "A rank is a C int."), Confirm: confirmRule(c), Remedy: "The job fits this limit, but can hardly grow.",
 	}
-	switch c.What {
+	switch c.resource {
 	case queuePairs:
 		f.ID, f.Confirm = "near-qp-limit", fmt.Sprintf("mpiport probe --on NODE --qp-stress %d", c.Needed)
 		f.Cause = "An adapter can give out below its max_qp, and file systems and other jobs hold QPs too." + j.worstCase()
@@ -84,7 +84,7 @@ func percent(part, whole int64) int { return int(float64(part) * 100 / float64(w
 
 func (j job) unknown(c Check) finding.Finding {
 	f := finding.Finding{Severity: finding.Harmless, Evidence: fmt.Sprintf("%s %s were compared with no limit", commas(c.Needed), c.What), Confirm: probeCommand}
-	if c.What == openFiles {
+	if c.resource == openFiles {
 		f.ID, f.Cause = "open-files-limit-unknown", "The nodes' limit of open files is not known."+j.worstCase()
 		f.Remedy = "Give --facts from a compute node, or compare ulimit -Hn there."
 		return f
@@ -94,7 +94,7 @@ func (j job) unknown(c Check) finding.Finding {
 	if len(j.Facts) > 0 {
 		f.Cause = "The facts hold no adapter with a max_qp."
 	}
-	f.Cause += fmt.Sprintf(" Common adapters allow %s or %s.", commas(modestMaxQP), commas(2*modestMaxQP)) + j.worstCase()
+	f.Cause += fmt.Sprintf(" Common adapters allow %s or %s.", commas(smallMaxQP), commas(2*smallMaxQP)) + j.worstCase()
 	return f
 }
 

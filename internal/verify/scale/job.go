@@ -100,8 +100,8 @@ func (j job) models() []recipe.Model {
 	return slices.DeleteFunc(slices.Clone(j.recipe.Scale.Models), func(m recipe.Model) bool { return !m.When.Holds(j.context) })
 }
 
-// obstacle says why a model cannot be used here, or is empty.
-func (j job) obstacle(m recipe.Model) string {
+// whyUnusable says why a model cannot be used here, or is empty.
+func (j job) whyUnusable(m recipe.Model) string {
 	for _, capability := range m.Needs {
 		if slices.Contains(j.hardware.lacks, capability) {
 			return "the facts show an adapter without " + strings.ToUpper(string(capability))
@@ -144,7 +144,7 @@ func (j job) pickModel() (recipe.Model, error) {
 		return recipe.Model{}, usage.Errorf("--model: %s", usage.Unknown(j.recipe.Name+" model", j.Model, valid))
 	}
 	// What an option asks for comes first, then what the build has anyway.
-	merit := func(m recipe.Model) int {
+	preference := func(m recipe.Model) int {
 		switch {
 		case len(m.With) > 0 && hasAll(j.asked, m.With):
 			return 2
@@ -153,20 +153,20 @@ func (j job) pickModel() (recipe.Model, error) {
 		}
 		return 0
 	}
-	slices.SortStableFunc(choices, func(a, b recipe.Model) int { return merit(b) - merit(a) })
-	if i := slices.IndexFunc(choices, func(m recipe.Model) bool { return j.obstacle(m) == "" }); i >= 0 {
+	slices.SortStableFunc(choices, func(a, b recipe.Model) int { return preference(b) - preference(a) })
+	if i := slices.IndexFunc(choices, func(m recipe.Model) bool { return j.whyUnusable(m) == "" }); i >= 0 {
 		return choices[i], nil
 	}
-	return recipe.Model{}, usage.Errorf("model %s cannot be used: %s; change that, or give --model one of: %s", choices[0].Name, j.obstacle(choices[0]), strings.Join(names(models), ", "))
+	return recipe.Model{}, usage.Errorf("model %s cannot be used: %s; change that, or give --model one of: %s", choices[0].Name, j.whyUnusable(choices[0]), strings.Join(names(models), ", "))
 }
 
-// reshaped is the job in another layout. The stack then falls back by itself from a model that cannot do it.
-func (j job) reshaped(l Layout) (other job, usable bool) {
-	if j.Layout = l; j.obstacle(j.model) == "" {
+// withLayout is the job in another layout. The stack then falls back by itself from a model that cannot do it.
+func (j job) withLayout(l Layout) (other job, usable bool) {
+	if j.Layout = l; j.whyUnusable(j.model) == "" {
 		return j, true
 	}
 	for _, m := range j.models() {
-		if j.model.Automatic && m.Automatic && m.Network == j.model.Network && j.obstacle(m) == "" {
+		if j.model.Automatic && m.Automatic && m.Network == j.model.Network && j.whyUnusable(m) == "" {
 			j.model = m
 			return j, true
 		}

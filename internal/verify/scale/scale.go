@@ -10,6 +10,7 @@ import (
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 // Layout is the shape of a job.
@@ -79,7 +80,7 @@ func Judge(r *recipe.Recipe, req Request) (Report, error) {
 		return Report{}, usage.Errorf("the count of %s, %s, overflows 64 bits; give a smaller job", checks[i].What, checks[i].Arithmetic)
 	}
 	report := Report{
-		Schema: 1, Fits: fit(checks), Stack: r.Name, Version: j.context.Version.String(), Sizing: j.sizing(),
+		Schema: result.Schema, Fits: fit(checks), Stack: r.Name, Version: j.context.Version.String(), Sizing: j.sizing(),
 		Checks: checks, Findings: j.findings(checks), Alternatives: []Alternative{}, Models: names(j.models()),
 	}
 	if j.hardware.qps.known() {

@@ -46,15 +46,15 @@ func (j job) settings() Settings {
 	if stripes := j.stripes(); stripes > 1 {
 		s.Env[j.model.StripeVariable] = number(stripes)
 	}
-	s.Run = j.passOn(s.Run, slices.Sorted(maps.Keys(s.Env)))
+	s.Run = j.withExports(s.Run, slices.Sorted(maps.Keys(s.Env)))
 	if len(options) > 0 && len(s.Configure) == 0 {
 		s.Build = "mpiport build PLATFORM " + j.stackFlags(options)
 	}
 	return s
 }
 
-// passOn names the variables in the line of a launcher that would not pass them to the ranks.
-func (j job) passOn(run string, variables []string) string {
+// withExports names the variables in the line of a launcher that would not pass them to the ranks.
+func (j job) withExports(run string, variables []string) string {
 	var exports []string
 	for _, name := range variables {
 		exports = append(exports, strings.ReplaceAll(j.recipe.Scale.Export, "{name}", name))

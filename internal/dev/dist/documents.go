@@ -5,18 +5,18 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/install/pack"
 )
 
-// papers reads the licences, which every archive has, and the manual, as a cluster may have no network.
-func papers(ctx context.Context, checkout string) (legal, manual []pack.File, err error) {
+// documents reads the licences, which every archive has, and the manual, as a cluster may have no network.
+func documents(ctx context.Context, checkout string) (legal, manual []pack.File, err error) {
 	if legal, err = read(checkout, "LICENSE", "NOTICE"); err != nil {
 		return nil, nil, err
 	}
@@ -50,14 +50,12 @@ var licenceName = regexp.MustCompile(`(?i)^(licen[sc]e|copying|copyright|notice)
 
 // libraryLicences gathers those of Go and of each module that is linked in. Most ask to go along with a binary.
 func libraryLicences(ctx context.Context, checkout string) (files []pack.File, err error) {
-	list := exec.CommandContext(ctx, "go", "list", "-deps", "-f",
-		`{{if eq .ImportPath "runtime"}}go {{.Root}}{{else if and .Module (not .Module.Main)}}{{.Module.Path}} {{.Module.Dir}}{{end}}`, "./cmd/mpiport")
-	list.Dir, list.Stderr = checkout, os.Stderr
-	out, err := list.Output()
+	const format = `{{if eq .ImportPath "runtime"}}go {{.Root}}{{else if and .Module (not .Module.Main)}}{{.Module.Path}} {{.Module.Dir}}{{end}}`
+	out, err := process.Command{Args: []string{"go", "list", "-deps", "-f", format, "./cmd/mpiport"}, Dir: checkout}.Output(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("go list: %w", err)
+		return nil, err
 	}
-	for _, line := range slices.Compact(slices.Sorted(strings.Lines(string(out)))) {
+	for _, line := range slices.Compact(slices.Sorted(strings.Lines(out))) {
 		module, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
 		licences := licencesIn(filepath.Join(dir, "*"))
 		if module == "go" && len(licences) == 0 { // distributions move it

@@ -6,14 +6,14 @@ import (
 	"strings"
 )
 
-// These stand in a clue for the name that it gives.
+// These capture the name in a pattern.
 const (
 	aName = `([A-Za-z](?:[\w.-]*\w)?)`
 	anIP4 = `(\d{1,3}(?:\.\d{1,3}){3})`
 )
 
-// clues are the forms in which logs name users and hosts that no run has recorded.
-var clues = []struct {
+// namePatterns are the forms in which logs name users and hosts that no run has recorded.
+var namePatterns = []struct {
 	kind    Kind
 	pattern *regexp.Regexp
 }{
@@ -36,15 +36,15 @@ var fullName = regexp.MustCompile(`\b[A-Za-z][\w-]*\.((?:[\w-]+\.)+[A-Za-z]+)\b`
 
 // Learn looks through a text for more names.
 func (r *Redactor) Learn(text string) {
-	for _, clue := range clues {
-		for _, match := range clue.pattern.FindAllStringSubmatch(text, -1) {
-			if _, err := netip.ParseAddr(match[1]); clue.kind != address || err == nil {
-				r.Add(clue.kind, match[1])
+	for _, p := range namePatterns {
+		for _, match := range p.pattern.FindAllStringSubmatch(text, -1) {
+			if _, err := netip.ParseAddr(match[1]); p.kind != address || err == nil {
+				r.Add(p.kind, match[1])
 			}
 		}
 	}
 	for _, match := range fullName.FindAllStringSubmatch(text, -1) {
-		if strings.HasPrefix(r.standIns[strings.ToLower(match[1])], string(domain)) {
+		if strings.HasPrefix(r.placeholders[strings.ToLower(match[1])], string(domain)) {
 			r.Add(Host, match[0])
 		}
 	}
