@@ -75,22 +75,22 @@ func TestWhatItPrintsIsAFactsFile(t *testing.T) {
 
 func TestASeccompFilterIsDeniedAndNamed(t *testing.T) {
 	for _, action := range []string{"EPERM", "ENOSYS", "writev", "trap", "kill", "kill thread"} {
-		f, findings, status := testNode{spoiler: "seccomp " + action}.probe(t, `"$0" --require cma`)
+		f, findings, status := testNode{fault: "seccomp " + action}.probe(t, `"$0" --require cma`)
 		if f.CMA.Access != facts.Denied || f.CMA.BlockedBy != "seccomp" || status != 1 || !strings.Contains(findings, "fatal cma-denied") {
 			t.Errorf("%s: status %d, %+v, %s", action, status, f.CMA, findings)
 		}
 	}
-	if _, findings, _ := (testNode{spoiler: "seccomp EPERM"}).probe(t, `"$0"`); !strings.Contains(findings, "slow cma-denied") {
+	if _, findings, _ := (testNode{fault: "seccomp EPERM"}).probe(t, `"$0"`); !strings.Contains(findings, "slow cma-denied") {
 		t.Errorf("where CMA is not required: %s", findings)
 	}
-	if f, _, _ := (testNode{spoiler: "seccomp of another"}).probe(t, `"$0"`); f.CMA.BlockedBy == "seccomp" {
+	if f, _, _ := (testNode{fault: "seccomp of another"}).probe(t, `"$0"`); f.CMA.BlockedBy == "seccomp" {
 		t.Errorf("a filter that lets CMA pass was blamed: %+v", f.CMA)
 	}
 }
 
 func TestRootAnswersForAUserWhoCannotReadTheProgram(t *testing.T) {
 	if os.Geteuid() != 0 {
-		t.Skip("only root can become another user")
+		testenv.Lacks(t, "only root can become another user")
 	}
 	f, _, _ := testNode{}.probe(t, `chmod 700 . && install -m 700 "$0" probe && ./probe`)
 	if f.CMA.RootAccess == "" || f.CMA.Note != "" || f.CMA.YamaScope == nil && f.CMA.Access != facts.Open {
@@ -109,9 +109,9 @@ func TestAUserNamespaceWithOnlyRootSaysSo(t *testing.T) {
 }
 
 func TestSharedMemory(t *testing.T) {
-	for spoiler, want := range map[string]string{"small shm": "fatal shm-too-small", "read-only shm": "fatal shm-unusable"} {
-		if _, findings, status := (testNode{spoiler: spoiler}).probe(t, `"$0"`); status != 1 || !strings.Contains(findings, want) {
-			t.Errorf("%s: status %d, %s", spoiler, status, findings)
+	for fault, want := range map[string]string{"small shm": "fatal shm-too-small", "read-only shm": "fatal shm-unusable"} {
+		if _, findings, status := (testNode{fault: fault}).probe(t, `"$0"`); status != 1 || !strings.Contains(findings, want) {
+			t.Errorf("%s: status %d, %s", fault, status, findings)
 		}
 	}
 }
@@ -120,12 +120,12 @@ func TestHostNameWithAndWithoutGetent(t *testing.T) {
 	for _, script := range []string{`"$0"`, `PATH=/none "$0"`} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
-			f, findings, _ := testNode{spoiler: "dead DNS"}.probe(t, script)
+			f, findings, _ := testNode{fault: "dead DNS"}.probe(t, script)
 			if f.Hostname.Resolves != nil || !strings.Contains(findings, "hostname-unresolved") {
 				t.Errorf("dead DNS: %+v, %s", f.Hostname, findings)
 			}
 			// On a loaded machine this too may run out of time.
-			f, findings, _ = testNode{spoiler: "unknown name"}.probe(t, script)
+			f, findings, _ = testNode{fault: "unknown name"}.probe(t, script)
 			if f.Hostname.Name != "n01.invalid" || !strings.Contains(findings, "hostname-unresolved") {
 				t.Errorf("unknown name: %+v, %s", f.Hostname, findings)
 			}
@@ -146,7 +146,7 @@ func TestTheNHCCheck(t *testing.T) {
 		"MPIPROBE=/none; check_mpiprobe":   "die 1 check_mpiprobe:  mpiprobe ended with status 127",
 		"check_mpiprobe --help && echo ok": "ok",
 	} {
-		output, status := testNode{spoiler: "seccomp EPERM", env: []string{"CHECK=" + check}}.shell(t, nhc+script)
+		output, status := testNode{fault: "seccomp EPERM", env: []string{"CHECK=" + check}}.shell(t, nhc+script)
 		if !strings.HasPrefix(output, want) || strings.Count(output, "\n") != 1 || (status == 0) != (want == "ok") {
 			t.Errorf("%s: status %d\n%s", script, status, output)
 		}

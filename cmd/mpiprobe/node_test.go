@@ -21,7 +21,7 @@ import (
 // The test program is mpiprobe too, on a node that it first spoils as this variable says.
 const nodeVariable = "MPIPROBE_TEST_NODE"
 
-var spoilers = map[string]func() error{
+var faults = map[string]func() error{
 	"":                    func() error { return nil },
 	"seccomp EPERM":       func() error { return filter(unix.SYS_PROCESS_VM_READV, unix.SECCOMP_RET_ERRNO|uint32(unix.EPERM)) },
 	"seccomp ENOSYS":      func() error { return filter(unix.SYS_PROCESS_VM_READV, unix.SECCOMP_RET_ERRNO|uint32(unix.ENOSYS)) },
@@ -38,7 +38,7 @@ var spoilers = map[string]func() error{
 
 func TestMain(m *testing.M) {
 	if name, ok := os.LookupEnv(nodeVariable); ok {
-		if err := spoilers[name](); err != nil {
+		if err := faults[name](); err != nil {
 			panic(err)
 		}
 		main()
@@ -89,7 +89,7 @@ func deadDNS() error {
 
 // testNode has namespaces of its own, so it reaches no server and changes nothing on the host.
 type testNode struct {
-	spoiler string
+	fault string
 	// onlyRoot puts it in a user namespace that maps one user, as for any tester but root.
 	onlyRoot bool
 	env      []string
@@ -103,7 +103,7 @@ func (n testNode) shell(t *testing.T, script string) (output string, status int)
 		t.Fatal(err)
 	}
 	cmd := exec.Command(testenv.Need(t, "bash"), "-c", script, self)
-	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), nodeVariable+"="+n.spoiler)
+	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), nodeVariable+"="+n.fault)
 	cmd.Env = append(cmd.Env, n.env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWUTS, Unshareflags: syscall.CLONE_NEWNS}
 	if n.onlyRoot || os.Geteuid() != 0 {

@@ -80,7 +80,7 @@ func (n *openNode) Run(ctx context.Context, job Job) (Exit, error) {
 
 func (n *openNode) run(ctx context.Context, job Job) (Exit, error) {
 	if n.backend.InheritsEnv {
-		job = job.withCallerEnv(os.Environ())
+		job = job.withCallerEnv()
 	}
 	if n.backend.Prepare != nil {
 		job = n.backend.Prepare(job)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -19,8 +20,9 @@ func (j Job) Uses(mark string) bool {
 }
 
 // withCallerEnv adds to Env what CallerEnv changes in the environment that the host has inherited.
-func (j Job) withCallerEnv(inherited []string) Job {
-	changes := slices.DeleteFunc(slices.Clone(j.CallerEnv), func(pair string) bool {
+func (j Job) withCallerEnv() Job {
+	inherited := os.Environ()
+	changes := slices.DeleteFunc(j.CallerEnv.Pairs(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		// These two name the job's scratch directory.
 		return name == "TMPDIR" || name == "PWD" || slices.Contains(inherited, pair)

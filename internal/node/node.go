@@ -8,6 +8,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/node/agent"
 )
 
@@ -49,10 +50,10 @@ type Job struct {
 	// Empty means the node's first host.
 	Hosts []string
 	Args  []string
-	// CallerEnv, if set, stands for this process's environment, as NAME=value pairs: it is where loaded
-	// modules go. It reaches the hosts that inherit the caller's environment, which are those of local,
-	// qemu-user and slurm. An ssh host has its login environment, and a virtual machine its own.
-	CallerEnv []string
+	// CallerEnv stands for this process's environment, and is where loaded modules go. The variables that it
+	// adds or changes reach the hosts that inherit the caller's environment: those of local, qemu-user
+	// and slurm. An ssh host has its login environment, and a virtual machine its own.
+	CallerEnv process.Env
 	// Env holds NAME=value pairs, on top of the host's own environment, on every kind of node.
 	Env []string
 	// Files are written to the scratch directory before the command starts: text by name.

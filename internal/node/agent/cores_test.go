@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestHindranceNamesWhereCoresGo(t *testing.T) {
+func TestNoCoreReasonNamesWhereCoresGo(t *testing.T) {
 	for _, c := range []struct {
 		pattern string
 		limit   uint64

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// Jobs, directories and cleaning up are tested through package node.
+// Jobs, directories and cleaning up are tested through package kinds.
 
 type cannedStream struct {
 	io.Reader
@@ -42,12 +42,33 @@ func TestRemoteShellArguments(t *testing.T) {
 	}
 }
 
+// A probe of an earlier release may be on the far end.
+func TestMessagesKeepTheirFieldNames(t *testing.T) {
+	for want, message := range map[string]any{
+		`{"Code":0,"Signal":""}`:                          Exit{},
+		`{"Value":"","Error":""}`:                         result{},
+		`{"TempDir":"","ProgramDirs":null}`:               Host{},
+		`{"Name":null,"Link":null,"Mode":0,"Size":0}`:     entry{},
+		`{"Size":0,"Live":false}`:                         Core{},
+		`{"Hindrance":"","Notes":null,"LoaderPrefix":""}`: CoreReport{},
+
+		`{"Layout":{"Dir":""},"Env":null,"Files":null,"SharedMemory":false,"RemoteShell":false,"KeepScene":false}`: setupMessage{},
+
+		`{"Args":null,"Main":false,"OneOutput":false,"Inquiry":{"Freeze":false,` +
+			`"Cores":{"Programs":null,"MaxCores":0,"MaxBytes":0},"Stamps":null,"Fetch":""}}`: startMessage{Query: &query{Cores: &CoreRequest{}}},
+	} {
+		if got := string(encode(message)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func FuzzFramesReadBack(f *testing.F) {
 	f.Add([]byte("\x04\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x02a\x00"))
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		got, err := readFrame(bytes.NewReader(stream))
 		if err != nil {
-			t.Skip("not a frame")
+			return // not a frame
 		}
 		var again bytes.Buffer
 		(&sender{w: &again}).send(got)

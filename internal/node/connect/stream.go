@@ -31,7 +31,7 @@ type Stream struct {
 	in, out  *os.File
 	buffered *bufio.Reader
 	stderr   tail
-	exited   chan struct{}
+	exited   <-chan struct{}
 	grace    time.Duration
 }
 
@@ -48,7 +48,7 @@ func Start(cmd *exec.Cmd, grace time.Duration) (*Stream, error) {
 		return nil, err
 	}
 	defer theirOut.Close()
-	s := &Stream{cmd: cmd, in: in, out: out, exited: make(chan struct{}), grace: grace}
+	s := &Stream{cmd: cmd, in: in, out: out, grace: grace}
 	s.buffered = bufio.NewReader(out)
 	cmd.Stdin, cmd.Stdout = theirIn, theirOut
 	if cmd.Stderr == nil {
@@ -60,9 +60,7 @@ func Start(cmd *exec.Cmd, grace time.Duration) (*Stream, error) {
 		// Ctrl-C must not cut the stream before the far end has cleaned up.
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	}
-	started := make(chan error)
-	go s.run(started)
-	if err := <-started; err != nil {
+	if s.exited, err = StartTied(cmd); err != nil {
 		in.Close()
 		out.Close()
 		return nil, err
@@ -70,15 +68,20 @@ func Start(cmd *exec.Cmd, grace time.Duration) (*Stream, error) {
 	return s, nil
 }
 
-func (s *Stream) run(started chan<- error) {
-	// A Pdeathsig comes when the starting thread ends, so that thread must last.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	defer close(s.exited)
-	err := s.cmd.Start()
-	if started <- err; err == nil {
-		_ = s.cmd.Wait() // Read reports it.
-	}
+// StartTied starts cmd from a thread that lasts as long as it does, since a Pdeathsig
+// comes when the starting thread ends. Once exited is closed, cmd has its ProcessState.
+func StartTied(cmd *exec.Cmd) (exited <-chan struct{}, err error) {
+	started, done := make(chan error), make(chan struct{})
+	go func() {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		defer close(done)
+		err := cmd.Start()
+		if started <- err; err == nil {
+			_ = cmd.Wait()
+		}
+	}()
+	return done, <-started
 }
 
 // Await reads up to a line that starts with prefix, and returns the rest of it.

@@ -109,7 +109,7 @@ func TestTimeoutEndsAJobThatFloodsItsOutput(t *testing.T) {
 // Root takes other paths through the reaper and through qemu-user than its users do.
 func TestAsAnOrdinaryUser(t *testing.T) {
 	if os.Geteuid() != 0 {
-		t.Skip("the other tests ran as an ordinary user")
+		testenv.Lacks(t, "only root can become another user")
 	}
 	foreignTarget(t)
 	testenv.Need(t, "cc")

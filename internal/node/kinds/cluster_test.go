@@ -3,6 +3,7 @@ package kinds_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/recipe"
@@ -39,6 +41,8 @@ func TestSSH(t *testing.T) {
 				t.Errorf("got %q", got)
 			}
 		})
+		t.Run("a login has its own environment", func(t *testing.T) { checkEnv(t, n, "job") })
+		t.Run("TryDir", func(t *testing.T) { checkTryDir(t, cluster, n) })
 		t.Run("directories", func(t *testing.T) { checkDirs(t, cluster, n) })
 		t.Run("MPI", func(t *testing.T) { checkMPI(t, n) })
 	})
@@ -79,6 +83,11 @@ func TestSlurm(t *testing.T) {
 		}
 		t.Run("probes", func(t *testing.T) { checkProbes(t, n) })
 		t.Run("MPI", func(t *testing.T) { checkMPI(t, n) })
+		t.Run("the caller's environment is exported", func(t *testing.T) { checkEnv(t, n, "module job") })
+		t.Run("TryDir", func(t *testing.T) { checkTryDir(t, cluster, n) })
+		if jobs := strings.Fields(squeue(t, "--states=all", "--format=%T")); !slices.Equal(jobs, []string{"RUNNING"}) {
+			t.Errorf("after probing and testing, Slurm has seen the jobs %q", jobs)
+		}
 		t.Run("inside an allocation", func(t *testing.T) {
 			id := squeue(t, "--format=%i")
 			t.Setenv("SLURM_JOB_ID", id)
@@ -92,6 +101,9 @@ func TestSlurm(t *testing.T) {
 		})
 		if queue() == "" {
 			t.Error("closing the inner node released the outer one's allocation")
+		}
+		if err := n.Close(); err != nil { // and again when the test ends
+			t.Error(err)
 		}
 	})
 	if left := queue(); left != "" {
@@ -108,7 +120,7 @@ func TestSlurm(t *testing.T) {
 		job.Timeout = 2 * time.Minute
 		job.Output = writerFunc(func(string) { _ = exec.Command("scancel", "--name=mpiport").Run() })
 		_, err := openNode(t, "slurm", node.Options{CacheDir: cacheDir}).Run(t.Context(), job)
-		if err == nil || !strings.Contains(err.Error(), "the allocation has ended") {
+		if _, ofNode := errors.AsType[*node.Error](err); !ofNode || !strings.Contains(err.Error(), "the allocation has ended") {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -152,11 +164,27 @@ func checkProbes(t *testing.T, n node.Node) {
 	}
 }
 
-func checkBadHosts(t *testing.T) {
-	for _, row := range probeRows(t, openNode(t, "ssh:slow,dead", node.Options{}), survey.Options{Timeout: 200 * time.Millisecond}) {
-		if row.Error != "no answer within 200ms" {
-			t.Errorf("%+v", row)
+func checkEnv(t *testing.T, n node.Node, want string) {
+	job := script("echo $FROM_MODULE $FROM_JOB")
+	job.CallerEnv, job.Env = append(os.Environ(), "FROM_MODULE=module"), []string{"FROM_JOB=job"}
+	if got := outputOf(t, n, job); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func checkTryDir(t *testing.T, cluster testcluster.Cluster, n node.Node) {
+	o := node.Options{CacheDir: cacheDir, Target: node.Target{Arch: architecture.OfThisMachine()}}
+	for _, dir := range []string{cluster.Shared, t.TempDir()} {
+		if err := node.TryDir(t.Context(), n, o, dir); err != nil {
+			t.Error(err)
 		}
+	}
+}
+
+func checkBadHosts(t *testing.T) {
+	silent := probeRows(t, openNode(t, "ssh:slow,dead", node.Options{}), survey.Options{Timeout: 200 * time.Millisecond})
+	if silent[0].Error != "no answer within 200ms" || silent[1].Error == "" {
+		t.Errorf("%+v", silent)
 	}
 	n := openNode(t, "ssh:nameless,unknown-key,n1", node.Options{CacheDir: cacheDir})
 	rows := probeRows(t, n, survey.Options{})

@@ -3,22 +3,22 @@ package probebin
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	goversion "go/version"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/mpiport/mpiport"
+	"github.com/mpiport/mpiport/internal/base/architecture"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/process"
 )
 
 // goMod needs no other module, so the build needs no network. An older Go is sent
@@ -39,25 +39,25 @@ func Build(ctx context.Context, arch, outFile string) error {
 
 // BuildAs is Build for the release of that name.
 func BuildAs(ctx context.Context, release, arch, outFile string) error {
-	arch, t, err := lookUp(arch)
+	a, err := lookUp(arch)
 	if err != nil {
 		return err
 	}
-	return build(ctx, release, arch, findCompiler(t), outFile)
+	return build(ctx, release, a, findCompiler(a), outFile)
 }
 
 // build leaves the verbs child out where compiler is "".
-func build(ctx context.Context, release, arch, compiler, outFile string) error {
-	if _, err := exec.LookPath("go"); err != nil {
-		return fmt.Errorf("there is no mpiprobe-%s beside this program, and no Go to compile one; unpack the whole release archive, or install Go", arch)
+func build(ctx context.Context, release string, a architecture.Architecture, compiler, outFile string) error {
+	if !process.Installed("go") {
+		return fmt.Errorf("there is no mpiprobe-%s beside this program, and no Go to compile one; unpack the whole release archive, or install Go", a.Name)
 	}
-	if err := compile(ctx, targets[arch], release, compiler, outFile); err != nil {
-		return fmt.Errorf("building mpiprobe for %s: %w", arch, err)
+	if err := compile(ctx, a, release, compiler, outFile); err != nil {
+		return fmt.Errorf("building mpiprobe for %s: %w", a.Name, err)
 	}
 	return nil
 }
 
-func compile(ctx context.Context, t target, release, compiler, outFile string) error {
+func compile(ctx context.Context, a architecture.Architecture, release, compiler, outFile string) error {
 	tree, err := os.MkdirTemp("", "mpiprobe-source-")
 	if err != nil {
 		return err
@@ -74,10 +74,7 @@ func compile(ctx context.Context, t target, release, compiler, outFile string) e
 			return fmt.Errorf("%w: %w", errChild, err)
 		}
 	}
-	env := []string{
-		"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + t.goarch, t.baseline,
-		"GOFLAGS=-mod=mod", "GOWORK=off", "GO111MODULE=on", "GOPROXY=off",
-	}
+	env := append(goEnv(a), "GOFLAGS=-mod=mod", "GOWORK=off", "GO111MODULE=on", "GOPROXY=off")
 	if _, err := os.UserCacheDir(); err != nil && os.Getenv("GOCACHE") == "" { // as under cron, without HOME
 		env = append(env, "GOCACHE="+filepath.Join(tree, ".cache"), "GOPATH="+filepath.Join(tree, ".go"))
 	}
@@ -93,32 +90,26 @@ func compile(ctx context.Context, t target, release, compiler, outFile string) e
 	return WriteProgram(outFile, code)
 }
 
-// WriteProgram writes a program, whole or not at all, that can be run at once.
-func WriteProgram(outFile string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(outFile), 0o755); err != nil {
-		return err
-	}
+func goEnv(a architecture.Architecture) []string {
+	return []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + a.GOARCH, a.GoBaseline}
+}
+
+// WriteProgram writes a program, whole or not at all, that anyone can run at once.
+func WriteProgram(path string, code []byte) error {
 	// A fork while the file is open for writing would make running it fail with ETXTBSY.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	partial, err := os.CreateTemp(filepath.Dir(outFile), ".mpiprobe-")
-	if err != nil {
+	if err := fsutil.WriteFile(path, code, 0o755); err != nil {
 		return err
 	}
-	defer os.Remove(partial.Name())
-	_, err = partial.Write(data)
-	if err := errors.Join(err, partial.Chmod(0o755), partial.Sync(), partial.Close()); err != nil {
-		return err
-	}
-	return os.Rename(partial.Name(), outFile)
+	return os.Chmod(path, 0o755) // whatever the umask
 }
 
 func run(ctx context.Context, dir string, env []string, program string, args ...string) error {
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir = dir
 	// With LD_RUN_PATH, the linker would write this machine's paths into the verbs child.
-	inherited := slices.DeleteFunc(cmd.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "LD_RUN_PATH=") })
-	cmd.Env = slices.Concat(inherited, env)
+	inherited := process.Env(nil).Without(func(name string) bool { return name == "LD_RUN_PATH" })
+	cmd := process.Command{Args: append([]string{program}, args...), Dir: dir, Env: append(inherited, env...)}.Cmd(ctx)
+	// Interrupted, go removes its temporary files.
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = time.Second
 	out, err := cmd.CombinedOutput()

@@ -3,9 +3,11 @@ package probebin
 import (
 	"context"
 	"errors"
-	"os/exec"
 	"runtime"
 	"strings"
+
+	"github.com/mpiport/mpiport/internal/base/architecture"
+	"github.com/mpiport/mpiport/internal/base/process"
 )
 
 // childDir is embedded in mpiprobe, which runs the file named "program" if it is there.
@@ -24,15 +26,15 @@ var childCommands = []string{
 }
 
 // findCompiler returns a C compiler that can build for glibc on the target, or "".
-func findCompiler(t target) string {
-	names := []string{t.triple + "-linux-gnu-gcc"}
-	if t.goarch == runtime.GOARCH {
+func findCompiler(a architecture.Architecture) string {
+	names := []string{a.GNU + "-linux-gnu-gcc"}
+	if a.GOARCH == runtime.GOARCH {
 		names = append(names, "gcc", "cc")
 	}
 	for _, name := range names {
 		// A cross compiler is often installed without its C library.
-		out, err := exec.Command(name, "-print-file-name=libc_nonshared.a").Output()
-		if err == nil && strings.HasPrefix(string(out), "/") {
+		out, err := process.Command{Args: []string{name, "-print-file-name=libc_nonshared.a"}}.Output(context.Background())
+		if err == nil && strings.HasPrefix(out, "/") {
 			return name
 		}
 	}

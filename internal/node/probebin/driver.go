@@ -4,18 +4,19 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/mpiport/mpiport/internal/base/process"
 )
 
 // LocateDriver returns an mpiport for arch: mpiport-ARCH beside the running program,
 // that program itself, or one that it compiles into cacheDir from a checkout.
 func LocateDriver(ctx context.Context, arch, checkout, cacheDir string) (string, error) {
-	arch, t, err := lookUp(arch)
+	a, err := lookUp(arch)
 	if err != nil {
 		return "", err
 	}
@@ -23,17 +24,17 @@ func LocateDriver(ctx context.Context, arch, checkout, cacheDir string) (string,
 	if err != nil {
 		return "", err
 	}
-	if beside := filepath.Join(filepath.Dir(self), "mpiport-"+arch); isProgram(beside) {
+	if beside := filepath.Join(filepath.Dir(self), "mpiport-"+a.Name); isProgram(beside) {
 		return beside, nil
 	}
 	// Under mage, the running program is mage's.
-	if t.goarch == runtime.GOARCH && strings.HasPrefix(filepath.Base(self), "mpiport") {
+	if a.GOARCH == runtime.GOARCH && strings.HasPrefix(filepath.Base(self), "mpiport") {
 		return self, nil
 	}
-	if _, noGo := exec.LookPath("go"); checkout == "" || noGo != nil {
-		return "", fmt.Errorf("there is no mpiport for %s; put one beside this program as mpiport-%[1]s, or run this in a checkout, with Go", arch)
+	if checkout == "" || !process.Installed("go") {
+		return "", fmt.Errorf("there is no mpiport for %s; put one beside this program as mpiport-%[1]s, or run this in a checkout, with Go", a.Name)
 	}
-	built := filepath.Join(cacheDir, "mpiport-"+arch)
+	built := filepath.Join(cacheDir, "mpiport-"+a.Name)
 	// The jobs of a matrix would otherwise write the file while others copy it.
 	once, _ := compiled.LoadOrStore(built, sync.OnceValue(func() error { return BuildDriver(ctx, arch, checkout, built, "-buildvcs=false") }))
 	return built, once.(func() error)()
@@ -43,10 +44,9 @@ var compiled sync.Map
 
 // BuildDriver compiles a checkout's mpiport for arch, as a static program.
 func BuildDriver(ctx context.Context, arch, checkout, outFile string, flags ...string) error {
-	_, t, err := lookUp(arch)
+	a, err := lookUp(arch)
 	if err != nil {
 		return err
 	}
-	env := []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + t.goarch, t.baseline}
-	return run(ctx, checkout, env, "go", slices.Concat([]string{"build", "-trimpath", "-ldflags=-s -w", "-o", outFile}, flags, []string{"./cmd/mpiport"})...)
+	return run(ctx, checkout, goEnv(a), "go", slices.Concat([]string{"build", "-trimpath", "-ldflags=-s -w", "-o", outFile}, flags, []string{"./cmd/mpiport"})...)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mpiport/mpiport"
 	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 )
 
@@ -90,10 +91,17 @@ func TestLocateCompilesOnceWithoutACheckout(t *testing.T) {
 	}
 }
 
+func known(t *testing.T, arch string) architecture.Architecture {
+	t.Helper()
+	a, err := lookUp(arch)
+	must(t, err)
+	return a
+}
+
 func TestABrokenCCompilerFailsAReleaseButNotLocate(t *testing.T) {
 	arch, bin := nativeArch(t), t.TempDir()
 	const broken = "#!/bin/sh\ncase $1 in -print*) echo /lib;; *) echo no licence; exit 1;; esac\n"
-	must(t, os.WriteFile(filepath.Join(bin, targets[arch].triple+"-linux-gnu-gcc"), []byte(broken), 0o755))
+	must(t, os.WriteFile(filepath.Join(bin, known(t, arch).GNU+"-linux-gnu-gcc"), []byte(broken), 0o755))
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
 	if err := Build(t.Context(), arch, filepath.Join(bin, "out")); err == nil || !strings.Contains(err.Error(), "no licence") {
 		t.Errorf("got %v", err)
@@ -109,7 +117,7 @@ func TestUnderQemuUser(t *testing.T) {
 	qemuName := map[string]string{"i686": "i386"}
 	archs := []string{"aarch64"}
 	if *everyArchitecture {
-		archs = Architectures()
+		archs = architecture.Names()
 	}
 	for _, arch := range archs {
 		t.Run(arch, func(t *testing.T) {
@@ -121,7 +129,7 @@ func TestUnderQemuUser(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "mpiprobe")
 			must(t, Build(t.Context(), arch, path))
 			if err := exec.Command(qemu, path, "--version").Run(); err != nil && arch == "i686" {
-				t.Skipf("this QEMU cannot start Go's runtime for i686, as 7.2 cannot: %v", err)
+				testenv.Lacks(t, "this QEMU cannot start Go's runtime for i686, as 7.2 cannot: %v", err)
 			}
 			node := probe(t, qemu, path)
 			f := node.Facts
@@ -147,7 +155,7 @@ func TestTheVerbsChildAsksForNoGlibcVersion(t *testing.T) {
 			tree := t.TempDir()
 			must(t, os.CopyFS(tree, mpiport.ProbeSource))
 			t.Setenv("LD_RUN_PATH", "/build/host")
-			must(t, compileChild(t.Context(), findCompiler(targets[arch]), filepath.Join(tree, childDir)))
+			must(t, compileChild(t.Context(), findCompiler(known(t, arch)), filepath.Join(tree, childDir)))
 			file, err := elf.Open(filepath.Join(tree, childDir, "program"))
 			must(t, err)
 			defer file.Close()

@@ -78,8 +78,8 @@ func probeHost(ctx context.Context, n node.Node, host string, o Options) (facts.
 	// The exit status is no guide: it is 1 for a fatal finding too.
 	var report facts.Report
 	if err := json.Unmarshal(stdout.Bytes(), &report); err != nil || len(report.Nodes) != 1 {
-		complaint, _, _ := strings.Cut(stderr.String(), "\n")
-		return facts.Node{}, fmt.Errorf("mpiprobe gave no report: %s", strings.TrimSuffix(exit.String()+": "+complaint, ": "))
+		message, _, _ := strings.Cut(stderr.String(), "\n")
+		return facts.Node{}, fmt.Errorf("mpiprobe gave no report: %s", strings.TrimSuffix(exit.String()+": "+message, ": "))
 	}
 	if report.Schema != facts.Schema {
 		return facts.Node{}, fmt.Errorf("mpiprobe writes schema %d and this mpiport reads %d; take both from one release", report.Schema, facts.Schema)

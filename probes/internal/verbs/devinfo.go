@@ -25,10 +25,10 @@ func (p Probe) runDevinfo(ctx context.Context) (trial, error) {
 		return trial{}, errors.New("ibv_devinfo is not installed")
 	}
 	t := trial{via: "ibv_devinfo", devices: parseDevinfo(string(out)), rest: facts.NoProvider, why: providerMissing}
-	switch complaint := stderr.String(); {
+	switch message := stderr.String(); {
 	case err != nil && cmd.ProcessState.ExitCode() < 0: // it never ran, hung or crashed
 		t.rest, t.why = facts.VerbsUnknown, fmt.Sprintf("ibv_devinfo: %v", err)
-	case strings.Contains(complaint, "Failed to open device"), strings.Contains(complaint, "Failed to query device"):
+	case strings.Contains(message, "Failed to open device"), strings.Contains(message, "Failed to query device"):
 		t.rest, t.why = facts.OpenFailed, "ibv_devinfo could not open or query it"
 	}
 	return t, nil

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/agent"
@@ -55,8 +56,8 @@ func RegisterBinfmt(ctx context.Context, t node.Target) error {
 	if os.Geteuid() != 0 {
 		args = append([]string{"sudo", "--"}, args...)
 	}
-	if output, err := exec.CommandContext(ctx, args[0], args[1:]...).CombinedOutput(); err != nil {
-		return fmt.Errorf("register a handler for %s programs, which needs root: %w: %s", t.Arch, err, bytes.TrimSpace(output))
+	if err := (process.Command{Args: args}).Run(ctx); err != nil {
+		return fmt.Errorf("register a handler for %s programs, which needs root: %w", t.Arch, err)
 	}
 	return nil
 }
@@ -99,10 +100,9 @@ func readMagic(path string) ([]byte, error) {
 // onHost reports whether the kernel already hands these programs to QEMU. It tries
 // one, because a container has its host's handlers and cannot list them.
 func (h handler) onHost(ctx context.Context) bool {
-	cmd := exec.CommandContext(ctx, h.loader)
-	cmd.Env = []string{"QEMU_VERSION=1"} // QEMU then names itself, and runs nothing.
-	output, _ := cmd.Output()
-	return bytes.HasPrefix(output, []byte("qemu-"))
+	// With this variable QEMU names itself, and runs nothing.
+	output, _ := process.Command{Args: []string{h.loader}, Env: process.Env{"QEMU_VERSION=1"}}.Output(ctx)
+	return strings.HasPrefix(output, "qemu-")
 }
 
 // rule is the line for the kernel's register file.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/node"
@@ -61,15 +62,10 @@ func loaderFile(t node.Target) string {
 // sysrootFirst is for a host with a C library of its own for the target. The sysroot's
 // loader would find that through the host's ld.so.cache, and the two need not match.
 func sysrootFirst(libraries string) func(node.Job) node.Job {
-	const variable = "LD_LIBRARY_PATH="
+	const variable = "LD_LIBRARY_PATH"
 	return func(job node.Job) node.Job {
-		path := libraries
-		for _, pair := range slices.Concat(os.Environ(), job.Env) {
-			if theirs, found := strings.CutPrefix(pair, variable); found {
-				path = strings.TrimPrefix(theirs+":"+libraries, ":")
-			}
-		}
-		job.Env = append(slices.Clip(job.Env), variable+path)
+		theirs := process.Env(slices.Concat(os.Environ(), job.Env)).Get(variable)
+		job.Env = append(slices.Clip(job.Env), variable+"="+strings.TrimPrefix(theirs+":"+libraries, ":"))
 		return job
 	}
 }

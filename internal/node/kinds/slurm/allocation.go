@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/connect"
@@ -42,8 +42,8 @@ type allocation struct {
 
 // allocate waits in the queue for as long as ctx lasts.
 func allocate(ctx context.Context, partition string, o node.Options) (allocation, error) {
-	cmd := exec.Command("/bin/sh", slices.Concat([]string{"-c", guard, "mpiport"}, sallocFlags(partition, o), []string{"/bin/sh", "-c", hold})...)
-	cmd.Env = environWithoutJob()
+	args := slices.Concat([]string{"/bin/sh", "-c", guard, "mpiport"}, sallocFlags(partition, o), []string{"/bin/sh", "-c", hold})
+	cmd := process.Command{Args: args, Env: environWithoutJob()}.Cmd(context.Background()) // The job outlives ctx.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
 	progress := &queueProgress{to: o.Progress}
 	defer progress.stop()

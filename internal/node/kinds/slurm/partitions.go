@@ -3,11 +3,11 @@ package slurm
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mpiport/mpiport/internal/base/process"
 )
 
 // Partition is a Slurm partition that is up.
@@ -37,17 +37,10 @@ func Partitions(ctx context.Context) ([]Partition, error) {
 }
 
 func ask(ctx context.Context, program string, args ...string) (string, error) {
-	if _, err := exec.LookPath(program); err != nil {
+	if !process.Installed(program) {
 		return "", errors.New("--on slurm needs " + program + "; run mpiport on a login node of the cluster")
 	}
-	var complaint strings.Builder
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Stderr = &complaint
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("%s: %s (%w)", program, strings.TrimSpace(complaint.String()), err)
-	}
-	return string(out), nil
+	return process.Command{Args: append([]string{program}, args...)}.Output(ctx)
 }
 
 func parsePartitions(states, nodes string) []Partition {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/internal/base/hostlist"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/agent"
@@ -30,7 +31,7 @@ const answerTimeout = 2 * time.Minute
 // Open uses the allocation that this process runs in, or queues for one and holds it until the node is closed.
 func Open(ctx context.Context, spec nodespec.Spec, o node.Options) (node.Backend, error) {
 	partition := spec.Partition
-	if _, err := exec.LookPath("srun"); err != nil {
+	if !process.Installed("srun") {
 		return node.Backend{}, errors.New("--on slurm needs srun; run mpiport on a login node of the cluster")
 	}
 	a, inside := currentAllocation(partition)
@@ -76,19 +77,18 @@ func currentAllocation(partition string) (a allocation, inside bool) {
 func (a allocation) srun(host string) *exec.Cmd {
 	// A launcher that saw this step's variables would take it for a job of one rank on one host.
 	forgetStep := `unset $(env | grep -o '^SLURM_[A-Z0-9_]*' | grep -vxE '` + strings.Join(clusterVariables, "|") + `|SLURM_JOB_ID|SLURM_OVERLAP'); `
-	cmd := exec.Command("srun", "--jobid="+a.id, "--nodelist="+host, "--nodes=1", "--ntasks=1", "--job-name=mpiport",
+	args := []string{"srun", "--jobid=" + a.id, "--nodelist=" + host, "--nodes=1", "--ntasks=1", "--job-name=mpiport",
 		"--cpu-bind=none", "--mpi=none", "--export=ALL", "--chdir=/", "--quiet",
 		"--unbuffered", // Otherwise output waits for the end of a line.
-		"/bin/sh", "-c", forgetStep+connect.Bootstrap)
+		"/bin/sh", "-c", forgetStep + connect.Bootstrap}
 	// As a variable and not a flag, this is passed over by the versions that lack it.
-	cmd.Env = append(environWithoutJob(), "SLURM_OVERLAP=1")
-	return cmd
+	env := environWithoutJob().With(map[string]string{"SLURM_OVERLAP": "1"})
+	return process.Command{Args: args, Env: env}.Cmd(context.Background())
 }
 
 // environWithoutJob drops what would shape our step or job like the one that we may be running in.
-func environWithoutJob() []string {
-	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
+func environWithoutJob() process.Env {
+	return process.Env(nil).Without(func(name string) bool {
 		return strings.HasPrefix(name, "SRUN_") || strings.HasPrefix(name, "SLURM_") && !slices.Contains(clusterVariables, name)
 	})
 }

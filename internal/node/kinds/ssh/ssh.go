@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/agent"
@@ -19,7 +20,7 @@ const answerTimeout = 30 * time.Second
 
 // Open connects to no host yet, so that a dead one fails only the jobs that need it.
 func Open(_ context.Context, spec nodespec.Spec, o node.Options) (node.Backend, error) {
-	if _, err := exec.LookPath("ssh"); err != nil {
+	if !process.Installed("ssh") {
 		return node.Backend{}, errors.New("--on ssh needs the ssh program; install OpenSSH's client")
 	}
 	return node.Backend{
@@ -32,11 +33,11 @@ func Open(_ context.Context, spec nodespec.Spec, o node.Options) (node.Backend, 
 
 // command leaves keys, users, ports, jump hosts and host-key checking to the user's configuration.
 func command(host string) *exec.Cmd {
-	cmd := exec.Command("ssh",
+	cmd := process.Command{Args: []string{"ssh",
 		"-T", "-x", "-o", "ClearAllForwardings=yes",
 		"-o", "BatchMode=yes", // Nobody can answer many hosts' prompts at once.
 		"-o", "ServerAliveInterval=15", // Notices a host that dies during a job.
-		"--", host, "exec /bin/sh -c '"+connect.Bootstrap+"'")
+		"--", host, "exec /bin/sh -c '" + connect.Bootstrap + "'"}}.Cmd(context.Background())
 	// An ssh that is still connecting would not notice that the driver has gone.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
 	return cmd

@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mpiport/mpiport/internal/base/aptconf"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/process"
 )
 
 // aptSettings are read after the machine's, whose proxy and keys still hold.
@@ -42,7 +41,7 @@ type privateApt struct{ dir, arch string }
 func newPrivateApt(ctx context.Context, dir, arch string) (privateApt, error) {
 	apt := privateApt{dir, arch}
 	for _, program := range []string{"apt-get", "apt-cache", "dpkg-deb"} {
-		if !installed(program) {
+		if !process.Installed(program) {
 			return apt, fmt.Errorf("%s is not installed; name a kernel and a sysroot in the platform's [vm] table", program)
 		}
 	}
@@ -101,8 +100,8 @@ func hostSuite() string {
 
 func (a privateApt) path(name string) string { return filepath.Join(a.dir, name) }
 
-func (a privateApt) run(ctx context.Context, program string, args ...string) ([]byte, error) {
-	options := []string{"-q", "-c", a.path("apt.conf")}
+func (a privateApt) run(ctx context.Context, program string, args ...string) (string, error) {
+	options := []string{program, "-q", "-c", a.path("apt.conf")}
 	for _, option := range []string{
 		"APT::Architecture=" + a.arch, "APT::Architectures::=" + a.arch,
 		"Dir::State=" + a.dir, "Dir::State::Lists=" + a.path("lists"), "Dir::State::status=" + a.path("status"),
@@ -114,12 +113,9 @@ func (a privateApt) run(ctx context.Context, program string, args ...string) ([]
 	} {
 		options = append(options, "-o", option)
 	}
-	command := exec.CommandContext(ctx, program, append(options, args...)...)
-	command.Dir = a.path("archives")
 	// Where a firewall drops packets, the resolver's defaults wait ten seconds a name server.
-	command.Env = append(os.Environ(), "LC_ALL=C", "RES_OPTIONS=timeout:3 attempts:1")
-	command.WaitDelay = time.Second
-	return output(command)
+	env := process.Env(nil).With(map[string]string{"LC_ALL": "C", "RES_OPTIONS": "timeout:3 attempts:1"})
+	return process.Command{Args: append(options, args...), Dir: a.path("archives"), Env: env, Group: true}.Output(ctx)
 }
 
 func (a privateApt) downloadWithDependencies(ctx context.Context, packages []string) ([]string, error) {
@@ -134,7 +130,7 @@ func (a privateApt) downloadKernel(ctx context.Context, name string) ([]string, 
 		return nil, fmt.Errorf("kernel_package %s for %s: %w", name, a.arch, err)
 	}
 	args := []string{"download", "--", name}
-	for line := range strings.Lines(string(listing)) {
+	for line := range strings.Lines(listing) {
 		if needed, ok := strings.CutPrefix(strings.TrimSpace(line), "Depends: "); ok && strings.HasPrefix(needed, "linux-image-") {
 			args = append(args, needed)
 		}

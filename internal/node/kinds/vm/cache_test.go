@@ -7,7 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 )
@@ -33,7 +32,6 @@ func TestRunsAtOnceBuildAnEntryOnceAndSeeItWhole(t *testing.T) {
 		runs.Go(func() {
 			dir, err := cached(t.Context(), cache, "part", nil, func(dir string) error {
 				builds.Add(1)
-				time.Sleep(50 * time.Millisecond)
 				return os.Mkdir(filepath.Join(dir, "last"), 0o755)
 			})
 			if err != nil || !fsutil.Exists(filepath.Join(dir, "last")) {

@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
+
+	"github.com/mpiport/mpiport/internal/base/process"
 )
 
 // systemPackages are what a boot needs and what MPI stacks commonly link to.
@@ -89,7 +90,7 @@ func fromDebian(ctx context.Context, config Config, part string, inputs []string
 
 func extract(ctx context.Context, debs []string, dir string) error {
 	for _, deb := range debs {
-		if _, err := output(exec.CommandContext(ctx, "dpkg-deb", "--extract", deb, dir)); err != nil {
+		if err := (process.Command{Args: []string{"dpkg-deb", "--extract", deb, dir}}).Run(ctx); err != nil {
 			return err
 		}
 	}

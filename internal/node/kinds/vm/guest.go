@@ -14,7 +14,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
+	"github.com/mpiport/mpiport/internal/node/connect"
 )
 
 const (
@@ -66,7 +68,7 @@ var errClosed = errors.New("the guest was closed")
 
 // boot makes the image if it is not cached, and returns once the guest is set up.
 func boot(ctx context.Context, config Config) (*guest, error) {
-	if !installed(config.qemu()) {
+	if !process.Installed(config.qemu()) {
 		return nil, fmt.Errorf("%s is not installed; mpiport doctor names its package", config.qemu())
 	}
 	var err error
@@ -118,7 +120,7 @@ func (g *guest) start(config Config, image image) error {
 		g.qemu.ExtraFiles = append(g.qemu.ExtraFiles, qemus)
 	}
 	var err error
-	g.exited, err = startTied(g.qemu)
+	g.exited, err = connect.StartTied(g.qemu)
 	return err
 }
 

@@ -32,6 +32,9 @@ func TestVMWithVerbsThenAPanic(t *testing.T) {
 
 	_, err := n.Run(t.Context(), endlessJob(func() { _ = n.guest.asRoot(t.Context(), "echo c >/proc/sysrq-trigger") }))
 	wantErrorWith(t, err, "kernel panicked", "Kernel panic - not syncing: sysrq triggered crash")
+	if _, ofNode := errors.AsType[*node.Error](err); !ofNode {
+		t.Errorf("a panic is a %T", err)
+	}
 }
 
 func wantSoftRoCE(t *testing.T, n node.Node, probed facts.Node) {
@@ -75,7 +78,10 @@ func TestVMWithSmallLimitsThenAHang(t *testing.T) {
 	}
 
 	_, err := n.Run(t.Context(), endlessJob(func() {
-		_ = n.guest.asRoot(t.Context(), "echo last words >/dev/console; sleep 0.2")
+		_ = n.guest.asRoot(t.Context(), "echo last words >/dev/console")
+		for t.Context().Err() == nil && !strings.Contains(n.guest.console.report(), "last words") {
+			_ = n.guest.check()
+		}
 		n.guest.setHangTimeout(2 * time.Second)
 		_ = n.guest.asRoot(t.Context(), "halt -f")
 	}))

@@ -85,8 +85,7 @@ func TestModulesAreFoundPackedAndUnderEitherSpelling(t *testing.T) {
 	for name, depends := range map[string]string{"top": "mid_dle,base", "mid-dle": "base", "base": "", "other": ""} {
 		compile := exec.Command(testenv.Need(t, "cc"), "-xc", "-c", "-", "-o", filepath.Join(dir, name+".ko"))
 		compile.Stdin = strings.NewReader(`__attribute__((section(".modinfo"))) const char info[] = "name=x\0depends=` + depends + `";`)
-		_, err := output(compile)
-		must(t, err)
+		must(t, compile.Run())
 	}
 	must(t, exec.Command(testenv.Need(t, "xz"), filepath.Join(dir, "mid-dle.ko")).Run())
 	modules, err := loadOrder(t.Context(), dir, []string{"built_in", "top", "base"})

@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/process"
 )
 
 // bootableKernel returns the file to give to QEMU. A bzImage spends seconds of
@@ -27,7 +27,7 @@ func bootableKernel(ctx context.Context, cacheDir, kernel string) (string, error
 		return "", err
 	}
 	unpacker := unpackerFor(payload)
-	if unpacker == nil || !installed(unpacker[0]) {
+	if unpacker == nil || !process.Installed(unpacker[0]) {
 		return kernel, nil
 	}
 	inputs := []string{kernel, fmt.Sprint(info.Size(), info.ModTime().UnixNano())}
@@ -113,23 +113,6 @@ func unpack(ctx context.Context, data []byte) ([]byte, error) {
 	if unpacker == nil {
 		return data, nil
 	}
-	command := exec.CommandContext(ctx, unpacker[0], unpacker[1:]...)
-	command.Stdin = bytes.NewReader(data)
-	return output(command)
-}
-
-func installed(program string) bool {
-	_, err := exec.LookPath(program)
-	return err == nil
-}
-
-// output runs a command, and puts what it said into the error if it fails.
-func output(command *exec.Cmd) ([]byte, error) {
-	var complaint bytes.Buffer
-	command.Stderr = &complaint
-	out, err := command.Output()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w\n%s", command.Args[0], err, lastLines(complaint.String(), 6))
-	}
-	return out, nil
+	out, err := process.Command{Args: unpacker, Stdin: bytes.NewReader(data)}.Output(ctx)
+	return []byte(out), err
 }

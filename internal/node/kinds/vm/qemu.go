@@ -2,13 +2,15 @@ package vm
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"os/exec"
-	"runtime"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/mpiport/mpiport/internal/base/process"
 )
 
 // kernelArguments leave out what costs emulated time and what no job can observe.
@@ -39,26 +41,10 @@ func qemuCommand(config Config, kernel string, work *workspace) *exec.Cmd {
 		"-fsdev", "local,id=share,security_model=none,readonly=on,path=" + strings.ReplaceAll(work.path(shareName), ",", ",,"),
 		"-device", "virtio-9p-pci,fsdev=share,mount_tag=share",
 	}
-	return exec.Command(config.qemu(), args...)
-}
-
-// startTied starts a command that the kernel kills when this process ends,
-// however it ends. Its own process group keeps Ctrl-C from reaching it first.
-func startTied(command *exec.Cmd) (exited <-chan struct{}, err error) {
-	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
-	started, done := make(chan error), make(chan struct{})
-	go func() {
-		// The signal comes when the parent thread ends, so this one must last.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		defer close(done)
-		err := command.Start()
-		started <- err
-		if err == nil {
-			_ = command.Wait()
-		}
-	}()
-	return done, <-started
+	cmd := process.Command{Args: append([]string{config.qemu()}, args...)}.Cmd(context.Background())
+	// QEMU ends with this process, however that ends. Its own process group keeps Ctrl-C from reaching it first.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
+	return cmd
 }
 
 // newPort returns the two ends of a serial port.
