@@ -226,7 +226,7 @@ func FuzzUnpack(f *testing.F) {
 func BenchmarkAgainstTar(b *testing.B) {
 	name, program := os.Getenv("TARBALL"), testenv.Need(b, "tar")
 	if name == "" {
-		b.Skip("set TARBALL to a source tarball's absolute path")
+		testenv.Lacks(b, "set TARBALL to a source tarball's absolute path")
 	}
 	var ours, theirs time.Duration
 	for b.Loop() {

@@ -17,7 +17,7 @@ import (
 func TestFallbackHeaderAgreesWithMPICH(t *testing.T) {
 	wrapper := testenv.Need(t, "mpicc.mpich")
 	if mpich, _ := install.Inspect("/proc/self/exe"); mpich.Machine != "EM_X86_64" {
-		t.Skip("the header is for x86_64, as Intel MPI is")
+		testenv.Lacks(t, "the header is for x86_64, as Intel MPI is")
 	}
 	header := string(must(must(shipped(t).Recipe("intelmpi"))(t).ReadFile("mpi.h"))(t))
 	var values []string

@@ -25,7 +25,7 @@ func mixedRequest(t *testing.T, options Options) MixedRequest {
 	t.Helper()
 	request := MixedRequest{Request: debianRequest(t, "openmpi", options)}
 	if refusal := RuledOut(request.Install); refusal != nil {
-		t.Skipf("the distribution's Open MPI will not do: %s", refusal.Why)
+		testenv.Lacks(t, "the distribution's Open MPI will not do: %s", refusal.Why)
 	}
 	request.Sides = [2]Side{{Install: request.Install, Platform: "left"}, {Install: request.Install, Platform: "right"}}
 	for i, prefix := range filepath.SplitList(os.Getenv("MPIPORT_TEST_MIXED")) {
@@ -83,7 +83,7 @@ int main(void) {
 
 func TestMixedWithoutRoot(t *testing.T) {
 	if os.Geteuid() != 0 {
-		t.Skip("the other tests already run as an ordinary user")
+		testenv.Lacks(t, "only root can become another user")
 	}
 	testenv.Need(t, "mpicc.openmpi")
 	// That user may enter neither the test's own directory nor the one that holds its binary.
@@ -101,7 +101,7 @@ func TestMixedWithoutRoot(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	if !strings.Contains(string(output), "--- PASS") {
-		t.Skipf("%s", output)
+		testenv.Lacks(t, "%s", output)
 	}
 }
 
