@@ -4,14 +4,18 @@ package usage
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 )
 
-// maxListed keeps an error to a line or two.
-const maxListed = 16
+// These keep an error to a few lines: the valid names that are listed beside a suggestion, and without one.
+const (
+	maxListed      = 16
+	maxListedAlone = 40
+)
 
 type usageError struct{ error }
 
@@ -27,19 +31,39 @@ func Is(err error) bool {
 	return errors.As(err, new(usageError))
 }
 
-// Unknown words a wrong name, with the nearest valid one and the rest.
+// Unknown words a wrong name, with the valid one that was likely meant, and the rest.
 func Unknown(what, name string, valid []string) string {
+	message := fmt.Sprintf("unknown %s %q", what, name)
 	if len(valid) == 0 {
-		return fmt.Sprintf("unknown %s %q; there are none to choose from", what, name)
+		return message + "; there are none to choose from"
 	}
 	valid = slices.Compact(slices.Sorted(slices.Values(valid)))
-	distance := func(to string) int {
-		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(to))
+	if meant, found := nearest(name, valid); found {
+		message += fmt.Sprintf("; did you mean %q?", meant)
+		if len(valid) == 1 || len(valid) > maxListed {
+			return message
+		}
 	}
-	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(a) - distance(b) })
-	message := fmt.Sprintf("unknown %s %q; did you mean %q?", what, name, nearest)
-	if len(valid) > 1 && len(valid) <= maxListed {
-		message += " (valid: " + strings.Join(valid, ", ") + ")"
+	list := strings.Join(valid[:min(len(valid), maxListedAlone)], ", ")
+	if len(valid) > maxListedAlone {
+		list += fmt.Sprintf(" and %d more", len(valid)-maxListedAlone)
 	}
-	return message
+	return message + " (valid: " + list + ")"
+}
+
+// nearest finds the valid name of which name is a misspelling or a part.
+func nearest(name string, valid []string) (meant string, found bool) {
+	name = strings.ToLower(name)
+	best := math.MaxInt
+	for _, candidate := range valid {
+		other := strings.ToLower(candidate)
+		distance, length := levenshtein.ComputeDistance(name, other), max(len(name), len(other))
+		misspelt := distance <= max(3, length/3) && 2*distance <= length
+		// Two letters that changed places count as two edits, which is most of a short name.
+		swapped := distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(name))), slices.Sorted(slices.Values([]byte(other))))
+		if distance < best && (misspelt || swapped || len(name) >= 3 && strings.Contains(other, name)) {
+			meant, best = candidate, distance
+		}
+	}
+	return meant, best < math.MaxInt
 }

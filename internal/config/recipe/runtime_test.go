@@ -40,7 +40,7 @@ func TestRuntimeMistakesNameTheirLine(t *testing.T) {
 		{run + "env = { A = '{prefx}' }", ":4", `did you mean "{prefix}"`},
 		{run + "when = { with = 'verbs' }", ":4", "unknown option"},
 		{run + "has_file = '/etc/x'", ":1", "relative path"},
-		{transport + "carrier = 'udp'", ":4", `did you mean "tcp"`},
+		{transport + "carrier = 'tpc'", ":4", `did you mean "tcp"`},
 		{transport + "eager_limits = [4194304]", ":4", "outside the sweep"},
 		{"[[transport]]\nwhy = 'w'\nname = '../t'", ":3", "lower-case words"},
 		{symptom + "pattern = '('", ":4", "missing closing )"},
