@@ -14,12 +14,32 @@ import (
 	"github.com/mpiport/mpiport/internal/result"
 )
 
-const maxDecidingLines = 12
+const maxErrorLines = 12
 
 var (
 	errorLine = regexp.MustCompile(`(?i:\berror:)|undefined reference|multiple definition|cannot find -l|: (command )?not found$|No space left|Disk quota|\*\*\* (\[|No rule)`)
-	tornLine  = regexp.MustCompile(`No space left|Disk quota|File too large|Killed|Terminated|Interrupt`)
+	// killedLine is how make, a shell, GCC and Clang say that a signal from outside ended a program.
+	killedLine = regexp.MustCompile(strings.ReplaceAll(`\*\*\* \[.*\] SIGNAL$|^SIGNAL$|: +\d+ SIGNAL( |$)|`+
+		`error: SIGNAL (signal terminated program|\(program) |terminated with signal \d+ \[SIGNAL\]|unable to execute command: SIGNAL`,
+		"SIGNAL", "(Killed|Terminated|Interrupt)"))
+	diskFullLine = regexp.MustCompile(`No space left on device|Disk quota exceeded|File too large`)
+	// A compiler quotes source after a line number, in a directive's message, or above a marker.
+	quotedLine = regexp.MustCompile(`^ *(\d+|\+\+\+) \||: #(error|warning|pragma) `)
+	markerLine = regexp.MustCompile(`^[\s~]*(\^[\s~^]*|1)$`)
 )
+
+// showsAbort reports whether a log tells of a kill or a full disk, other than in source that it quotes.
+func showsAbort(lines []string) bool {
+	for i, line := range lines {
+		if !killedLine.MatchString(line) && !diskFullLine.MatchString(line) {
+			continue
+		}
+		if !quotedLine.MatchString(line) && (i+1 == len(lines) || !markerLine.MatchString(lines[i+1])) {
+			return true
+		}
+	}
+	return false
+}
 
 func (c *cell) explain(cmd command, exit *exec.ExitError) *result.StepError {
 	e := &result.StepError{Step: cmd.step, Status: exit.String(), Log: c.logPath(cmd.step), ConfigLogLines: []string{}}
@@ -29,12 +49,12 @@ func (c *cell) explain(cmd command, exit *exec.ExitError) *result.StepError {
 	if err == nil {
 		e.Reopen = reopen
 	}
-	e.Aborted = err != nil || !exit.Exited() || slices.ContainsFunc(lines, tornLine.MatchString)
+	e.Aborted = err != nil || !exit.Exited() || showsAbort(lines)
 
 	const configureError = "configure: error: "
 	first := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, configureError) })
 	if first < 0 {
-		e.Lines = printable.Lines(decidingLines(lines))
+		e.Lines = printable.Lines(errorLines(lines))
 		return e
 	}
 	e.Lines = printable.Lines(lines[max(first-4, 0):min(first+4, len(lines))])
@@ -43,17 +63,17 @@ func (c *cell) explain(cmd command, exit *exec.ExitError) *result.StepError {
 	return e
 }
 
-// decidingLines are the first error with what surrounds it, then later errors.
+// errorLines are the first error with what surrounds it, then later errors.
 // Without an error they are the log's end.
-func decidingLines(lines []string) []string {
+func errorLines(lines []string) []string {
 	first := slices.IndexFunc(lines, errorLine.MatchString)
 	if first < 0 {
-		return lines[max(len(lines)-maxDecidingLines, 0):]
+		return lines[max(len(lines)-maxErrorLines, 0):]
 	}
 	end := min(first+3, len(lines))
 	picked := slices.Clone(lines[max(first-2, 0):end])
 	for _, line := range lines[end:] {
-		if len(picked) < maxDecidingLines && errorLine.MatchString(line) {
+		if len(picked) < maxErrorLines && errorLine.MatchString(line) {
 			picked = append(picked, line)
 		}
 	}
@@ -80,7 +100,7 @@ func configLogLines(objects, message string) (path string, picked []string) {
 		lines = slices.DeleteFunc(lines[start:end+1], func(line string) bool {
 			return strings.HasPrefix(line, "|") || strings.HasSuffix(line, "failed program was:")
 		})
-		path, picked = filepath.Join(objects, rel), printable.Lines(lines[max(len(lines)-maxDecidingLines, 0):])
+		path, picked = filepath.Join(objects, rel), printable.Lines(lines[max(len(lines)-maxErrorLines, 0):])
 		return fs.SkipAll
 	})
 	return path, picked
