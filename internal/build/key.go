@@ -127,7 +127,7 @@ func (c *cell) manifest() install.Manifest {
 	p := c.plan
 	m := install.Manifest{
 		Platform: p.Platform.Name, Stack: p.Recipe.Name, Version: p.Release.Version, Options: p.Options,
-		Prefix: c.slot.Prefix, Built: time.Now().UTC(),
+		Host: p.Context().Host, Cross: p.Toolchain.Cross, Prefix: c.slot.Prefix, Built: time.Now().UTC(),
 		Source:    install.Source{File: c.tarball.Name, Origin: c.tarball.Origin, SHA256: c.tarball.SHA256},
 		Patches:   []install.Patch{},
 		Configure: c.configureArgs(),

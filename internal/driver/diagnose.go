@@ -140,6 +140,6 @@ func (d *Driver) diagnoseBuild(ctx context.Context, p *plan.Plan, failure error)
 	target := facts.Flat{"arch": {p.Platform.Arch}}
 	maps.Copy(target, p.Platform.Facts.Values)
 	return diagnose.Compile(rules).FailedStep(ctx, step, diagnose.Known{
-		Stack: p.Recipe.Name, Version: p.Release.Version, Cross: p.Toolchain.Cross, Options: p.Options, Declared: target,
+		Stack: p.Recipe.Name, Version: p.Release.Version, Cross: p.Toolchain.Cross, Host: p.Context().Host, Options: p.Options, Declared: target,
 	})
 }

@@ -41,6 +41,9 @@ func New(sites []string, progress io.Writer) (*Driver, error) {
 	if d.Catalog, err = catalog.LoadFrom(d.Checkout, sites); err != nil {
 		return nil, err
 	}
+	for _, warning := range d.Catalog.Warnings() {
+		d.say("%s", warning)
+	}
 	d.Home, err = home.FromEnv()
 	return d, err
 }

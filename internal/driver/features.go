@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mpiport/mpiport/internal/config/condition"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
@@ -20,7 +19,7 @@ func (d *Driver) checkFeatures(ctx context.Context, n node.Node, r *recipe.Recip
 	if err != nil {
 		return nil //nolint:nilerr // nobody knows what a vendor's build asked for
 	}
-	built := condition.Context{Version: m.Version, Options: m.Options}
+	built := m.Context()
 	asked := slices.DeleteFunc(slices.Clone(r.Features), func(f recipe.Feature) bool { return !f.When.Holds(built) })
 	checked := feature.Install{Prefix: c.Prefix}
 	for _, setting := range r.Relocate {

@@ -15,7 +15,6 @@ import (
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build"
 	"github.com/mpiport/mpiport/internal/build/toolchain"
-	"github.com/mpiport/mpiport/internal/config/condition"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/config/version"
@@ -98,7 +97,7 @@ func findLibrary(ctx context.Context, p *plan.Plan, env []string, name string) e
 	p.Libraries = append(p.Libraries, library)
 	found, unknown := version.Parse(library.Version)
 	for _, oldest := range p.Recipe.Oldest {
-		if unknown == nil && oldest.Option == name && oldest.When.Holds(condition.Context{Version: p.Release.Version, Options: p.Options}) && version.Compare(found, oldest.Library) < 0 {
+		if unknown == nil && oldest.Option == name && oldest.When.Holds(p.Context()) && version.Compare(found, oldest.Library) < 0 {
 			return fmt.Errorf("%s is version %s; name a copy of %s or later. %s", library.File, found, oldest.Library, oldest.Why)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/modules"
 	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/config/condition"
@@ -43,9 +44,9 @@ func (i Install) WithModules(ctx context.Context) Install {
 // Env is the whole environment of the install's wrappers, launcher and ranks: base, with its modules loaded.
 func (i Install) Env(base process.Env) process.Env { return i.Modules.Over(base) }
 
-// Context is what a recipe's conditions can ask of the install alone.
+// Context is what a recipe's conditions can ask of the install alone. Like Cross, the host is judged from this machine.
 func (i Install) Context() condition.Context {
-	return condition.Context{Version: i.Version, Cross: i.Cross, Options: i.Options}
+	return condition.Context{Version: i.Version, Cross: i.Cross, Host: architecture.OfThisMachine(), Options: i.Options}
 }
 
 // Locate finds the install's files.

@@ -12,10 +12,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/home"
 	"github.com/mpiport/mpiport/internal/base/inputs"
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/condition"
 	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
@@ -33,6 +35,9 @@ type Manifest struct {
 	Stack    string            `json:"stack"`
 	Version  version.Version   `json:"version"`
 	Options  map[string]string `json:"options"`
+	// Host is the architecture of the machine that built it. The first release recorded neither it nor Cross.
+	Host  string `json:"host,omitempty"`
+	Cross bool   `json:"cross,omitempty"`
 	// Prefix is the one that configure was given.
 	Prefix string    `json:"prefix"`
 	Built  time.Time `json:"built"`
@@ -50,6 +55,16 @@ type Manifest struct {
 	Files map[string]int64 `json:"files"`
 	// Settings has the sum of each file under etc as it was installed. Sites edit those.
 	Settings map[string]string `json:"settings"`
+}
+
+// Context is what a recipe's conditions can ask of the build that made the install.
+func (m Manifest) Context() condition.Context {
+	c := condition.Context{Version: m.Version, Cross: m.Cross, Host: m.Host, Options: m.Options}
+	if m.Host == "" {
+		c.Host = architecture.OfThisMachine()
+		c.Cross = slices.ContainsFunc(m.Configure, func(arg string) bool { return strings.HasPrefix(arg, "--build=") })
+	}
+	return c
 }
 
 // Source is the tarball that was built.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/git"
+	"github.com/mpiport/mpiport/internal/config/condition"
 	"github.com/mpiport/mpiport/internal/config/patch"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/config/recipe"
@@ -53,6 +54,12 @@ type Plan struct {
 
 // Title names the cell in messages.
 func (p *Plan) Title() string { return p.Recipe.Name + " " + p.Release.Version.String() }
+
+// Context is what the conditions that are tested after planning can ask.
+func (p *Plan) Context() condition.Context {
+	host, _, _ := strings.Cut(p.Toolchain.BuildTriple, "-")
+	return condition.Context{Version: p.Release.Version, Cross: p.Toolchain.Cross, Host: host, Options: p.Options}
+}
 
 // Values lists what the choices of one kind chose.
 func (p *Plan) Values(kind result.ChoiceKind) []string { return result.Chosen(p.Choices, kind) }

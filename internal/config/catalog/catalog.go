@@ -99,6 +99,15 @@ func (c *Catalog) loadRecipes() error {
 	return nil
 }
 
+// Warnings are what a command should print of files that open, and yet cannot work as written. Each names a file and a line.
+func (c *Catalog) Warnings() []string {
+	var warnings []string
+	for _, r := range c.Recipes() {
+		warnings = append(warnings, r.Warnings()...)
+	}
+	return warnings
+}
+
 // Recipes lists the recipes by name.
 func (c *Catalog) Recipes() []*recipe.Recipe {
 	return slices.SortedFunc(maps.Values(c.recipes), func(a, b *recipe.Recipe) int { return strings.Compare(a.Name, b.Name) })

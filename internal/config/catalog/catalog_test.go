@@ -101,3 +101,23 @@ func TestShippedPlatformsNameTheNewestVersionProvenOnThem(t *testing.T) {
 		}
 	}
 }
+
+func TestAConditionThatCannotBeKnownIsAWarning(t *testing.T) {
+	const limit, oldest = "\ncounts = 'nodes'\nmost = 9\nraising = 'r'\nwhy = 'w'", "\noption = 'verbs'\nlibrary = '1'\nwhy = 'w'"
+	for text, want := range map[string]string{
+		"": "",
+		"[[run]]\nwhen = {host = 'x86_64'}\nenv = {A = 'a'}\nwhy = 'w'":               "",
+		"[[oldest]]\nwhen = {host = 'x86_64'}" + oldest:                               "",
+		"[[oldest]]\nwhen = {arch = 'x86_64'}" + oldest:                               "openmpi.toml:2: warning: [[oldest]]",
+		"[[scale.limit]]\nwhen.host = 'x86_64'" + limit:                               "openmpi.toml:2: warning: [[scale.limit]]",
+		"[[feature]]\nname = 'a'\nwhen = {arch = 'x86_64'}\nfiles = ['a']\nwhy = 'w'": "openmpi.toml:3: warning: [[feature]]",
+	} {
+		c, err := loadSite(t, map[string]string{"recipes/openmpi.toml": text})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(c.Warnings(), "\n"); !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%q warns %q; want %q", text, got, want)
+		}
+	}
+}

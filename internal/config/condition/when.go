@@ -84,6 +84,9 @@ func (w When) Holds(c Context) bool {
 	return true
 }
 
+// TestsHost reports whether the condition depends on the machine that builds.
+func (w When) TestsHost() bool { return w.host != nil || w.cross != nil }
+
 // TestsFacts reports whether the condition depends on a fact.
 func (w When) TestsFacts() bool { return len(w.facts.Values) > 0 }
 
@@ -121,3 +124,12 @@ func (w When) matching(name string, c Context) []string {
 		return !slices.Contains(w.facts.Values[name], value)
 	})
 }
+
+// ForAnyVersion is the condition less its version range, for a caller that does not know the version.
+func (w When) ForAnyVersion() When {
+	w.version = version.Range{}
+	return w
+}
+
+// AllowsVersion reports whether the condition could hold for a version, whatever else it asks.
+func (w When) AllowsVersion(v version.Version) bool { return w.version.Contains(v) }

@@ -17,6 +17,8 @@ type Known struct {
 	Stack   string
 	Version version.Version
 	Cross   bool
+	// Host is the architecture of the machine that builds.
+	Host    string
 	Options map[string]string
 	// Hosts has an entry for each host. Declared holds a build's target facts instead.
 	Hosts    []facts.Node
@@ -164,7 +166,7 @@ func (j judge) rulesOut(s *watchedSign) bool {
 
 // holds lets an unknown version meet any range. An unknown fact matches nothing.
 func (j judge) holds(when condition.When, host facts.Flat) bool {
-	c := condition.Context{Version: j.from.nearest(), Cross: j.Cross, Options: j.Options, Facts: host}
+	c := condition.Context{Version: j.from.nearest(), Cross: j.Cross, Host: j.Host, Options: j.Options, Facts: host}
 	if c.Version.IsZero() {
 		when = when.ForAnyVersion()
 	}

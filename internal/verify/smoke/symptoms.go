@@ -49,7 +49,7 @@ func (r *logReader) finish() {
 }
 
 func (s *session) known() diagnose.Known {
-	return diagnose.Known{Stack: s.Recipe.Name, Version: s.Version, Cross: s.Cross, Options: s.Install.Options, Hosts: s.conditions.Hosts}
+	return diagnose.Known{Stack: s.Recipe.Name, Version: s.Version, Cross: s.Cross, Host: s.Install.Context().Host, Options: s.Install.Options, Hosts: s.conditions.Hosts}
 }
 
 // explain returns the session's findings, with the causes of the failed tests before them and mere effects after.
