@@ -9,6 +9,9 @@ import (
 	"github.com/mpiport/mpiport/probes/internal/diagnose"
 )
 
+// Requirements lists the names that Require takes.
+func Requirements() []string { return facts.Requirements() }
+
 // Require makes a fatal finding of each named thing that the node lacks, or is
 // not known to have. CMA that needs PR_SET_PTRACER counts as present.
 func Require(node *facts.Node, names []string) {
