@@ -34,7 +34,7 @@ type core struct {
 	environment []byte
 }
 
-var errCutShort = errors.New("it is cut short, by ulimit -c, a full disk or the launcher's killing the rank")
+var errTruncated = errors.New("it is cut short, by ulimit -c, a full disk or the launcher's killing the rank")
 
 func readCore(path string) (core, error) {
 	source, err := os.Open(path)
@@ -44,7 +44,7 @@ func readCore(path string) (core, error) {
 	defer source.Close()
 	file, err := elf.NewFile(source)
 	if err != nil {
-		return core{}, errCutShort
+		return core{}, errTruncated
 	}
 	c := core{machine: file.Machine}
 	var nameAt uint64
@@ -72,7 +72,7 @@ func readCore(path string) (core, error) {
 			}
 		}
 	}
-	return c, errCutShort
+	return c, errTruncated
 }
 
 // notes keeps the last of each kind.

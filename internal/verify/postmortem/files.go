@@ -20,7 +20,7 @@ type files struct {
 }
 
 // locate brings over what this machine lacks: a backtrace made with other libraries than the process's is wrong.
-func (e *Examiner) locate(ctx context.Context, scene node.Session, c core, loaderPrefix string) (files, error) {
+func (e *Examiner) locate(ctx context.Context, session node.Session, c core, loaderPrefix string) (files, error) {
 	if len(c.files) == 0 {
 		// An emulated process ran on this machine, with the C library of its sysroot.
 		f := files{program: c.program}
@@ -34,7 +34,7 @@ func (e *Examiner) locate(ctx context.Context, scene node.Session, c core, loade
 	}
 	libraries := slices.DeleteFunc(slices.Clone(c.files), func(path string) bool { return !strings.Contains(filepath.Base(path), ".so") })
 	paths := slices.Concat(libraries, []string{c.program})
-	stamps, err := scene.Stamps(ctx, paths)
+	stamps, err := session.Stamps(ctx, paths)
 	if err != nil {
 		return files{}, err
 	}
@@ -43,7 +43,7 @@ func (e *Examiner) locate(ctx context.Context, scene node.Session, c core, loade
 	}
 
 	// gdb finds nothing under this sysroot by its whole path, and so takes the file of that name from the same directory.
-	dir := filepath.Join(e.Dir, "files-"+safeName(scene.Host))
+	dir := filepath.Join(e.Dir, "files-"+safeName(session.Host))
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return files{}, err
 	}
@@ -52,7 +52,7 @@ func (e *Examiner) locate(ctx context.Context, scene node.Session, c core, loade
 		if stamps[path] == "" && path != c.program {
 			continue
 		}
-		local, err := e.localCopy(ctx, scene, path, stamps[path])
+		local, err := e.localCopy(ctx, session, path, stamps[path])
 		if err != nil {
 			return files{}, fmt.Errorf("cannot fetch %s: %w", path, err)
 		}
@@ -67,7 +67,7 @@ func (e *Examiner) locate(ctx context.Context, scene node.Session, c core, loade
 	return f, nil
 }
 
-func (e *Examiner) localCopy(ctx context.Context, scene node.Session, path, stamp string) (string, error) {
+func (e *Examiner) localCopy(ctx context.Context, session node.Session, path, stamp string) (string, error) {
 	for theirs, ours := range e.Originals {
 		if rest, inside := strings.CutPrefix(path, theirs+"/"); inside && agent.Stamp(filepath.Join(ours, rest)) != "" {
 			return filepath.Join(ours, rest), nil
@@ -83,7 +83,7 @@ func (e *Examiner) localCopy(ctx context.Context, scene node.Session, path, stam
 	if err := os.MkdirAll(filepath.Dir(fetched), 0o755); err != nil {
 		return "", err
 	}
-	return fetched, scene.Fetch(ctx, path, fetched)
+	return fetched, session.Fetch(ctx, path, fetched)
 }
 
 // sonames are what the loader, and so gdb, knows a library by.

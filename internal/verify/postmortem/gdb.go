@@ -5,20 +5,20 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/base/process"
 )
 
 const (
-	maxFrames   = "64"
-	allThreads  = "--- all threads ---"
-	gdbPatience = 2 * time.Minute
+	maxFrames  = "64"
+	allThreads = "--- all threads ---"
+	gdbTimeout = 2 * time.Minute
 )
 
 var (
@@ -37,7 +37,7 @@ func findDebugger(machine elf.Machine) (path string, foreign bool, err error) {
 		names[0], names[1] = names[1], names[0]
 	}
 	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
+		if path, err := process.Env(nil).LookPath(name); err == nil {
 			return path, foreign, nil
 		}
 	}
@@ -65,29 +65,23 @@ type trace struct {
 }
 
 func runDebugger(ctx context.Context, gdb string, open []string) (trace, error) {
-	ctx, cancel := context.WithTimeout(ctx, gdbPatience)
+	ctx, cancel := context.WithTimeout(ctx, gdbTimeout)
 	defer cancel()
 	args := []string{"-nx", "-batch", "-iex", "set auto-load off", "-iex", "set width 0", "-iex", "set print frame-arguments none"}
 	for _, command := range []string{"backtrace " + maxFrames, `echo ` + allThreads + `\n`, "set print frame-arguments scalars", "thread apply all backtrace " + maxFrames} {
 		args = append(args, "-ex", command)
 	}
-	cmd := exec.CommandContext(ctx, gdb, append(args, open...)...)
 	// Without its servers, debuginfod sends nothing off the machine.
-	cmd.Env = append(os.Environ(), "DEBUGINFOD_URLS=", "LC_ALL=C")
-	cmd.WaitDelay = time.Second
-	text, err := cmd.CombinedOutput()
-	t := parseTrace(text)
+	env := process.Env(nil).With(map[string]string{"DEBUGINFOD_URLS": "", "LC_ALL": "C"})
+	text, err := process.Command{Args: slices.Concat([]string{gdb}, args, open), Env: env, Group: true}.CombinedOutput(ctx)
+	t := parseTrace([]byte(text))
 	if len(t.frames) > 0 {
 		return t, nil
 	}
-	return t, errors.Join(fmt.Errorf("%s found no stack", filepath.Base(gdb)), ctx.Err(), startFailure(err))
-}
-
-func startFailure(err error) error {
-	if _, ran := errors.AsType[*exec.ExitError](err); ran {
-		return nil
+	if process.Exited(err) {
+		err = nil
 	}
-	return err
+	return t, errors.Join(fmt.Errorf("%s found no stack", filepath.Base(gdb)), err)
 }
 
 var argumentList = regexp.MustCompile(` \((?:[\w@]+=(?:[\w@]+=)?(?:\.\.\.|<[^>]*>)(?:, )?)+\)`)

@@ -1,4 +1,4 @@
-// Package postmortem brings back the cores of a job that crashed or hung, and has gdb say where each rank was.
+// Package postmortem explains failed jobs: it turns their cores and hung ranks into backtraces, and their logs into findings.
 package postmortem
 
 import (
@@ -27,7 +27,7 @@ const (
 	maxKeptPerJob   = 8
 	maxKept         = 32
 	maxKeptBytes    = 2 << 30
-	patience        = 10 * time.Minute
+	examineTimeout  = 10 * time.Minute
 )
 
 // Examiner examines the failed jobs of one run of the tests, within limits for them all.
@@ -50,25 +50,25 @@ type Examiner struct {
 // Job is one that has failed.
 type Job struct {
 	// Name begins the names of its files.
-	Name   string
-	Scenes []node.Session
+	Name     string
+	Sessions []node.Session
 	// Hung lists the ranks' programs if they are still running, to be examined as they are.
 	Hung []string
 }
 
-// Examine never fails: what stands in its way becomes a note.
+// Examine never fails: what it cannot do becomes a note.
 func (e *Examiner) Examine(ctx context.Context, job Job) *result.Postmortem {
 	r := &builder{result.Postmortem{Backtraces: []result.Backtrace{}, Cores: []result.Core{}, Notes: []string{}}}
 	if e.jobs >= maxJobs {
 		r.note("", "only the first %d failed launches are examined", maxJobs)
 		return &r.Postmortem
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, examineTimeout)
 	defer cancel()
-	// Even after a crash: ranks on other hosts may be living, and must not add cores of their own meanwhile.
+	// Even after a crash: ranks on other hosts may still run, and must not add cores of their own meanwhile.
 	var freezing sync.WaitGroup
-	for _, scene := range job.Scenes {
-		freezing.Go(func() { _ = scene.Freeze(ctx) }) // A host that fails here fails again below.
+	for _, session := range job.Sessions {
+		freezing.Go(func() { _ = session.Freeze(ctx) }) // A host that fails here fails again below.
 	}
 	freezing.Wait()
 	if err := os.MkdirAll(e.Dir, 0o755); err != nil {
@@ -78,8 +78,8 @@ func (e *Examiner) Examine(ctx context.Context, job Job) *result.Postmortem {
 	defer os.Remove(e.Dir) // if it is empty
 
 	x := examination{Examiner: e, job: job, report: r}
-	for _, scene := range job.Scenes {
-		x.examineHost(ctx, scene)
+	for _, session := range job.Sessions {
+		x.examineHost(ctx, session)
 	}
 	switch {
 	case x.seen > 0:
@@ -101,43 +101,43 @@ type examination struct {
 	seen   int
 }
 
-func (x *examination) examineHost(ctx context.Context, scene node.Session) {
+func (x *examination) examineHost(ctx context.Context, session node.Session) {
 	if x.seen >= maxRanksPerJob {
 		x.report.note("", "only the first %d ranks are examined", maxRanksPerJob)
 		return
 	}
 	named := x.seen
 	request := agent.CoreRequest{Programs: x.job.Hung, MaxCores: maxRanksPerJob - x.seen, MaxBytes: maxBytesPerHost}
-	cores, said, err := scene.Cores(ctx, request, func() string {
+	cores, said, err := session.Cores(ctx, request, func() string {
 		named++
 		return filepath.Join(x.Dir, fmt.Sprintf("%s.process%d.core", x.job.Name, named))
 	})
 	if err != nil {
-		x.report.note(scene.Host, "%v", err)
+		x.report.note(session.Host, "%v", err)
 	}
 	for _, note := range said.Notes {
-		x.report.note(scene.Host, "%s", note)
+		x.report.note(session.Host, "%s", note)
 	}
 	if len(cores) == 0 && x.job.Hung == nil && said.NoCoreReason != "" {
-		x.report.note(scene.Host, "no core: %s", said.NoCoreReason)
+		x.report.note(session.Host, "no core: %s", said.NoCoreReason)
 	}
 	x.seen = named
 	for _, file := range cores {
-		x.examineCore(ctx, scene, file, said.LoaderPrefix)
+		x.examineCore(ctx, session, file, said.LoaderPrefix)
 	}
 }
 
-func (x *examination) examineCore(ctx context.Context, scene node.Session, file agent.Core, loaderPrefix string) {
+func (x *examination) examineCore(ctx context.Context, session node.Session, file agent.Core, loaderPrefix string) {
 	c, err := readCore(file.Path)
 	if err == nil && loaderPrefix != "" && len(c.files) > 0 && x.Machine != c.machine.String() {
 		err = errors.New("it is the emulator's own; this QEMU writes no cores for the architecture")
 	}
 	if err != nil {
-		x.report.note(scene.Host, "a core is of no use: %v", err)
+		x.report.note(session.Host, "a core is of no use: %v", err)
 		_ = os.Remove(file.Path)
 		return
 	}
-	who := result.Process{Host: scene.Host, Program: printable.Line(filepath.Base(c.program))}
+	who := result.Process{Host: session.Host, Program: printable.Line(filepath.Base(c.program))}
 	if rank, known := c.rank(x.RankVariables); known {
 		who.Rank = &rank
 		path := filepath.Join(x.Dir, fmt.Sprintf("%s.rank%d.core", x.job.Name, rank))
@@ -146,7 +146,7 @@ func (x *examination) examineCore(ctx context.Context, scene node.Session, file 
 		}
 	}
 	kept := result.Core{Process: who, Path: file.Path}
-	t, err := x.backtrace(ctx, scene, c, loaderPrefix, &kept)
+	t, err := x.backtrace(ctx, session, c, loaderPrefix, &kept)
 	if file.Live {
 		t.signal = ""
 	}
@@ -167,8 +167,8 @@ func (x *examination) examineCore(ctx context.Context, scene node.Session, file 
 }
 
 // backtrace also notes in kept how to open it.
-func (x *examination) backtrace(ctx context.Context, scene node.Session, c core, loaderPrefix string, kept *result.Core) (trace, error) {
-	found, err := x.locate(ctx, scene, c, loaderPrefix)
+func (x *examination) backtrace(ctx context.Context, session node.Session, c core, loaderPrefix string, kept *result.Core) (trace, error) {
+	found, err := x.locate(ctx, session, c, loaderPrefix)
 	if err != nil {
 		return trace{}, err
 	}
@@ -191,4 +191,12 @@ func (x *examination) backtrace(ctx context.Context, scene node.Session, c core,
 		err = fmt.Errorf("%w; see the .txt files in %s", err, x.Dir)
 	}
 	return t, errors.Join(err, os.WriteFile(log, t.text, 0o644))
+}
+
+// Relevant returns p for a crash or a hang, and for any other failure that left a core or a backtrace.
+func Relevant(p *result.Postmortem, failure result.Failure) *result.Postmortem {
+	if p != nil && failure != result.Crash && failure != result.Hang && len(p.Cores)+len(p.Backtraces) == 0 {
+		return nil
+	}
+	return p
 }

@@ -26,14 +26,14 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// stage is a node that has testdata/ranks.c.
-type stage struct {
+// fixture is a node that has testdata/ranks.c.
+type fixture struct {
 	node    node.Node
 	program string
 	*Examiner
 }
 
-func newStage(t *testing.T, spec string, target node.Target, compiler ...string) stage {
+func newFixture(t *testing.T, spec string, target node.Target, compiler ...string) fixture {
 	t.Helper()
 	testenv.Need(t, "gdb")
 	dir := t.TempDir()
@@ -48,7 +48,7 @@ func newStage(t *testing.T, spec string, target node.Target, compiler ...string)
 	t.Cleanup(func() { check(t, n.Close()) })
 	there, err := n.Provide(t.Context(), dir)
 	check(t, err)
-	return stage{n, filepath.Join(there, "ranks"), &Examiner{Dir: filepath.Join(t.TempDir(), "cores"), RankVariables: []string{"PMI_RANK"}}}
+	return fixture{n, filepath.Join(there, "ranks"), &Examiner{Dir: filepath.Join(t.TempDir(), "cores"), RankVariables: []string{"PMI_RANK"}}}
 }
 
 type writerFunc func([]byte)
@@ -59,7 +59,7 @@ func (w writerFunc) Write(data []byte) (int, error) {
 }
 
 // fail runs a rank for each state. It gives up on them once all that wait are asleep, or else when all have ended.
-func (s stage) fail(t *testing.T, states ...string) (found *result.Postmortem, text string) {
+func (s fixture) fail(t *testing.T, states ...string) (found *result.Postmortem, text string) {
 	t.Helper()
 	const launcher = `program=$1; shift; rank=0
 		for state; do
@@ -79,8 +79,8 @@ func (s stage) fail(t *testing.T, states ...string) (found *result.Postmortem, t
 				giveUp()
 			}
 		}),
-		Examine: func(scenes []node.Session) {
-			job := Job{Name: fmt.Sprint("job", s.jobs), Scenes: scenes}
+		Examine: func(sessions []node.Session) {
+			job := Job{Name: fmt.Sprint("job", s.jobs), Sessions: sessions}
 			if ctx.Err() != nil {
 				job.Hung = []string{s.program}
 			}
@@ -102,7 +102,7 @@ func checkContains(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func (s stage) checkHang(t *testing.T) {
+func (s fixture) checkHang(t *testing.T) {
 	t.Helper()
 	report, text := s.fail(t, "wait", "wait", "sleep", "wait")
 	if len(report.Backtraces) != 2 || len(report.Cores) != 4 || !strings.HasPrefix(text, "rank 2 on") {
@@ -111,7 +111,7 @@ func (s stage) checkHang(t *testing.T) {
 	checkContains(t, text, "ranks 0-1,3 on", "still running", "wait_here at testdata/ranks.c:13", "sleep_here at testdata/ranks.c:16")
 }
 
-func (s stage) checkCrash(t *testing.T) {
+func (s fixture) checkCrash(t *testing.T) {
 	t.Helper()
 	report, text := s.fail(t, "crash")
 	if strings.Contains(text, "no core: ") {
@@ -127,7 +127,7 @@ func (s stage) checkCrash(t *testing.T) {
 
 func TestLocal(t *testing.T) {
 	t.Parallel()
-	s := newStage(t, "local", node.Target{}, "cc")
+	s := newFixture(t, "local", node.Target{}, "cc")
 	s.checkHang(t)
 	s.checkCrash(t)
 }
@@ -139,7 +139,7 @@ func TestQEMUUser(t *testing.T) {
 	}
 	testenv.Need(t, "qemu-aarch64-static")
 	testenv.Need(t, "gdb-multiarch")
-	s := newStage(t, "qemu-user", node.Target{
+	s := newFixture(t, "qemu-user", node.Target{
 		Arch: "aarch64", Loader: "/lib/ld-linux-aarch64.so.1", Sysroot: "/usr/aarch64-linux-gnu", Emulator: node.Emulator{Arch: "aarch64", CPU: "cortex-a57"},
 	}, "aarch64-linux-gnu-gcc")
 	s.checkCrash(t)
@@ -153,7 +153,7 @@ func TestForeignGuestUnderYama(t *testing.T) {
 	for _, program := range []string{"qemu-system-aarch64", "apt-get", "gdb-multiarch"} {
 		testenv.Need(t, program)
 	}
-	s := newStage(t, "vm:yama=1", node.Target{
+	s := newFixture(t, "vm:yama=1", node.Target{
 		Arch: "aarch64", Loader: "/lib/ld-linux-aarch64.so.1", Sysroot: "/usr/aarch64-linux-gnu", Emulator: node.Emulator{Arch: "aarch64", CPU: "cortex-a57"},
 		VM: nodespec.VMDefinition{Machine: "virt", Console: "ttyAMA0", DebianArch: "arm64", KernelPackage: "linux-image-arm64"},
 	}, "aarch64-linux-gnu-gcc")
@@ -169,7 +169,7 @@ func TestForeignGuestUnderYama(t *testing.T) {
 }
 
 func TestWithoutGDBCoresAreKeptWithinLimits(t *testing.T) {
-	s := newStage(t, "local", node.Target{}, "cc")
+	s := newFixture(t, "local", node.Target{}, "cc")
 	t.Setenv("PATH", t.TempDir())
 	report, text := s.fail(t, strings.Fields(strings.Repeat("wait ", maxKeptPerJob+2))...)
 	files, err := os.ReadDir(s.Dir)

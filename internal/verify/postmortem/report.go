@@ -42,7 +42,7 @@ func byRank(a, b result.Process) int {
 	return cmp.Compare(*cmp.Or(a.Rank, last), *cmp.Or(b.Rank, last))
 }
 
-// sort puts crashes first, and then the places with the fewest ranks: the odd one out is the likely culprit.
+// sort puts crashes first, and then the places with the fewest ranks: a rank that differs is the likely cause.
 func (r *builder) sort() {
 	for _, b := range r.Backtraces {
 		slices.SortStableFunc(b.Processes, byRank)

@@ -27,14 +27,12 @@ func (e ending) aftermathOf(c Case) Aftermath {
 	if c.Verdict != result.Fail {
 		return Aftermath{}
 	}
-	if c.Failure != result.Crash && c.Failure != result.Hang && a.Postmortem != nil && len(a.Postmortem.Cores)+len(a.Postmortem.Backtraces) == 0 {
-		a.Postmortem = nil
-	}
+	a.Postmortem = postmortem.Relevant(a.Postmortem, c.Failure)
 	return a
 }
 
 // examine looks at what is left of a job. Its ranks are the processes of the files that the launcher was given.
-func (s *session) examine(ctx context.Context, log string, job node.Job, scenes []node.Session, hung bool) *result.Postmortem {
+func (s *session) examine(ctx context.Context, log string, job node.Job, sessions []node.Session, hung bool) *result.Postmortem {
 	if s.examiner == nil {
 		s.examiner = &postmortem.Examiner{
 			Dir:           filepath.Join(s.WorkDir, "cores"),
@@ -47,7 +45,7 @@ func (s *session) examine(ctx context.Context, log string, job node.Job, scenes 
 			s.examiner.Originals[s.nodePrefix] = s.Prefix
 		}
 	}
-	failed := postmortem.Job{Name: strings.TrimSuffix(filepath.Base(log), ".log"), Scenes: scenes}
+	failed := postmortem.Job{Name: strings.TrimSuffix(filepath.Base(log), ".log"), Sessions: sessions}
 	if hung {
 		s.say("no progress; taking the ranks' backtraces")
 		failed.Hung = slices.DeleteFunc(slices.Clone(job.Args[1:]), func(word string) bool { return !filepath.IsAbs(word) })

@@ -35,7 +35,7 @@ func (s *session) checkCarrier(transport recipe.Transport, steps []step, cases [
 			}}}
 		}
 	}
-	s.note(finding.Finding{
+	s.findings.Add(finding.Finding{
 		ID: "transport-not-selected", Severity: finding.Harmless, Evidence: mismatch,
 		Cause:   "This build ignores the settings that select " + transport.Name + ", so that transport was not tested.",
 		Confirm: shellLine(nil, []string{"grep", result.TCPCounter, cases[0].Log}),

@@ -112,7 +112,7 @@ func (s *session) compileSuite(ctx context.Context, source, output string) (comp
 		}
 		if refusal == nil {
 			if first != nil {
-				s.note(s.wrapperFinding(first, cc))
+				s.findings.Add(s.wrapperFinding(first, cc))
 			}
 			return cc, nil
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/install"
+	"github.com/mpiport/mpiport/internal/verify/postmortem"
 )
 
 // programLibraries is the directory, among the programs, of the libraries that the user's executable keeps beside itself.
@@ -129,8 +130,8 @@ func (s *session) noteOtherMPI(program string) {
 		return
 	}
 	s.otherMPI = fmt.Sprintf("%s is linked to %s, which is not the MPI in %s", filepath.Base(s.Program), printable.Line(other), s.Prefix)
-	s.note(finding.Finding{
-		ID: launcherMismatch, Severity: finding.Fatal, Evidence: s.otherMPI,
+	s.findings.Add(finding.Finding{
+		ID: postmortem.LauncherMismatch, Severity: finding.Fatal, Evidence: s.otherMPI,
 		Cause:   "The program was built with another MPI. Under this one's launcher each process would be rank 0 of 1, or would not start.",
 		Confirm: shellLine(nil, []string{"readelf", "--dynamic", s.Program}),
 		Remedy:  "Build the program with this MPI, give --program its source, or give --prefix the MPI that it was built with.",

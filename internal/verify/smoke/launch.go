@@ -76,13 +76,13 @@ func (s *session) launch(ctx context.Context, name string, job node.Job, l liste
 	watchdog := time.AfterFunc(s.Timeout, func() { stop(errStalled) })
 	defer watchdog.Stop()
 
-	reader := s.newLogReader(end.log)
+	reader := s.diagnoser().NewLogReader(end.log, &s.findings)
 	output := &lineWriter{log: log, each: func(number int, line string) {
 		// What a job says while it is being killed does not change how it failed.
 		if jobCtx.Err() != nil {
 			return
 		}
-		reader.hear(number, line)
+		reader.Line(number, line)
 		progress, decided := l.hear(line)
 		if decided {
 			stop(errDecided)
@@ -92,17 +92,17 @@ func (s *session) launch(ctx context.Context, name string, job node.Job, l liste
 	}}
 	output.comment("$ " + shellLine(job.Env, job.Args))
 	job.Output = output
-	job.Examine = func(scenes []node.Session) {
+	job.Examine = func(sessions []node.Session) {
 		// The time that this takes is no stall.
 		watchdog.Stop()
 		if ctx.Err() == nil {
-			end.aftermath.Postmortem = s.examine(ctx, end.log, job, scenes, errors.Is(context.Cause(jobCtx), errStalled))
+			end.aftermath.Postmortem = s.examine(ctx, end.log, job, sessions, errors.Is(context.Cause(jobCtx), errStalled))
 		}
 	}
 
 	end.exit, err = s.Node.Run(jobCtx, job)
 	output.flush()
-	reader.finish()
+	reader.End()
 	switch cause := context.Cause(jobCtx); {
 	case ctx.Err() != nil:
 		return end, ctx.Err()

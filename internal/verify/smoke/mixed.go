@@ -11,6 +11,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/postmortem"
 )
 
 // Side is one of the two installs of a mixed job.
@@ -84,7 +85,7 @@ func RunMixed(ctx context.Context, request MixedRequest) (res result.Mixed, err 
 		others := slices.DeleteFunc(res.Findings, func(f finding.Finding) bool { return f.ID == result.MismatchID })
 		res.Findings = slices.Concat(known, others)
 	}
-	res.Findings = worstFirst(res.Findings)
+	res.Findings = postmortem.WorstFirst(res.Findings)
 	return res, nil
 }
 
@@ -187,10 +188,8 @@ func mergeDirections(results [2]result.Smoke) result.Smoke {
 		test.Cases, test.Hosts = cases, hosts
 		merged.Tests = append(merged.Tests, test)
 	}
-	var both session
-	for _, f := range slices.Concat(results[0].Findings, results[1].Findings) {
-		both.note(f)
-	}
-	merged.Findings = both.findings
+	var both postmortem.Findings
+	both.Add(slices.Concat(results[0].Findings, results[1].Findings)...)
+	merged.Findings = both
 	return merged
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/postmortem"
 )
 
 // runOwnTests is Run for a stack that is no MPI. asked are the names given with --test.
@@ -47,9 +48,9 @@ func (s *session) runOwnTests(ctx context.Context, asked []string) (result.Smoke
 	res := result.Smoke{Env: map[string]string{}, Tests: s.tally.tests(names)}
 	for _, choice := range s.tuning() {
 		maps.Copy(res.Env, choice.Env)
-		s.note(choice.Finding())
+		s.findings.Add(choice.Finding())
 	}
-	res.Findings = worstFirst(s.explain(ctx, res.Tests))
+	res.Findings = postmortem.WorstFirst(s.diagnoser().Explain(ctx, res.Tests, s.findings))
 	return res, nil
 }
 

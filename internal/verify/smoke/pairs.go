@@ -30,7 +30,7 @@ func (s *session) runPairs(ctx context.Context) ([]Case, error) {
 			return c, nil
 		}
 		for _, f := range judgeLinks(&c) {
-			s.note(f)
+			s.findings.Add(f)
 		}
 		return c, nil
 	})

@@ -8,9 +8,8 @@ import (
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/verify/postmortem"
 )
-
-const launcherMismatch = "launcher-mismatch"
 
 // pluginChoice is how ranks that Slurm starts find each other: srun's --mpi.
 type pluginChoice struct {
@@ -82,7 +81,7 @@ func (s *session) notePluginMismatch(l listener, end ending) {
 	}
 	name := s.launcher.Names[0]
 	f := finding.Finding{
-		ID: launcherMismatch, Severity: finding.Fatal, Confirm: "srun --mpi=list",
+		ID: postmortem.LauncherMismatch, Severity: finding.Fatal, Confirm: "srun --mpi=list",
 		Evidence: fmt.Sprintf("under --mpi=%s the ranks formed no job: %s (%s)", p.Name, outcome, end.log),
 		Cause:    fmt.Sprintf("This %s finds its ranks through %s, and Slurm's plug-in %s does not give it that.", s.Recipe.Title, strings.Join(p.spoken, " or "), p.Name),
 		Remedy:   "Start it with its own launcher, by leaving out --launcher, or build it for a plug-in that Slurm offers.",
@@ -95,6 +94,5 @@ func (s *session) notePluginMismatch(l listener, end ending) {
 	} else if p.offered != nil {
 		f.Remedy += " It offers " + strings.Join(p.offered, ", ") + "."
 	}
-	s.findings = slices.DeleteFunc(s.findings, func(known finding.Finding) bool { return known.ID == launcherMismatch })
-	s.findings = slices.Insert(s.findings, 0, f)
+	s.findings.Replace(f)
 }

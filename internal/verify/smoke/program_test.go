@@ -16,6 +16,7 @@ import (
 	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/postmortem"
 )
 
 // byHand returns what a line prints in a shell, however it ends.
@@ -173,8 +174,8 @@ func TestDirectLaunch(t *testing.T) {
 			t.Fatal(err)
 		}
 		c = must(s.runSteps(t.Context(), defaultTransport, 1, startup))(t)[0]
-		findings := s.explain(t.Context(), []result.Test{{Name: startupTest, Cases: []result.Case{c.Case}}})
-		if c.Failure != result.Launch || len(findings) == 0 || findings[0].ID != launcherMismatch {
+		findings := s.diagnoser().Explain(t.Context(), []result.Test{{Name: startupTest, Cases: []result.Case{c.Case}}}, s.findings)
+		if c.Failure != result.Launch || len(findings) == 0 || findings[0].ID != postmortem.LauncherMismatch {
 			t.Fatalf("%s: %+v, %+v", stack, c, findings)
 		}
 		checkContains(t, findings[0].Remedy, "Start it with srun --mpi="+plugins.right)

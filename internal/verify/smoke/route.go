@@ -80,7 +80,7 @@ func (s *session) failUnusableTransports(round int) {
 		for _, test := range s.testNames() {
 			s.tally.add(test, round, c)
 		}
-		s.note(finding.Finding{
+		s.findings.Add(finding.Finding{
 			ID: "transport-fallback", Severity: finding.Fatal, Evidence: c.Reason,
 			Cause:   fmt.Sprintf("No [[transport]] named %s in recipe %s applies: the build, the number of hosts or their facts do not meet its conditions.", name, s.Recipe.Name),
 			Confirm: "mpiport probe, with the same node",
@@ -134,7 +134,7 @@ func (s *session) learnRoute(transport recipe.Transport, steps []step, cases []C
 			r.fallback = fmt.Sprintf("the bytes went through %s, and not %s", r.carrier, transport.Carrier)
 		}
 		if s.routes[transport.Name] = r; r.fallback != "" {
-			s.note(finding.Finding{
+			s.findings.Add(finding.Finding{
 				ID: "transport-fallback", Severity: finding.Fatal, Evidence: transport.Name + ": " + r.fallback, Cause: cause,
 				Confirm: shellLine(nil, []string{"grep", "counter", c.Log}),
 				Remedy:  "See that the stack's fabric library finds the device on each host, and that no variable or site file of the stack rules it out.",

@@ -9,6 +9,7 @@ import (
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/postmortem"
 )
 
 // Session is an install whose tests are compiled and on the hosts. It is for one goroutine,
@@ -83,7 +84,9 @@ func (s *Session) rounds(ctx context.Context, count int) (result.Smoke, error) {
 		}
 	}
 	res.Tests = run.tally.tests(run.testNames())
-	run.explainUntuned(res.Tests)
-	res.Findings = worstFirst(run.explain(ctx, res.Tests))
+	if run.NoTune {
+		run.findings.ExplainUntuned(res.Tests, run.Recipe, run.conditions)
+	}
+	res.Findings = postmortem.WorstFirst(run.diagnoser().Explain(ctx, res.Tests, run.findings))
 	return res, nil
 }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/facts"
-	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
@@ -21,6 +20,7 @@ import (
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/diagnose"
+	"github.com/mpiport/mpiport/internal/verify/postmortem"
 )
 
 // The time without progress after which a job has hung, unless the user says otherwise.
@@ -59,7 +59,7 @@ type session struct {
 	cc       compiler
 	launches int
 	tally    tally
-	findings []finding.Finding
+	findings postmortem.Findings
 	// extras are the tests with launches of their own.
 	extras map[string]runner
 	// routes holds, by transport, what this round has shown of the way that its bytes take.
@@ -91,6 +91,9 @@ func newSession(request Request) (*session, error) {
 		if s.Node.Emulated() {
 			s.Timeout = emulatedTimeout
 		}
+	}
+	if s.Rules == nil {
+		s.Rules = diagnose.Shipped(s.Recipe)
 	}
 	if s.Progress == nil {
 		s.Progress = io.Discard
@@ -226,22 +229,10 @@ func (s *session) stamp(c *Case, end ending) {
 	c.Rerun, c.Postmortem = left.Rerun, left.Postmortem
 }
 
-// note keeps the first finding of each kind.
-func (s *session) note(f finding.Finding) {
-	if !slices.ContainsFunc(s.findings, func(known finding.Finding) bool { return known.ID == f.ID && known.Cause == f.Cause }) {
-		s.findings = append(s.findings, f)
-	}
-}
-
 func (s *session) say(format string, args ...any) {
 	fmt.Fprintf(s.Progress, "%s %s: %s\n", s.Recipe.Name, s.Version, fmt.Sprintf(format, args...))
 }
 
-func worstFirst(findings []finding.Finding) []finding.Finding {
-	order := []finding.Severity{finding.Fatal, finding.Slow, finding.Harmless}
-	sorted := append([]finding.Finding{}, findings...)
-	slices.SortStableFunc(sorted, func(a, b finding.Finding) int {
-		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)
-	})
-	return sorted
+func (s *session) diagnoser() postmortem.Diagnoser {
+	return postmortem.Diagnoser{Rules: s.Rules, Install: s.Install, Hosts: s.conditions.Hosts, Emulated: s.Node.Emulated()}
 }

@@ -1,4 +1,4 @@
-package smoke
+package postmortem
 
 import (
 	"fmt"
@@ -12,26 +12,26 @@ import (
 	"github.com/mpiport/mpiport/internal/result"
 )
 
-// explainUntuned blames a setting that --no-tune withheld for a failure that began at some size.
+// ExplainUntuned blames a setting that --no-tune withheld for a failure that began at some size.
 // The output cannot be relied on for that: the error may be a general one, or be lost with the launcher.
-func (s *session) explainUntuned(tests []result.Test) {
-	failure, found := s.failureBySize(tests)
-	if !s.NoTune || !found {
+func (fs *Findings) ExplainUntuned(tests []result.Test, r *recipe.Recipe, conditions tune.Job) {
+	failure, found := failureBySize(tests, conditions.Transports(r.Transports))
+	if !found {
 		return
 	}
-	for _, choice := range s.conditions.Choose(s.Recipe.Run) {
+	for _, choice := range conditions.Choose(r.Run) {
 		setting := settingText(choice)
-		said := slices.ContainsFunc(s.findings, func(f finding.Finding) bool {
+		reported := slices.ContainsFunc(*fs, func(f finding.Finding) bool {
 			return f.ID == choice.Averts && strings.Contains(f.Remedy, setting)
 		})
-		if choice.Averts == "" || said {
+		if choice.Averts == "" || reported {
 			continue
 		}
 		evidence := failure + " without " + setting
 		if len(choice.Because) > 0 {
 			evidence += fmt.Sprintf(", which %s needs for %s", choice.Hosts[0], strings.Join(choice.Because, " and "))
 		}
-		s.note(finding.Finding{
+		fs.Add(finding.Finding{
 			ID: choice.Averts, Severity: finding.Fatal, Evidence: evidence, Cause: choice.Why,
 			Confirm: "mpiport smoke without --no-tune, with the same install and node",
 			Remedy:  "Run jobs here with " + setting + ".",
@@ -40,10 +40,10 @@ func (s *session) explainUntuned(tests []result.Test) {
 }
 
 // failureBySize words the first case in which small messages passed and larger ones did not, other than over a network.
-func (s *session) failureBySize(tests []result.Test) (text string, found bool) {
+func failureBySize(tests []result.Test, transports []recipe.Transport) (text string, found bool) {
 	for _, test := range tests {
 		for _, c := range test.Cases {
-			overNetwork := slices.ContainsFunc(s.transports(), func(t recipe.Transport) bool {
+			overNetwork := slices.ContainsFunc(transports, func(t recipe.Transport) bool {
 				return t.Name == c.Transport && (t.Carrier == recipe.TCP || t.Carrier == recipe.Verbs)
 			})
 			if c.Verdict == result.Fail && c.LastGoodBytes != nil && c.FirstBadBytes != nil && !overNetwork {
