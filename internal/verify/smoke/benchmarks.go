@@ -1,6 +1,7 @@
 package smoke
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"path/filepath"
@@ -10,22 +11,23 @@ import (
 
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 )
 
 // smallMessage is the largest size whose time counts as a latency.
 const smallMessage = 64
 
-// benchmarkRunner runs those of a test's benchmarks that the install has.
-func (s *session) benchmarkRunner(test string) runner {
+// prepareBenchmarks compiles nothing: the test runs those of its benchmarks that the install has.
+func prepareBenchmarks(_ context.Context, r *Runner, t test) (runFunc, error) {
 	return func(ctx context.Context) ([]Case, error) {
 		var cases []Case
-		for _, b := range s.Recipe.BenchmarksOf(test) {
-			file := s.FindFile(b.Program...)
+		for _, b := range r.bed.Recipe.BenchmarksOf(t.name) {
+			file := r.bed.FindFile(b.Program...)
 			if file == "" {
-				cases = append(cases, skipped(b.Name, "the install does not have the "+strings.ToUpper(test)+" benchmarks"))
+				cases = append(cases, skipped(b.Name, "the install does not have the "+strings.ToUpper(t.name)+" benchmarks"))
 				continue
 			}
-			c, err := s.runForeign(ctx, s.benchmarkProgram(b, file), &table{benchmark: b})
+			c, err := r.runSized(ctx, t.name, b.Name, b.Ranks, benchmarkJob(r.bed, b, file), &benchmarkOutput{benchmark: b})
 			if err != nil {
 				return nil, err
 			}
@@ -39,45 +41,43 @@ func (s *session) benchmarkRunner(test string) runner {
 			}
 		}
 		return cases, nil
-	}
+	}, nil
 }
 
-func (s *session) benchmarkProgram(b recipe.Benchmark, file string) foreignProgram {
-	p := foreignProgram{name: b.Name, logName: b.Test, ranks: b.Ranks, command: []string{filepath.Join(s.nodePrefix, file)}}
-	ranks := b.Ranks
-	if ranks == 0 {
-		ranks = s.suitePerNode() * len(s.hosts)
+func benchmarkJob(bed *launch.Testbed, b recipe.Benchmark, file string) launch.Job {
+	job := launch.Job{Name: b.Test, Command: []string{filepath.Join(bed.NodePrefix, file)}}
+	ranks := strconv.Itoa(cmp.Or(b.Ranks, suitePerNode(bed)*len(bed.Hosts)))
+	for _, word := range b.Args {
+		job.Command = append(job.Command, strings.ReplaceAll(word, "{ranks}", ranks))
 	}
-	p.command = append(p.command, replaceAll(strings.NewReplacer("{ranks}", strconv.Itoa(ranks)), b.Args)...)
-	if !s.parts.System {
+	if !bed.Parts.System {
 		// It was linked elsewhere, and may have no run path or an old one.
-		directories := append([]string{"{prefix}/" + filepath.Dir(s.parts.Library)}, filepath.SplitList(s.Env.Get("LD_LIBRARY_PATH"))...)
-		p.env = map[string]string{"LD_LIBRARY_PATH": strings.Join(directories, ":")}
+		job.Env = map[string]string{"LD_LIBRARY_PATH": bed.LibraryPath()}
 	}
-	return p
+	return job
 }
 
-// table reads a benchmark's rows: a size in bytes, and then numbers.
-type table struct {
+// benchmarkOutput reads a benchmark's rows: a size in bytes, and then numbers.
+type benchmarkOutput struct {
 	excerpt
 	benchmark recipe.Benchmark
 	figures   []result.Figure
 }
 
-func (t *table) hear(line string) (progress, decided bool) {
-	row, isRow := t.row(line)
+func (o *benchmarkOutput) Parse(line string) (progress, decided bool) {
+	row, isRow := o.row(line)
 	// Sizes only rise, which also bounds what a program that prints without end can add.
-	if isRow = isRow && (len(t.figures) == 0 || row.Bytes > t.figures[len(t.figures)-1].Bytes); isRow {
-		t.figures = append(t.figures, row)
+	if isRow = isRow && (len(o.figures) == 0 || row.Bytes > o.figures[len(o.figures)-1].Bytes); isRow {
+		o.figures = append(o.figures, row)
 	} else if !strings.HasPrefix(line, "#") {
-		t.add(line)
+		o.add(line)
 	}
 	return isRow, false
 }
 
-func (t *table) row(line string) (row result.Figure, isRow bool) {
+func (o *benchmarkOutput) row(line string) (row result.Figure, isRow bool) {
 	fields := strings.Fields(line)
-	if len(fields) < max(t.benchmark.LatencyColumn, t.benchmark.BandwidthColumn, 1) {
+	if len(fields) < max(o.benchmark.LatencyColumn, o.benchmark.BandwidthColumn, 1) {
 		return row, false
 	}
 	bytes, err := strconv.Atoi(fields[0])
@@ -90,12 +90,12 @@ func (t *table) row(line string) (row result.Figure, isRow bool) {
 		isRow = isRow && err == nil && value >= 0 && !math.IsInf(value, 0)
 		return &value
 	}
-	row = result.Figure{Bytes: bytes, LatencyMicroseconds: column(t.benchmark.LatencyColumn), MegabytesPerSecond: column(t.benchmark.BandwidthColumn)}
+	row = result.Figure{Bytes: bytes, LatencyMicroseconds: column(o.benchmark.LatencyColumn), MegabytesPerSecond: column(o.benchmark.BandwidthColumn)}
 	return row, isRow
 }
 
-func (t *table) judge(c *Case) {
-	if len(t.figures) == 0 {
+func (o *benchmarkOutput) judge(c *Case) {
+	if len(o.figures) == 0 {
 		reason := "it printed no figures"
 		if c.Verdict == result.Fail {
 			reason += ": " + c.Reason
@@ -103,8 +103,8 @@ func (t *table) judge(c *Case) {
 		c.fail(result.Launch, reason)
 		return
 	}
-	c.Figures, c.LastGoodBytes = t.figures, new(t.figures[len(t.figures)-1].Bytes)
-	for _, row := range t.figures {
+	c.Figures, c.LastGoodBytes = o.figures, new(o.figures[len(o.figures)-1].Bytes)
+	for _, row := range o.figures {
 		if time := row.LatencyMicroseconds; time != nil && *time > 0 && row.Bytes > 0 && row.Bytes <= smallMessage &&
 			(c.LatencyMicroseconds == 0 || *time < c.LatencyMicroseconds) {
 			c.LatencyMicroseconds = *time

@@ -7,31 +7,32 @@ import (
 
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 )
 
-// places says where the ranks of a launch were sent: perNode to each host in turn.
-type places struct {
+// rankMap says where the ranks of a launch were sent: perNode to each host in turn.
+type rankMap struct {
 	hosts   []string
 	perNode int
 	// aliases gives the node's name for the short name that a host calls itself.
 	aliases map[string]string
 }
 
-func (s *session) places(perNode int) places {
-	p := places{hosts: s.hosts, perNode: perNode, aliases: map[string]string{}}
-	for _, host := range s.hosts {
+func newEvidence(bed *launch.Testbed, perNode int) evidence {
+	p := rankMap{hosts: bed.Hosts, perNode: perNode, aliases: map[string]string{}}
+	for _, host := range bed.Hosts {
 		p.alias(host, host)
 	}
-	for _, host := range s.conditions.Hosts {
-		if own := host.Facts.Hostname; own != nil && slices.Contains(s.hosts, host.Name) {
+	for _, host := range bed.Conditions.Hosts {
+		if own := host.Facts.Hostname; own != nil && slices.Contains(bed.Hosts, host.Name) {
 			p.alias(own.Name, host.Name)
 		}
 	}
-	return p
+	return evidence{rankMap: p, blamePatterns: bed.Recipe.Blame.Patterns}
 }
 
 // alias leaves a name that two hosts answer to without a meaning.
-func (p places) alias(name, host string) {
+func (p rankMap) alias(name, host string) {
 	name = shortName(name)
 	if known, taken := p.aliases[name]; taken && known != host {
 		host = ""
@@ -45,84 +46,84 @@ func shortName(host string) string {
 }
 
 // named is the node's name for a host that a launcher or a rank has named, or empty.
-func (p places) named(name string) string {
+func (p rankMap) named(name string) string {
 	if slices.Contains(p.hosts, name) {
 		return name
 	}
 	return p.aliases[shortName(name)]
 }
 
-func (p places) ranks() int { return len(p.hosts) * p.perNode }
+func (p rankMap) ranks() int { return len(p.hosts) * p.perNode }
 
-// witnesses is what a launch has said about which hosts are at fault.
-type witnesses struct {
-	places places
+// evidence is what a job's output shows about which hosts are at fault.
+type evidence struct {
+	rankMap rankMap
 	// started holds the short names of the hosts on which our program has begun.
 	started map[string]bool
-	// peers gives, for each rank that has complained, the rank whose data it was checking.
+	// peers gives, for each rank that has reported an error, the rank whose data it was checking.
 	peers map[int]int
 	// waits gives, for each rank that has long been waiting, the rank that it waits for.
 	waits map[int]int
-	// accusations find the launcher's words for the host of a rank that died. accused is the first such host.
-	accusations []recipe.Pattern
-	accused     string
+	// blamePatterns find the launcher's message that names the host of a rank that died. reportedHost is the first such host.
+	blamePatterns []recipe.Pattern
+	reportedHost  string
 	// blamed is the conclusion, once the launch has ended.
 	blamed []string
 }
 
-func (w *witnesses) hearHost(name string) {
-	if w.started == nil {
-		w.started = map[string]bool{}
+func (e *evidence) parseHost(name string) {
+	if e.started == nil {
+		e.started = map[string]bool{}
 	}
-	w.started[shortName(name)] = true
+	e.started[shortName(name)] = true
 }
 
-func (w *witnesses) hearSuspects(text string) {
+func (e *evidence) parseSuspects(text string) {
 	var rank, peer int
 	if _, err := fmt.Sscan(text, &rank, &peer); err != nil {
 		return
 	}
-	if w.peers == nil {
-		w.peers = map[int]int{}
+	if e.peers == nil {
+		e.peers = map[int]int{}
 	}
-	w.peers[rank] = peer
+	e.peers[rank] = peer
 }
 
-func (w *witnesses) hearWaiting(text string) {
+func (e *evidence) parseWaiting(text string) {
 	var rank, peer int
 	if _, err := fmt.Sscan(text, &rank, &peer); err != nil {
 		return
 	}
-	if w.waits == nil {
-		w.waits = map[int]int{}
+	if e.waits == nil {
+		e.waits = map[int]int{}
 	}
-	if w.waits[rank] = peer; peer == none {
-		delete(w.waits, rank)
+	if e.waits[rank] = peer; peer == none {
+		delete(e.waits, rank)
 	}
 }
 
-func (w *witnesses) hearAccusation(line string) {
-	for _, pattern := range w.accusations {
-		if groups, found := pattern.Find(line); found && w.accused == "" {
-			w.accused = w.places.named(groups[0])
+func (e *evidence) parseBlame(line string) {
+	for _, pattern := range e.blamePatterns {
+		if groups, found := pattern.Find(line); found && e.reportedHost == "" {
+			e.reportedHost = e.rankMap.named(groups[0])
 		}
 	}
 }
 
 // awaited follows each chain of waiting ranks to its end: a rank that is stuck elsewhere, or ranks that wait for each other.
-func (w *witnesses) awaited() []int {
+func (e *evidence) awaited() []int {
 	var ends []int
 	seenFrom := map[int]int{}
-	for start := range w.waits {
+	for start := range e.waits {
 		rank := start
-		for !has(seenFrom, rank) && has(w.waits, rank) {
-			seenFrom[rank], rank = start, w.waits[rank]
+		for !has(seenFrom, rank) && has(e.waits, rank) {
+			seenFrom[rank], rank = start, e.waits[rank]
 		}
-		if !has(w.waits, rank) {
+		if !has(e.waits, rank) {
 			ends = append(ends, rank)
 		} else if seenFrom[rank] == start && !slices.Contains(ends, rank) {
 			ends = append(ends, rank)
-			for next := w.waits[rank]; next != rank; next = w.waits[next] {
+			for next := e.waits[rank]; next != rank; next = e.waits[next] {
 				ends = append(ends, next)
 			}
 		}
@@ -136,13 +137,13 @@ func has[V any](ranks map[int]V, rank int) bool {
 }
 
 // absent lists the hosts on which our program never began, if it began on others that can be named.
-func (w *witnesses) absent() []string {
-	if len(w.started) == 0 {
+func (e *evidence) absent() []string {
+	if len(e.started) == 0 {
 		return nil
 	}
-	left := slices.Clone(w.places.hosts)
-	for name := range w.started {
-		present := w.places.aliases[name]
+	left := slices.Clone(e.rankMap.hosts)
+	for name := range e.started {
+		present := e.rankMap.aliases[name]
 		if present == "" {
 			return nil
 		}
@@ -151,51 +152,51 @@ func (w *witnesses) absent() []string {
 	return left
 }
 
-// hostsOf believes a rank's own account of where it is before the plan.
+// hostsOf prefers the host that a rank reports to the one that it was sent to.
 func (t *transcript) hostsOf(ranks ...int) []string {
 	var hosts []string
 	for _, rank := range ranks {
-		if host := t.places.aliases[shortName(t.ranks[rank].Host)]; host != "" {
+		if host := t.rankMap.aliases[shortName(t.ranks[rank].Host)]; host != "" {
 			hosts = append(hosts, host)
-		} else if rank >= 0 && rank < t.places.ranks() {
-			hosts = append(hosts, t.places.hosts[rank/t.places.perNode])
+		} else if rank >= 0 && rank < t.rankMap.ranks() {
+			hosts = append(hosts, t.rankMap.hosts[rank/t.rankMap.perNode])
 		}
 	}
-	return union(hosts)
+	return Union(hosts)
 }
 
-// culprits names the hosts to blame for the launch's failure, by the best evidence that there is.
-func (t *transcript) culprits(failure result.Failure) []string {
-	if len(t.places.hosts) == 1 {
-		return t.places.hosts
+// suspectHosts names the hosts to blame for the launch's failure, by the best evidence that there is.
+func (t *transcript) suspectHosts(failure result.Failure) []string {
+	if len(t.rankMap.hosts) == 1 {
+		return t.rankMap.hosts
 	}
-	if t.complaint != nil {
+	if t.firstError != nil {
 		// Where the launch is wrong, so may be the number that a rank gives itself.
 		if failure == result.Launch {
 			return nil
 		}
 		var rank int
-		if _, err := fmt.Sscanf(t.complaint.reason, "rank %d:", &rank); err == nil && has(t.peers, rank) {
+		if _, err := fmt.Sscanf(t.firstError.reason, "rank %d:", &rank); err == nil && has(t.peers, rank) {
 			return t.hostsOf(rank, t.peers[rank])
 		}
 	}
-	if failure == result.Crash && t.accused != "" {
-		return []string{t.accused}
+	if failure == result.Crash && t.reportedHost != "" {
+		return []string{t.reportedHost}
 	}
 	if failure == result.Hang && len(t.waits) > 0 {
 		return t.hostsOf(t.awaited()...)
 	}
 	if t.running() != nil && t.steps[len(t.cases)-1].pair {
-		return t.hostsOf(0, t.places.ranks()-1)
+		return t.hostsOf(0, t.rankMap.ranks()-1)
 	}
-	if len(t.ranks) >= t.places.ranks() {
+	if len(t.ranks) >= t.rankMap.ranks() {
 		return nil
 	}
 	if absent := t.absent(); len(absent) > 0 || len(t.ranks) == 0 {
 		return absent
 	}
 	var silent []int
-	for rank := range t.places.ranks() {
+	for rank := range t.rankMap.ranks() {
 		if !has(t.ranks, rank) {
 			silent = append(silent, rank)
 		}

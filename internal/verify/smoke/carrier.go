@@ -7,20 +7,21 @@ import (
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 )
 
-// checkCarrier keeps a transport from passing on the strength of another, as
+// checkCarrier keeps a transport from passing when another carried the bytes, as
 // it would with a build that ignores the recipe's settings.
-func (s *session) checkCarrier(transport recipe.Transport, steps []step, cases []Case) {
-	s.learnRoute(transport, steps, cases)
+func checkCarrier(r *Runner, transport recipe.Transport, steps []step, cases []Case) {
+	learnRoute(r, transport, steps, cases)
 	var mismatch string
 	for i := range cases {
 		switch c := &cases[i]; {
-		case !steps[i].sweep && steps[i].name != orderingTest:
+		case !steps[i].sweep && !steps[i].counters:
 			c.Counters = nil
 		case c.Verdict != result.Pass:
 		case transport.Carrier == recipe.Verbs && !deviceMoved(c.Counters):
-			c.fail(result.Launch, "the counters of verbs device "+s.device()+" did not move with the sweep, so the bytes went another way")
+			c.fail(result.Launch, "the counters of verbs device "+r.bed.Device()+" did not move with the sweep, so the bytes went another way")
 		case mismatch == "":
 			mismatch = tcpMismatch(transport.Carrier, c.Counters)
 		}
@@ -35,11 +36,11 @@ func (s *session) checkCarrier(transport recipe.Transport, steps []step, cases [
 			}}}
 		}
 	}
-	s.findings.Add(finding.Finding{
+	r.Findings.Add(finding.Finding{
 		ID: "transport-not-selected", Severity: finding.Harmless, Evidence: mismatch,
 		Cause:   "This build ignores the settings that select " + transport.Name + ", so that transport was not tested.",
-		Confirm: shellLine(nil, []string{"grep", result.TCPCounter, cases[0].Log}),
-		Remedy:  fmt.Sprintf("Add a [[transport]] named %s with this build's settings to recipes/%s.toml in a site directory.", transport.Name, s.Recipe.Name),
+		Confirm: launch.ShellLine(nil, []string{"grep", result.TCPCounter, cases[0].Log}),
+		Remedy:  fmt.Sprintf("Add a [[transport]] named %s with this build's settings to recipes/%s.toml in a site directory.", transport.Name, r.bed.Recipe.Name),
 	})
 }
 

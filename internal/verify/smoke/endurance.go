@@ -17,14 +17,14 @@ const (
 	enoughFailedStarts = 3
 )
 
-func (s *session) runWireup(ctx context.Context) ([]Case, error) {
-	return s.overEachTransport(func(transport recipe.Transport) (Case, error) {
+func runWireup(ctx context.Context, r *Runner, t test) ([]Case, error) {
+	return r.overEachTransport(func(transport recipe.Transport) (Case, error) {
 		var kept Case
 		var starts result.Measurements
 		var hosts []string
-		for starts.Starts < cmp.Or(s.WireupStarts, defaultStarts) && starts.FailedStarts < enoughFailedStarts {
+		for starts.Starts < cmp.Or(r.WireupStarts, defaultStarts) && starts.FailedStarts < enoughFailedStarts {
 			began := time.Now()
-			c, err := s.runAlone(ctx, transport, s.suitePerNode(), extraStep(wireupTest))
+			c, err := r.runStep(ctx, transport, suitePerNode(r.bed), step{test: t})
 			if err != nil {
 				return Case{}, err
 			}
@@ -33,7 +33,7 @@ func (s *session) runWireup(ctx context.Context) ([]Case, error) {
 			}
 			if starts.Starts++; c.Verdict == result.Fail {
 				starts.FailedStarts++
-				hosts = union(hosts, c.Hosts)
+				hosts = Union(hosts, c.Hosts)
 			} else {
 				starts.SlowestStartSeconds = max(starts.SlowestStartSeconds, time.Since(began).Round(time.Millisecond).Seconds())
 			}
@@ -47,12 +47,12 @@ func (s *session) runWireup(ctx context.Context) ([]Case, error) {
 }
 
 // runSoak shares the time among the transports.
-func (s *session) runSoak(ctx context.Context) ([]Case, error) {
-	soak := extraStep(soakTest)
-	soak.seconds = cmp.Or(s.SoakTime, defaultSoakTime).Seconds() / float64(max(len(s.chosenTransports()), 1))
-	return s.overEachTransport(func(transport recipe.Transport) (Case, error) {
-		s.say("soaking over %s for %s", transport.Name, result.SecondsText(soak.seconds))
-		c, err := s.runAlone(ctx, transport, s.suitePerNode(), soak)
+func runSoak(ctx context.Context, r *Runner, t test) ([]Case, error) {
+	soak := step{test: t}
+	soak.seconds = cmp.Or(r.SoakTime, defaultSoakTime).Seconds() / float64(max(len(r.chosenTransports()), 1))
+	return r.overEachTransport(func(transport recipe.Transport) (Case, error) {
+		r.bed.Say("soaking over %s for %s", transport.Name, result.SecondsText(soak.seconds))
+		c, err := r.runStep(ctx, transport, suitePerNode(r.bed), soak)
 		if c.Verdict == result.Fail && c.Messages > 0 {
 			c.Reason = fmt.Sprintf("after %s and %d good messages: %s", result.SecondsText(c.Seconds), c.Messages, c.Reason)
 		}
@@ -60,19 +60,7 @@ func (s *session) runSoak(ctx context.Context) ([]Case, error) {
 	})
 }
 
-func (s *session) overEachTransport(run func(recipe.Transport) (Case, error)) ([]Case, error) {
-	var cases []Case
-	for _, transport := range s.chosenTransports() {
-		c, err := run(transport)
-		if err != nil {
-			return nil, err
-		}
-		cases = append(cases, c)
-	}
-	return cases, nil
-}
-
-func (c *Case) hearTraffic(text string) {
+func (c *Case) parseTraffic(text string) {
 	var seconds string
 	var messages, bytes int64
 	if _, err := fmt.Sscan(text, &seconds, &messages, &bytes); err == nil {

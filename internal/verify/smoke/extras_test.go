@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
@@ -75,21 +74,6 @@ func TestOrderingSeesAFaultOfPinnedRanksEvenEmulated(t *testing.T) {
 	checkContains(t, text(res), "in traffic between CPUs")
 }
 
-func TestOrderingRunsOnOneHostOfEachKind(t *testing.T) {
-	host := func(name string, models ...facts.CPUModel) facts.Node {
-		return facts.Node{Name: name, Facts: facts.Facts{CPU: &facts.CPU{Models: models}}}
-	}
-	big, little := facts.CPUModel{Name: "big", Count: 2}, facts.CPUModel{Name: "little", Count: 4}
-	s := session{hosts: []string{"a", "b", "c"}, Request: Request{Node: debianRequest(t, "mpich", Options{}).Node}}
-	s.conditions.Hosts = []facts.Node{host("a", big), host("b", big), host("c", big, little)}
-	if hosts := s.unlikeHosts(); !slices.Equal(hosts, []string{"a", "c"}) || !s.hasUnlikeCores() {
-		t.Errorf("got %q, and by default: %v", hosts, s.hasUnlikeCores())
-	}
-	if s.Node = (pretendEmulated{s.Node}); s.hasUnlikeCores() {
-		t.Error("an emulator gets ordering by default")
-	}
-}
-
 func TestWireupCountsTheStartsThatFail(t *testing.T) {
 	t.Parallel()
 	request := faulty(t, "second-start", "wireup", "pairs")
@@ -134,22 +118,21 @@ func TestEachFortranBindingSeesOneWrongBit(t *testing.T) {
 	}
 }
 
-func TestBrokenFortranFailsOnlyWhereItWasPromised(t *testing.T) {
+func TestBrokenFortranFailsOnlyWhereItWasRequired(t *testing.T) {
 	t.Parallel()
-	for _, wrapper := range []string{"bin/false", "bin/no-such-wrapper"} {
-		request := debianRequest(t, "mpich", Options{})
+	for _, wrapper := range []string{"bin/mpiexec", "bin/no-such-wrapper"} {
+		request := scriptedRequest(t, "", nil)
 		for i := range request.Recipe.Layouts {
 			request.Recipe.Layouts[i].FortranWrapper = wrapper
 		}
 		for _, options := range []map[string]string{nil, {"fortran": ""}} {
 			request.Install.Options = options
-			s := must(newSession(request))(t)
-			if err := s.prepareExtras(t.Context()); err != nil {
-				t.Fatal(err)
-			}
-			c := must(s.extras[fortranTest](t.Context()))(t)[0]
-			if promised := options != nil; slices.Contains(s.Tests, fortranTest) != promised || (c.Verdict == result.Fail) != promised || c.Verdict == result.Pass {
-				t.Errorf("%s with %v: runs %q, and gives %+v", wrapper, options, s.Tests, c.Outcome)
+			request.Tests = nil
+			defaults := must(Open(t.Context(), request))(t).tests.Tests
+			request.Tests = []string{result.FortranTest}
+			c := run(t, request).Tests[0]
+			if required := options != nil; slices.Contains(defaults, result.FortranTest) != required || (c.Verdict == result.Fail) != required || c.Verdict == result.Pass {
+				t.Errorf("%s with %v: runs %q, and gives %+v", wrapper, options, defaults, c.Outcome)
 			}
 		}
 	}

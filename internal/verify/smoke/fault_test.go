@@ -68,7 +68,7 @@ func checkNothingLeft(t *testing.T, traces string) {
 
 func TestEveryTestSeesOneWrongBit(t *testing.T) {
 	t.Parallel()
-	res := run(t, faulty(t, "corrupt", DefaultTests()...))
+	res := run(t, faulty(t, "corrupt", Defaults()...))
 	checkOutcomes(t, res, map[string]want{
 		"startup":     {"", none, none},
 		"pingpong":    {result.Corrupt, 8192, 16384},

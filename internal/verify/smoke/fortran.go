@@ -9,51 +9,47 @@ import (
 	"strconv"
 
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 )
 
 //go:embed fortran/exchange.F90
 var fortranSource []byte
 
-// fortranOption is the option of a build that promises Fortran.
+// fortranOption is the option of a build that must have Fortran.
 const fortranOption = "fortran"
 
 // binding is a way for Fortran to call MPI, and the macro that picks it in our program.
 type binding struct {
 	name, macro string
-	// refusal is set if it does not compile.
-	refusal *compileError
+	// failed is set if it does not compile.
+	failed *launch.CompileError
 }
 
-// prepareFortran adds the test to the default ones if Fortran works, or was promised.
-func (s *session) prepareFortran(ctx context.Context) error {
-	_, promised := s.Install.Options[fortranOption]
-	dir := filepath.Join(s.WorkDir, fortranTest)
-	bindings, err := s.compileFortran(ctx, dir)
-	if err != nil {
-		return err
-	}
-	works := slices.ContainsFunc(bindings, func(b binding) bool { return b.refusal == nil })
-	if s.byDefault && (works || promised) {
-		s.Tests = append(s.Tests, fortranTest)
+// prepareFortran keeps the test among the default ones if Fortran works, or the build has the option.
+func prepareFortran(ctx context.Context, r *Runner, t test) (runFunc, error) {
+	_, required := r.bed.Options[fortranOption]
+	dir := filepath.Join(r.bed.WorkDir, t.name)
+	bindings, err := compileFortran(ctx, r.bed.Toolchain(), dir)
+	works := slices.ContainsFunc(bindings, func(b binding) bool { return b.failed == nil })
+	if err != nil || r.byDefault && !works && !required {
+		return nil, err
 	}
 	if len(bindings) == 0 {
 		c := skipped("", "the install has no Fortran wrapper")
-		if promised {
+		if required {
 			c.fail(result.Launch, "the install was built with the option fortran, and has no Fortran wrapper")
 		}
-		s.extras[fortranTest] = func(context.Context) ([]Case, error) { return []Case{c}, nil }
-		return nil
+		return always(c), nil
 	}
 	if works {
-		dir, err = s.Node.Provide(ctx, dir)
+		dir, err = r.bed.Node.Provide(ctx, dir)
 	}
-	s.extras[fortranTest] = func(ctx context.Context) ([]Case, error) { return s.runFortran(ctx, dir, bindings, promised) }
-	return err
+	return func(ctx context.Context) ([]Case, error) { return runFortran(ctx, r, t, dir, bindings, required) }, err
 }
 
 // compileFortran returns no bindings for an install without a wrapper.
-func (s *session) compileFortran(ctx context.Context, dir string) ([]binding, error) {
-	compilers := s.fortranCompilers(s.FC)
+func compileFortran(ctx context.Context, tools launch.Toolchain, dir string) ([]binding, error) {
+	compilers := tools.Fortran()
 	if len(compilers) == 0 {
 		return nil, nil
 	}
@@ -69,10 +65,10 @@ func (s *session) compileFortran(ctx context.Context, dir string) ([]binding, er
 		b := &bindings[i]
 		for _, fc := range compilers {
 			var err error
-			if b.refusal, err = s.compile(ctx, fc, filepath.Join(dir, b.program()), "-g", "-D"+b.macro, source); err != nil {
+			if b.failed, err = tools.Compile(ctx, fc, filepath.Join(dir, b.program()), "-g", "-D"+b.macro, source); err != nil {
 				return nil, err
 			}
-			if b.refusal == nil {
+			if b.failed == nil {
 				break
 			}
 		}
@@ -82,24 +78,24 @@ func (s *session) compileFortran(ctx context.Context, dir string) ([]binding, er
 
 func (b binding) program() string { return "exchange-" + b.name + ".run" }
 
-func (s *session) runFortran(ctx context.Context, nodeDir string, bindings []binding, promised bool) ([]Case, error) {
+func runFortran(ctx context.Context, r *Runner, t test, nodeDir string, bindings []binding, required bool) ([]Case, error) {
 	var cases []Case
 	for _, b := range bindings {
 		switch {
-		case b.refusal == nil:
-			transport, perNode := s.soleTransport(), s.programPerNode()
-			job := s.job(transport, perNode, []string{filepath.Join(nodeDir, b.program()), strconv.Itoa(perNode * len(s.hosts))})
-			settled, err := s.follow(ctx, transport.Name, job, perNode, []step{extraStep(fortranTest)})
+		case b.failed == nil:
+			job := launch.Job{Transport: r.soleTransport(), PerNode: programPerNode(r.bed)}
+			job.Command = []string{filepath.Join(nodeDir, b.program()), strconv.Itoa(job.PerNode * len(r.bed.Hosts))}
+			settled, err := r.runReporting(ctx, job, []step{{test: t}})
 			if err != nil {
 				return nil, err
 			}
 			settled[0].Name = b.name
 			cases = append(cases, settled...)
-		case promised:
-			cases = append(cases, uncompiled(b.name, b.refusal))
+		case required:
+			cases = append(cases, uncompiled(b.name, doesNotCompile, b.failed))
 		default:
-			c := skipped(b.name, "the install's Fortran wrapper does not compile it; see "+b.refusal.log)
-			c.Log = b.refusal.log
+			c := skipped(b.name, "the install's Fortran wrapper does not compile it; see "+b.failed.Log)
+			c.Log = b.failed.Log
 			cases = append(cases, c)
 		}
 	}

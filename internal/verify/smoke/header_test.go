@@ -58,7 +58,7 @@ func TestFallbackHeaderAgreesWithMPICH(t *testing.T) {
 	}
 
 	// Without Intel MPI at hand, this shows that the header covers the smoke programs.
-	source := must(writeSources(filepath.Join(dir, "programs")))(t)
+	source := must(writeSources(embedded, filepath.Join(dir, "programs"), table))(t)
 	cc := exec.CommandContext(t.Context(), "cc", "-std=gnu99", "-fsyntax-only", "-Werror=implicit-function-declaration", "-I"+filepath.Join(dir, "ours"), source)
 	if output, err := cc.CombinedOutput(); err != nil {
 		t.Errorf("the smoke programs need more of the header: %v\n%s", err, output)

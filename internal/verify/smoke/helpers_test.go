@@ -102,7 +102,3 @@ func checkContains(t *testing.T, text string, parts ...string) {
 		}
 	}
 }
-
-func aftermathLines(a Aftermath) []string {
-	return append(report.PostmortemLines(a.Postmortem), "rerun: "+a.Rerun)
-}

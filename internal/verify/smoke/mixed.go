@@ -2,6 +2,7 @@ package smoke
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -10,7 +11,9 @@ import (
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/install"
+	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 	"github.com/mpiport/mpiport/internal/verify/postmortem"
 )
 
@@ -24,6 +27,8 @@ type Side struct {
 	Patches []string
 }
 
+func (s Side) placed() launch.Side { return launch.Side{Platform: s.Platform, RunsOn: s.RunsOn} }
+
 // MixedRequest asks for one job across two installs. The Request's own Install is not used.
 type MixedRequest struct {
 	Request
@@ -33,14 +38,22 @@ type MixedRequest struct {
 // mixedJob has a session for each side. Each compiles for its side, and launches one direction.
 type mixedJob struct {
 	MixedRequest
-	seating  seating
-	sessions [2]*Session
-	skipped  []result.Test
+	placement launch.Placement
+	sessions  [2]*Session
+	skipped   []result.Test
 }
 
 // RunMixed is Run, for a job whose ranks come from two installs of one stack.
-func RunMixed(ctx context.Context, request MixedRequest) (res result.Mixed, err error) {
+func RunMixed(ctx context.Context, request MixedRequest) (result.Mixed, error) {
 	m := &mixedJob{MixedRequest: request}
+	res, err := m.test(ctx)
+	if _, ofStack := errors.AsType[*launch.CompileError](err); err == nil || ofStack {
+		return res, err
+	}
+	return res, node.Failure(ctx, request.Node.Name(), err)
+}
+
+func (m *mixedJob) test(ctx context.Context) (res result.Mixed, err error) {
 	if err := m.chooseTests(); err != nil {
 		return res, err
 	}
@@ -52,7 +65,7 @@ func RunMixed(ctx context.Context, request MixedRequest) (res result.Mixed, err 
 		return res, err
 	}
 	for _, s := range m.sessions {
-		if s.broken != nil {
+		if s.tests.Broken() {
 			res.Smoke, err = s.Round(ctx)
 			return res, err
 		}
@@ -66,7 +79,7 @@ func RunMixed(ctx context.Context, request MixedRequest) (res result.Mixed, err 
 		return res, err
 	}
 	if len(res.Types) > 0 {
-		m.sessions[0].session.say("unsupported between %s and %s, as their sizes differ: %s", m.Sides[0].Platform, m.Sides[1].Platform, typeNames(res.Types))
+		m.sessions[0].bed.Say("unsupported between %s and %s, as their sizes differ: %s", m.Sides[0].Platform, m.Sides[1].Platform, typeNames(res.Types))
 	}
 	faults := m.faultsFor(sizes)
 	var results [2]result.Smoke
@@ -81,7 +94,7 @@ func RunMixed(ctx context.Context, request MixedRequest) (res result.Mixed, err 
 	maps.Copy(res.Env, faults.workaround())
 	res.WorkedAround = len(faults.workaround()) > 0
 	if known := faults.findings(res.Directions); known != nil {
-		// The logs' own account of the mismatch knows neither the patch nor the direction.
+		// The logs' own finding of the mismatch knows neither the patch nor the direction.
 		others := slices.DeleteFunc(res.Findings, func(f finding.Finding) bool { return f.ID == result.MismatchID })
 		res.Findings = slices.Concat(known, others)
 	}
@@ -93,12 +106,12 @@ func (m *mixedJob) open(ctx context.Context) (err error) {
 	if m.Program != "" && filepath.Ext(m.Program) != ".c" {
 		return usage.Errorf("--program %s: a mixed job compiles its program for each side; give the C source", m.Program)
 	}
-	if m.seating, err = seat(m.Node, m.Facts, m.Sides); err != nil {
+	if m.placement, err = launch.Place(m.Node, m.Facts, [2]launch.Side{m.Sides[0].placed(), m.Sides[1].placed()}); err != nil {
 		return err
 	}
 	for i, side := range m.Sides {
 		request := m.Request
-		request.Install, request.Node, request.Nodes = side.Install, m.seating.ledBy(i), 0
+		request.Install, request.Node, request.Nodes = side.Install, m.placement.LedBy(i), 0
 		request.WorkDir = filepath.Join(m.WorkDir, fmt.Sprintf("%d-%s", i+1, side.Platform))
 		// With two ranks a side, collectives pass data on from one architecture to the other and back.
 		if request.PerNode == 0 && m.Program == "" && len(request.Node.Hosts()) == 2 {
@@ -107,7 +120,7 @@ func (m *mixedJob) open(ctx context.Context) (err error) {
 		if m.sessions[i], err = Open(ctx, request); err != nil {
 			return err
 		}
-		if command := m.sessions[i].session.launcher.Command; command != "" {
+		if command := m.sessions[i].bed.Launcher.Command; command != "" {
 			return usage.Errorf("--launcher %s: a mixed job needs the stack's own launcher, which starts a daemon for each side; leave the flag out", command)
 		}
 	}
@@ -116,25 +129,25 @@ func (m *mixedJob) open(ctx context.Context) (err error) {
 
 // run launches the direction in which a side has rank 0.
 func (m *mixedJob) run(ctx context.Context, lead int, env map[string]string) (result.Direction, result.Smoke, error) {
-	s, other := m.sessions[lead].session, m.sessions[1-lead].session
+	s, other := m.sessions[lead].bed, m.sessions[1-lead].bed
 	direction := result.Direction{
 		From: m.Sides[lead].Platform, To: m.Sides[1-lead].Platform,
-		FromHosts: m.seating.machines(m.seating.hosts[lead]), ToHosts: m.seating.machines(m.seating.hosts[1-lead]),
+		FromHosts: m.placement.Machines(m.placement.Hosts[lead]), ToHosts: m.placement.Machines(m.placement.Hosts[1-lead]),
 	}
-	if err := s.reach(ctx, other, m.seating, lead, env); err != nil {
+	if err := s.Join(ctx, other, m.placement, lead, env); err != nil {
 		return direction, result.Smoke{}, err
 	}
-	s.say("rank 0 on %s, the last rank on %s", direction.From, direction.To)
-	res, err := m.sessions[lead].rounds(ctx, s.Repeat)
+	s.Say("rank 0 on %s, the last rank on %s", direction.From, direction.To)
+	res, err := m.sessions[lead].rounds(ctx, max(m.Repeat, 1))
 	res.Tests = append(res.Tests, m.skipped...)
-	order := append(result.TestNames(), programTest)
+	order := append(Names(), result.ProgramTest)
 	slices.SortStableFunc(res.Tests, func(a, b result.Test) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })
 	for i := range res.Tests {
 		test := &res.Tests[i]
-		test.Hosts = m.seating.machines(test.Hosts)
+		test.Hosts = m.placement.Machines(test.Hosts)
 		for j := range test.Cases {
 			c := &test.Cases[j]
-			c.Direction, c.Hosts = direction.String(), m.seating.machines(c.Hosts)
+			c.Direction, c.Hosts = direction.String(), m.placement.Machines(c.Hosts)
 		}
 	}
 	direction.Tests = res.Tests
@@ -144,33 +157,33 @@ func (m *mixedJob) run(ctx context.Context, lead int, env map[string]string) (re
 // chooseTests takes the tests that cannot run mixed out of the request, and keeps their verdicts.
 func (m *mixedJob) chooseTests() error {
 	if len(m.Tests) == 0 && m.Program == "" {
-		m.Tests = DefaultTests()
+		m.Tests = Defaults()
 	}
 	reasons := map[string]string{}
-	for _, test := range suite {
-		if test.extra && test.name != wireupTest && test.name != soakTest {
-			reasons[test.name] = "it tests one install; run it without --against"
+	for _, name := range Names() {
+		if !RunsMixed(name) {
+			reasons[name] = "it tests one install; run it without --against"
 		}
 	}
 	for _, skip := range m.Sides[0].Recipe.Mixed.Skips {
 		for _, name := range skip.Tests {
-			if !slices.Contains(result.TestNames(), name) {
-				return skip.Pos.Key("tests").Errorf("%s", usage.Unknown("test", name, result.TestNames()))
+			if !slices.Contains(Names(), name) {
+				return skip.Pos.Key("tests").Errorf("%s", usage.Unknown("test", name, Names()))
 			}
-			if skip.When.Holds(m.Sides[0].Install.Context()) {
+			if skip.When.Holds(m.Sides[0].Context()) {
 				reasons[name] = skip.Why
 			}
 		}
 	}
 	asked := m.Tests
 	m.Tests = nil
-	for _, test := range new(tally).tests(result.TestNames()) {
-		switch test.Reason = reasons[test.Name]; {
-		case !slices.Contains(asked, test.Name):
-		case test.Reason == "":
-			m.Tests = append(m.Tests, test.Name)
+	for _, name := range Names() {
+		switch {
+		case !slices.Contains(asked, name):
+		case reasons[name] == "":
+			m.Tests = append(m.Tests, name)
 		default:
-			m.skipped = append(m.skipped, test)
+			m.skipped = append(m.skipped, Skipped(name, reasons[name]))
 		}
 	}
 	return nil
@@ -181,8 +194,8 @@ func mergeDirections(results [2]result.Smoke) result.Smoke {
 	maps.Copy(merged.Env, results[1].Env)
 	for i, test := range results[0].Tests {
 		back := results[1].Tests[i]
-		cases, hosts := append(append([]result.Case{}, test.Cases...), back.Cases...), union(test.Hosts, back.Hosts)
-		if worstCaseFirst(Case{Case: result.Case{Outcome: back.Outcome}}, Case{Case: result.Case{Outcome: test.Outcome}}) < 0 {
+		cases, hosts := append(append([]result.Case{}, test.Cases...), back.Cases...), Union(test.Hosts, back.Hosts)
+		if Worse(back.Outcome, test.Outcome) {
 			test = back
 		}
 		test.Cases, test.Hosts = cases, hosts

@@ -10,9 +10,11 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 )
 
 // RuledOut says why a recipe allows no mixed job with an install, which need not be built yet.
@@ -67,22 +69,24 @@ func (s Side) lacksOption() (bool, error) {
 	return marked, err
 }
 
-// exposure is a known fault that one side or both may have.
-type exposure struct {
+// knownFault is a known fault that one side or both may have.
+type knownFault struct {
 	recipe.MixedFault
 	// unpatched lists the platforms whose installs are known to lack the patch.
 	unpatched []string
+	// env is the caller's environment.
+	env process.Env
 }
 
-type exposures []exposure
+type knownFaults []knownFault
 
-func (m *mixedJob) faultsFor(sizes typeTable) (faults exposures) {
+func (m *mixedJob) faultsFor(sizes typeTable) (faults knownFaults) {
 	if !sizes.pointersDiffer() {
 		return nil
 	}
-	s := m.sessions[0].session
+	s := m.sessions[0].bed
 	for _, fault := range s.Recipe.Mixed.Faults {
-		e, patched := exposure{MixedFault: fault}, 0
+		e, patched := knownFault{MixedFault: fault, env: m.Env}, 0
 		for _, side := range m.Sides {
 			if slices.Contains(side.Patches, fault.Patch) {
 				patched++
@@ -90,7 +94,7 @@ func (m *mixedJob) faultsFor(sizes typeTable) (faults exposures) {
 				e.unpatched = append(e.unpatched, side.Platform)
 			}
 		}
-		if patched < len(m.Sides) && s.conditions.OnAnyHost(fault.When) {
+		if patched < len(m.Sides) && s.Conditions.OnAnyHost(fault.When) {
 			faults = append(faults, e)
 		}
 	}
@@ -98,11 +102,11 @@ func (m *mixedJob) faultsFor(sizes typeTable) (faults exposures) {
 }
 
 // workaround holds those of the workarounds' variables that the caller has set. None is ever set unasked.
-func (faults exposures) workaround() map[string]string {
+func (faults knownFaults) workaround() map[string]string {
 	env := map[string]string{}
 	for _, fault := range faults {
 		for name := range fault.Workaround {
-			if value, set := os.LookupEnv(name); set {
+			if value, set := fault.env.Lookup(name); set {
 				env[name] = value
 			}
 		}
@@ -110,17 +114,17 @@ func (faults exposures) workaround() map[string]string {
 	return env
 }
 
-func (faults exposures) findings(directions []result.Direction) (found []finding.Finding) {
+func (faults knownFaults) findings(directions []result.Direction) (found []finding.Finding) {
 	for _, fault := range faults {
 		f := finding.Finding{
-			ID: result.MismatchID, Severity: finding.Fatal, Evidence: fault.sighting(directions), Cause: fault.Why,
+			ID: result.MismatchID, Severity: finding.Fatal, Evidence: fault.firstFailure(directions), Cause: fault.Why,
 			Confirm: "the same command with --test pingpong", Remedy: "Build both sides with " + fault.Patch + ", as mpiport does unless --without-patch leaves it out.",
 		}
 		if len(fault.Workaround) > 0 {
 			f.Confirm = "the same command, with " + assignments(fault.Workaround) + " in front"
 			f.Remedy += " Without a new build, run with " + assignments(fault.Workaround) + "."
 		}
-		switch used := (exposures{fault}).workaround(); {
+		switch used := (knownFaults{fault}).workaround(); {
 		case f.Evidence != "":
 		case len(used) > 0:
 			f.Severity, f.Evidence = finding.Harmless, "the tests ran with "+assignments(used)+", from the environment"
@@ -138,14 +142,13 @@ func (faults exposures) findings(directions []result.Direction) (found []finding
 	return found
 }
 
-// sighting names the first crash or hang that may be the fault's.
-func (e exposure) sighting(directions []result.Direction) string {
+// firstFailure names the first crash or hang that may be the fault's.
+func (e knownFault) firstFailure(directions []result.Direction) string {
 	for _, direction := range directions {
 		for _, test := range direction.Tests {
 			// Only a sweep's sizes are those of its messages: a collective joins blocks.
-			sweep := slices.ContainsFunc(suite, func(kind testKind) bool { return kind.name == test.Name && kind.sweep })
-			large := !sweep || test.FirstBadBytes != nil && *test.FirstBadBytes >= e.FromBytes
-			if (test.Failure == result.Crash || test.Failure == result.Hang) && large && test.Name != startupTest {
+			large := !IsSweep(test.Name) || test.FirstBadBytes != nil && *test.FirstBadBytes >= e.FromBytes
+			if (test.Failure == result.Crash || test.Failure == result.Hang) && large && test.Name != result.StartupTest {
 				return fmt.Sprintf("%s, %s: %s", test.Name, direction, test.FailureText())
 			}
 		}
@@ -158,5 +161,5 @@ func assignments(env map[string]string) string {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		pairs = append(pairs, name+"="+env[name])
 	}
-	return strings.TrimSpace(shellLine(pairs, nil))
+	return strings.TrimSpace(launch.ShellLine(pairs, nil))
 }

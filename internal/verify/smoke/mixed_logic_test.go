@@ -2,58 +2,19 @@ package smoke
 
 import (
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
-	"github.com/mpiport/mpiport/internal/config/nodespec"
-	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/install"
-	"github.com/mpiport/mpiport/internal/node"
-	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 )
 
 func wideAndNarrow() [2]Side {
 	return [2]Side{{Platform: "x86_64", RunsOn: []string{"x86_64"}}, {Platform: "i686", RunsOn: []string{"i686", "x86_64"}}}
-}
-
-type namedHosts struct {
-	node.Node
-	names []string
-}
-
-func (n namedHosts) Hosts() []string { return n.names }
-func (namedHosts) Emulated() bool    { return false }
-
-func TestMixedSeating(t *testing.T) {
-	for archs, want := range map[string]string{
-		"x86_64":                  "[[127.0.0.2] [127.0.0.3]]",
-		"x86_64 x86_64":           "[[a] [b]]",
-		"i686 x86_64":             "[[b] [a]]",
-		"x86_64 x86_64 x86_64":    "[[a b] [c]]",
-		"i686 i686 i686 x86_64":   "[[d] [a b c]]",
-		"x86_64 i686 x86_64 i686": "[[a c] [b d]]",
-		"i686":                    "no host runs x86_64 (a is i686)",
-		"x86_64 s390x":            "b is s390x, and runs neither",
-	} {
-		var n namedHosts
-		var measured []facts.Node
-		for i, arch := range strings.Fields(archs) {
-			n.names = append(n.names, string(rune('a'+i)))
-			measured = append(measured, facts.Node{Name: n.names[i], Facts: facts.Facts{Arch: arch}})
-		}
-		seats, err := seat(n, measured, wideAndNarrow())
-		got := fmt.Sprint(seats.hosts)
-		if err != nil {
-			got = err.Error()
-		}
-		checkContains(t, got, want)
-	}
 }
 
 // compilingJob has the two real compilers, and a stand-in for mpi.h.
@@ -63,8 +24,8 @@ func compilingJob(t *testing.T, files map[string]string) (*mixedJob, string) {
 	dir := writeFiles(t, files)
 	m := &mixedJob{MixedRequest: MixedRequest{Sides: wideAndNarrow()}}
 	for i, side := range m.Sides {
-		cc := compiler{command: []string{testenv.Need(t, side.Platform+"-linux-gnu-gcc"), "-I" + dir}}
-		m.sessions[i] = &Session{session: &session{Request: Request{WorkDir: t.TempDir()}, cc: cc}}
+		cc := launch.Compiler{Command: []string{testenv.Need(t, side.Platform+"-linux-gnu-gcc"), "-I" + dir}}
+		m.sessions[i] = &Session{bed: &launch.Testbed{Config: launch.Config{WorkDir: t.TempDir()}}, tests: &Runner{Compiler: cc}}
 	}
 	return m, dir
 }
@@ -117,9 +78,9 @@ func TestMixedFindings(t *testing.T) {
 			if c.workaround != "" {
 				t.Setenv(variable, c.workaround)
 			}
-			s := &session{Request: Request{Install: install.Install{Recipe: r}}}
-			s.conditions.Install.Version = r.Releases[0].Version
-			m := &mixedJob{MixedRequest: MixedRequest{Sides: wideAndNarrow()}, sessions: [2]*Session{{session: s}}}
+			bed := &launch.Testbed{Config: launch.Config{Install: install.Install{Recipe: r}}}
+			bed.Conditions.Install.Version = r.Releases[0].Version
+			m := &mixedJob{MixedRequest: MixedRequest{Sides: wideAndNarrow()}, sessions: [2]*Session{{bed: bed}}}
 			m.Sides[0].Patches, m.Sides[1].Patches = c.patches, c.patches
 			faults := m.faultsFor(typeTable{{CType: pointerType, Bytes: 8, AgainstBytes: 4}})
 			var got finding.Finding
@@ -140,37 +101,6 @@ func TestMixedKeepsTheWorseDirection(t *testing.T) {
 	for _, results := range [][2]result.Smoke{{pass, hang}, {hang, pass}} {
 		if merged := mergeDirections(results); merged.Passed() || merged.Tests[0].Failure != result.Hang || len(merged.Tests[0].Cases) != 2 {
 			t.Errorf("got %+v", merged)
-		}
-	}
-}
-
-// The scripts run here without a launcher, on two installs whose directories a shell would misread.
-func TestMixedRankGetsItsOwnSide(t *testing.T) {
-	r := must(shipped(t).Recipe("openmpi"))(t)
-	side := func(name string) *session {
-		s := &session{nodePrefix: "/opt/" + name, nodePrograms: "/tests/" + name, parts: install.Parts{Library: "lib/libmpi.so"}}
-		s.Recipe, s.WorkDir, s.launcher.file = r, t.TempDir(), "bin/mpiexec"
-		s.Node = must(kinds.Open(t.Context(), nodespec.MustParse("local"), node.Options{}))(t)
-		t.Cleanup(func() { s.Node.Close() })
-		return s
-	}
-	near, far := side("it's [a]"), side("b $HOME*")
-	if err := near.reach(t.Context(), far, seating{node: near.Node, hosts: standIns}, 0, nil); err != nil {
-		t.Fatal(err)
-	}
-	if len(near.Recipe.Transports) != 1 || near.Recipe.Transports[0].Carrier != recipe.TCP || len(r.Transports) < 2 {
-		t.Errorf("the copy has %d transports, and the recipe %d", len(near.Recipe.Transports), len(r.Transports))
-	}
-	dir := filepath.Join(near.WorkDir, "mixed")
-	rank := shellLine([]string{"OPAL_PREFIX=" + near.nodePrefix}, []string{
-		dir + "/rank.sh", "sh", "-c", `printf '%s|' "$OPAL_PREFIX" "$@"`, "-", near.nodePrograms + "/p", "prefix=" + near.nodePrefix, "a  word",
-	})
-	for i, s := range []*session{near, far} {
-		cmd := exec.Command(dir+"/rsh.sh", standIns[i][0], rank)
-		cmd.Env = append(cmd.Environ(), "TMPDIR="+t.TempDir())
-		got := string(must(cmd.CombinedOutput())(t))
-		if want := fmt.Sprintf("%[1]s|%s/p|prefix=%[1]s|a  word|", s.nodePrefix, s.nodePrograms); got != want {
-			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/base/textfile"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
@@ -56,7 +57,7 @@ func (m *mixedJob) measureTypes(ctx context.Context) (typeTable, error) {
 	var sizes [2]map[string]int
 	for i, s := range m.sessions {
 		var err error
-		if sizes[i], err = s.session.sizeTypes(ctx); err != nil {
+		if sizes[i], err = sizeTypes(ctx, s); err != nil {
 			return nil, fmt.Errorf("measuring the types of %s: %w", m.Sides[i].Platform, err)
 		}
 	}
@@ -70,13 +71,13 @@ func (m *mixedJob) measureTypes(ctx context.Context) (typeTable, error) {
 func sizeSymbol(index int) string { return fmt.Sprintf("mpiport_size_%d", index) }
 
 // sizeTypes runs nothing: it compiles an array as long as each type, and reads the symbols' sizes.
-func (s *session) sizeTypes(ctx context.Context) (map[string]int, error) {
+func sizeTypes(ctx context.Context, s *Session) (map[string]int, error) {
 	text := "#include <mpi.h>\n#include <stddef.h>\n#if MPI_VERSION < 3\n#define MPI_Count char\n#endif\n"
 	for i, t := range cTypes {
 		text += fmt.Sprintf("char %s[sizeof(%s)] = {1};\n", sizeSymbol(i), t.CType)
 	}
-	source, object := filepath.Join(s.WorkDir, "sizes.c"), filepath.Join(s.WorkDir, "sizes.o")
-	if err := s.compileWith(ctx, source, text, object, "-c", source); err != nil {
+	source, object := filepath.Join(s.bed.WorkDir, "sizes.c"), filepath.Join(s.bed.WorkDir, "sizes.o")
+	if err := compileWith(ctx, s, source, text, object, "-c", source); err != nil {
 		return nil, err
 	}
 	file, err := elf.Open(object)
@@ -96,16 +97,20 @@ func (s *session) sizeTypes(ctx context.Context) (map[string]int, error) {
 }
 
 // compileWith writes a file that the compiler's arguments name, and runs the compiler without linking.
-func (s *session) compileWith(ctx context.Context, file, text, output string, args ...string) error {
+func compileWith(ctx context.Context, s *Session, file, text, output string, args ...string) error {
 	if err := os.WriteFile(file, []byte(text), 0o644); err != nil {
 		return err
 	}
-	refusal, err := s.compile(ctx, compiler{command: s.cc.command, env: s.cc.env}, output, args...)
-	if refusal != nil {
-		return fmt.Errorf("the compiler failed; its log is %s:\n%s", refusal.log, refusal.Error())
+	cc := s.tests.Compiler
+	cc.Libraries = nil
+	failed, err := s.bed.Toolchain().Compile(ctx, cc, output, args...)
+	if failed != nil {
+		return fmt.Errorf("the compiler failed; its log is %s:\n%w", failed.Log, failed)
 	}
 	return err
 }
+
+const maxPreprocessedBytes = 1 << 30
 
 var datatypeUse = regexp.MustCompile(`mpiport_uses_(MPI_\w+)\s+"((?:[^"\\]|\\.)*)"\s+(\d+)`)
 
@@ -119,21 +124,20 @@ func (m *mixedJob) refuseProgram(ctx context.Context, types []result.TypeSizes) 
 	if err != nil {
 		return nil, err
 	}
-	traps := "#include <mpi.h>\n"
+	markers := "#include <mpi.h>\n"
 	for _, name := range datatypesOf(types) {
-		traps += fmt.Sprintf("#undef %[1]s\n#define %[1]s mpiport_uses_%[1]s __FILE__ __LINE__\n", name)
+		markers += fmt.Sprintf("#undef %[1]s\n#define %[1]s mpiport_uses_%[1]s __FILE__ __LINE__\n", name)
 	}
-	for _, opened := range m.sessions {
-		s := opened.session
-		header, output := filepath.Join(s.WorkDir, "traps.h"), filepath.Join(s.WorkDir, "program.i")
-		if err := s.compileWith(ctx, header, traps, output, "-E", "-P", "-include", header, program); err != nil {
+	for _, s := range m.sessions {
+		header, output := filepath.Join(s.bed.WorkDir, "markers.h"), filepath.Join(s.bed.WorkDir, "program.i")
+		if err := compileWith(ctx, s, header, markers, output, "-E", "-P", "-include", header, program); err != nil {
 			return nil, err
 		}
-		text, err := os.ReadFile(output)
+		text, err := textfile.ReadFile(output, maxPreprocessedBytes)
 		if err != nil {
 			return nil, err
 		}
-		if uses := datatypeUse.FindAllStringSubmatch(string(text), -1); uses != nil {
+		if uses := datatypeUse.FindAllStringSubmatch(text, -1); uses != nil {
 			return m.refusalOf(uses), nil
 		}
 	}
@@ -148,7 +152,7 @@ func (m *mixedJob) refusalOf(uses [][]string) *result.MixedRefusal {
 	return &result.MixedRefusal{
 		From: printable.Line(uses[0][2]) + ":" + uses[0][3],
 		Why: fmt.Sprintf("%s uses %s, whose size differs between %s and %s.",
-			printable.Line(filepath.Base(m.Program)), strings.Join(union(names), " and "), m.Sides[0].Platform, m.Sides[1].Platform),
+			printable.Line(filepath.Base(m.Program)), strings.Join(Union(names), " and "), m.Sides[0].Platform, m.Sides[1].Platform),
 		Remedy: "Send types of one size on both, such as int64_t as MPI_INT64_T, or double.",
 	}
 }

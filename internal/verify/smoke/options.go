@@ -7,7 +7,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
-	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 )
 
 // Limits on what may be asked for.
@@ -18,8 +18,9 @@ const (
 )
 
 // Options are the user's choices. The zero value runs the default tests once.
+// Its JSON form, with the names and the order of its fields, enters the bisect key.
 type Options struct {
-	// Tests names some of TestNames. Empty means the default ones, or none if there is a Program.
+	// Tests names some of Names. Empty means the default ones, or none if there is a Program.
 	Tests []string
 	// Program is the user's own C file.
 	Program string
@@ -58,8 +59,8 @@ type Call struct {
 // Check returns a usage error for options that no install could run with.
 func (o Options) Check() error {
 	for _, name := range o.Tests {
-		if !slices.Contains(result.TestNames(), name) {
-			return usage.Errorf("--test: %s", usage.Unknown("test", name, result.TestNames()))
+		if !slices.Contains(Names(), name) {
+			return usage.Errorf("--test: %s", usage.Unknown("test", name, Names()))
 		}
 	}
 	switch {
@@ -72,17 +73,21 @@ func (o Options) Check() error {
 	case o.PerNode < 0 || o.PerNode > maxRanks/max(o.Nodes, 1):
 		return usage.Errorf("--ppn %d: give a count from 1 to %d", o.PerNode, maxRanks/max(o.Nodes, 1))
 	case o.Nodes == 1 && o.PerNode == 1:
-		return errOneRank
+		return launch.ErrOneRank
 	case o.Bind != "" && !slices.Contains(recipe.Bindings(), o.Bind):
 		return usage.Errorf("--bind: %s", usage.Unknown("binding", o.Bind, recipe.Bindings()))
 	}
-	if err := o.checkExtras(); err != nil {
+	if err := o.checkTestFlags(); err != nil {
 		return err
 	}
-	return o.checkProgram()
+	return o.program().Check()
 }
 
-func (o Options) checkExtras() error {
+func (o Options) program() launch.Program {
+	return launch.Program{Path: o.Program, Arguments: o.Arguments, Stdin: o.Stdin}
+}
+
+func (o Options) checkTestFlags() error {
 	for _, glob := range o.UpstreamOnly {
 		if _, err := path.Match(glob, ""); err != nil {
 			return usage.Errorf("--upstream-only %q: %w; give a name or a glob, such as 'coll/allred*'", glob, err)
@@ -104,5 +109,3 @@ func (o Options) checkExtras() error {
 	}
 	return nil
 }
-
-var errOneRank = usage.Errorf("--ppn 1 on one host gives one rank, and the tests need two; raise --ppn or add a host")

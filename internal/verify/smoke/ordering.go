@@ -10,6 +10,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/printable"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 )
 
 // orderingSizes surround the sizes at which stacks go over to a rendezvous, which passes addresses through shared memory.
@@ -17,23 +18,23 @@ func orderingSizes(eagerLimits []int) []int {
 	return withNeighbours([]int{12 << 10, 24 << 10}, slices.Concat([]int{8 << 10, 16 << 10, 32 << 10}, eagerLimits))
 }
 
-// hasUnlikeCores reports whether a real host has several core types. Such boards are where barriers have been missed.
-func (s *session) hasUnlikeCores() bool {
-	return !s.Node.Emulated() && slices.ContainsFunc(s.conditions.Hosts, func(host facts.Node) bool {
+// hasSeveralCoreTypes reports whether a real host has several core types. Such boards are where barriers have been missed.
+func hasSeveralCoreTypes(r *Runner) bool {
+	return !r.bed.Node.Emulated() && slices.ContainsFunc(r.bed.Conditions.Hosts, func(host facts.Node) bool {
 		return host.Facts.CPU != nil && len(host.Facts.CPU.Models) > 1
 	})
 }
 
-// unlikeHosts has the first host with each set of core types.
-func (s *session) unlikeHosts() []string {
+// hostOfEachKind has the first host with each set of core types.
+func hostOfEachKind(bed *launch.Testbed) []string {
 	kinds := map[string]string{}
-	for _, host := range s.conditions.Hosts {
+	for _, host := range bed.Conditions.Hosts {
 		if cpu := host.Facts.CPU; cpu != nil {
 			kinds[host.Name] = fmt.Sprint(cpu.Models)
 		}
 	}
 	var hosts []string
-	for _, host := range s.hosts {
+	for _, host := range bed.Hosts {
 		if !slices.ContainsFunc(hosts, func(known string) bool { return kinds[known] == kinds[host] }) {
 			hosts = append(hosts, host)
 		}
@@ -41,17 +42,14 @@ func (s *session) unlikeHosts() []string {
 	return hosts
 }
 
-func (s *session) runOrdering(ctx context.Context) ([]Case, error) {
-	// The ranks pin themselves, to cores that the launcher must not have taken away.
-	defer func(bind string) { s.Bind = bind }(s.Bind)
-	s.Bind = ""
+func runOrdering(ctx context.Context, r *Runner, t test) ([]Case, error) {
 	var cases []Case
-	for _, host := range s.unlikeHosts() {
-		c, err := s.runOrderingOn(ctx, host)
+	for _, host := range hostOfEachKind(r.bed) {
+		c, err := runOrderingOn(ctx, r, t, host)
 		if err != nil {
 			return nil, err
 		}
-		if len(s.hosts) > 1 {
+		if len(r.bed.Hosts) > 1 {
 			c.Name = "on " + host
 		}
 		cases = append(cases, c)
@@ -59,14 +57,16 @@ func (s *session) runOrdering(ctx context.Context) ([]Case, error) {
 	return cases, nil
 }
 
-func (s *session) runOrderingOn(ctx context.Context, host string) (Case, error) {
-	defer s.narrow([]string{host})()
-	transports := s.transports()
-	transport := defaultTransport
+func runOrderingOn(ctx context.Context, r *Runner, t test, host string) (Case, error) {
+	r = r.on([]string{host})
+	// The ranks pin themselves, to cores that the launcher must not have taken away.
+	r.bed.Bind = ""
+	transports := r.bed.Transports()
+	transport := launch.DefaultTransport
 	if i := slices.IndexFunc(transports, func(t recipe.Transport) bool { return t.Carrier == recipe.Memory }); i >= 0 {
 		transport = transports[i]
 	}
-	c, err := s.runAlone(ctx, transport, 2, extraStep(orderingTest))
+	c, err := r.runStep(ctx, transport, t.ranks, step{test: t})
 	if c.Emulated {
 		c.Note = ""
 		if c.Verdict == result.Pass {
@@ -76,7 +76,7 @@ func (s *session) runOrderingOn(ctx context.Context, host string) (Case, error) 
 	return c, err
 }
 
-func (c *Case) hearCores(text string) {
+func (c *Case) parseCores(text string) {
 	var pair result.CorePair
 	fields := strings.SplitN(text, " ", 3)
 	if _, err := fmt.Sscan(text, &pair.CPUs[0], &pair.CPUs[1]); err != nil || len(fields) < 3 {

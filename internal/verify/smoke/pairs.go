@@ -11,32 +11,35 @@ import (
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 )
 
 // Shares of the usual bandwidth. Below the first a link is named, and below the second the test fails.
 const slowShare, brokenShare = 0.5, 0.1
 
-func (s *session) runPairs(ctx context.Context) ([]Case, error) {
-	if len(s.hosts) == 1 {
-		return []Case{skipped("", "the job has one host, and so no link; name two or more with --on")}, nil
+func skipOneHost(r *Runner) string {
+	if len(r.bed.Hosts) == 1 {
+		return "the job has one host, and so no link; name two or more with --on"
 	}
-	return s.overEachTransport(func(transport recipe.Transport) (Case, error) {
-		c, err := s.runAlone(ctx, transport, 1, extraStep(pairsTest))
+	return ""
+}
+
+func runPairs(ctx context.Context, r *Runner, t test) ([]Case, error) {
+	return r.overEachTransport(func(transport recipe.Transport) (Case, error) {
+		c, err := r.runStep(ctx, transport, 1, step{test: t})
 		if c.Verdict != result.Pass {
 			return c, err
 		}
-		if want := len(s.hosts) * (len(s.hosts) - 1) / 2; len(c.Links) != want {
+		if want := len(r.bed.Hosts) * (len(r.bed.Hosts) - 1) / 2; len(c.Links) != want {
 			c.fail(result.Launch, fmt.Sprintf("%d of the %d links between hosts were measured; see where the launcher puts the ranks", len(c.Links), want))
 			return c, nil
 		}
-		for _, f := range judgeLinks(&c) {
-			s.findings.Add(f)
-		}
+		r.Findings.Add(judgeLinks(&c)...)
 		return c, nil
 	})
 }
 
-func (t *transcript) hearLink(c *Case, text string) {
+func (t *transcript) parseLink(c *Case, text string) {
 	var a, b, alone int
 	var forward, backward string
 	if _, err := fmt.Sscan(text, &a, &b, &forward, &backward, &alone); err != nil {
@@ -134,7 +137,7 @@ func slowHostFinding(hosts hostRates, against string) finding.Finding {
 	return finding.Finding{
 		ID: "slow-host", Severity: finding.Slow, Evidence: result.ListText(figures) + against,
 		Cause:   "The fault is in " + result.ListText(names) + ", whatever the other end: an adapter, its cable, or other work on the host.",
-		Confirm: shellLine(nil, []string{"ssh", names[0], "uptime; ip -s link; ibstat"}),
+		Confirm: launch.ShellLine(nil, []string{"ssh", names[0], "uptime; ip -s link; ibstat"}),
 		Remedy:  "Compare its link speed, error counters and load with another host's, and keep jobs off it until it is fixed.",
 	}
 }
@@ -149,7 +152,7 @@ func slowLinkFinding(links []result.Link, against string) finding.Finding {
 	return finding.Finding{
 		ID: "slow-link", Severity: finding.Slow, Evidence: result.ListText(figures) + against,
 		Cause:   "The way between " + result.ListText(names) + " is slow, and not a whole host: a cable, a switch port or a route.",
-		Confirm: shellLine(nil, []string{"ssh", links[0].Hosts[0], "iperf3", "-c", links[0].Hosts[1]}) + "  # with iperf3 -s there",
+		Confirm: launch.ShellLine(nil, []string{"ssh", links[0].Hosts[0], "iperf3", "-c", links[0].Hosts[1]}) + "  # with iperf3 -s there",
 		Remedy:  "Look at the speed and the error counters of each switch port between them.",
 	}
 }

@@ -15,7 +15,9 @@ import (
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/node/survey"
+	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 	"github.com/mpiport/mpiport/internal/verify/postmortem"
 )
 
@@ -61,24 +63,21 @@ func TestExecutableGetsItsArgumentsAndInput(t *testing.T) {
 func TestExecutableOfAnotherKind(t *testing.T) {
 	t.Parallel()
 	for stack, other := range map[string]string{"mpich": "openmpi", "openmpi": "mpich"} {
-		s := must(newSession(debianRequest(t, stack, Options{Program: builtTrouble(t, other)})))(t)
-		if err := s.placeExecutable(t.TempDir()); err != nil {
-			t.Fatal(err)
-		}
-		if c := must(s.runProgram(t.Context()))(t); c.Failure != result.Launch || len(s.findings) != 1 || !strings.Contains(c.Reason, "is linked to libmpi") {
-			t.Errorf("%s: %+v, %+v", stack, c, s.findings)
+		res := run(t, debianRequest(t, stack, Options{Program: builtTrouble(t, other)}))
+		if test := res.Tests[0]; test.Failure != result.Launch || len(res.Findings) != 1 || !strings.Contains(test.Reason, "is linked to libmpi") {
+			t.Errorf("%s:\n%s", stack, text(res))
 		}
 	}
 
 	foreign := []byte(foreignLibrary)
 	foreign[27] = 1 // an entry point
 	request := debianRequest(t, "mpich", Options{Program: filepath.Join(writeFiles(t, map[string]string{"a.out": string(foreign)}), "a.out")})
-	if _, err := Run(t.Context(), request); !usage.Is(err) || !strings.Contains(err.Error(), "architecture 68k (32-bit, big-endian)") {
+	if _, err := Run(t.Context(), request); !usage.Is(err) || !strings.Contains(err.Error(), "architecture EM_68K, 32-bit, big-endian") {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestCrashCanBeChasedAndRunAgain(t *testing.T) {
+func TestCrashCanBeDebuggedAndRunAgain(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "gdb")
 	res := run(t, debianRequest(t, "openmpi", Options{Program: "testdata/trouble.c", Arguments: []string{"crash"}}))
@@ -98,37 +97,36 @@ func onCluster(t *testing.T, spec string, request Request) Request {
 	return request
 }
 
-// prepared compiles once for several launches.
-func prepared(t *testing.T, request Request) *session {
-	t.Helper()
-	s := must(newSession(request))(t)
-	if err := s.prepare(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	return s
-}
-
 // untilStuck calls a job hung once its ranks have said that they are, and not by the clock.
 type untilStuck struct {
-	s     *session
+	bed   *launch.Testbed
 	ranks int
 }
 
-func (u *untilStuck) hear(line string) (progress, decided bool) {
+func (u *untilStuck) Parse(line string) (progress, decided bool) {
 	if u.ranks -= strings.Count(line, "stuck"); u.ranks == 0 {
-		u.s.Timeout = time.Second
+		u.bed.Timeout = time.Second
 	}
 	return true, false
 }
 
-func checkHangOnTwoHosts(t *testing.T, s *session, cluster testcluster.Cluster) {
+// postmortemOf runs the session's program, which is testdata/trouble.c, in a state.
+func postmortemOf(t *testing.T, s *Session, perNode int, state string) string {
+	t.Helper()
+	bed := s.bed.On(s.bed.Hosts)
+	job := launch.Job{Name: state, PerNode: perNode, Command: []string{filepath.Join(bed.NodePrograms, result.ProgramTest), state}}
+	end := must(bed.Run(t.Context(), job, &untilStuck{bed, perNode * len(bed.Hosts)}))(t)
+	if end.Rerun != "" {
+		t.Errorf("a job across hosts cannot be run again as %s", end.Rerun)
+	}
+	return strings.Join(report.PostmortemLines(end.Postmortem), "\n")
+}
+
+func checkHangOnTwoHosts(t *testing.T, s *Session, cluster testcluster.Cluster) {
 	t.Helper()
 	testenv.Need(t, "gdb")
-	job := s.job(defaultTransport, 2, []string{filepath.Join(s.nodePrograms, programTest), "hang"})
-	end := must(s.launch(t.Context(), "hang", job, &untilStuck{s, 4}))(t)
-	s.Timeout = 2 * time.Minute
-	checkContains(t, strings.Join(aftermathLines(end.aftermath), "\n"), "rank 3 on n2 still running", "sleep_for_ever at", "ranks 0-2 on n1 and n2", "rerun: mpiport smoke --on=")
-	for _, host := range s.hosts {
+	checkContains(t, postmortemOf(t, s, 2, "hang"), "rank 3 on n2 still running", "sleep_for_ever at", "ranks 0-2 on n1 and n2")
+	for _, host := range s.bed.Hosts {
 		if left := cluster.Shell(t, host, "grep -lx program /proc/[0-9]*/comm | sed 's/comm$/status/' | xargs -r grep '^State:.[^Z]'; true"); left != "" {
 			t.Errorf("ranks are left on %s: %s", host, left)
 		}
@@ -137,17 +135,15 @@ func checkHangOnTwoHosts(t *testing.T, s *session, cluster testcluster.Cluster) 
 
 func TestRanksOverSSH(t *testing.T) {
 	cluster := testcluster.WithSSH(t)
-	s := prepared(t, onCluster(t, "ssh:n1,n2", debianRequest(t, "openmpi", echoOptions(t, "openmpi"))))
-	c := must(s.runProgram(t.Context()))(t)
-	checkEcho(t, result.Smoke{Tests: []result.Test{{Outcome: c.Outcome}}})
+	s := must(Open(t.Context(), onCluster(t, "ssh:n1,n2", debianRequest(t, "openmpi", echoOptions(t, "openmpi")))))(t)
+	checkEcho(t, must(s.Round(t.Context()))(t))
 	checkHangOnTwoHosts(t, s, cluster)
 
-	job := s.job(defaultTransport, 1, []string{filepath.Join(s.nodePrograms, programTest), "crash"})
-	report := strings.Join(aftermathLines(must(s.launch(t.Context(), "crash", job, &excerpt{}))(t).aftermath), "\n")
-	if strings.Contains(report, "no core: ") {
-		testenv.Lacks(t, "%s", report)
+	crash := postmortemOf(t, s, 1, "crash")
+	if strings.Contains(crash, "no core: ") {
+		testenv.Lacks(t, "%s", crash)
 	}
-	checkContains(t, report, "rank 1 on n2 died of SIGSEGV", "fall_over at", "core: "+s.WorkDir)
+	checkContains(t, crash, "rank 1 on n2 died of SIGSEGV", "fall_over at", "core: "+s.bed.WorkDir)
 }
 
 func TestDirectLaunch(t *testing.T) {
@@ -155,29 +151,29 @@ func TestDirectLaunch(t *testing.T) {
 	request := onCluster(t, "slurm", debianRequest(t, "openmpi", Options{}))
 	for stack, plugins := range map[string]struct{ right, wrong string }{"openmpi": {"pmix", "none"}, "mpich": {"pmi2", "pmix"}} {
 		request.Install, request.WorkDir = debianRequest(t, stack, Options{}).Install, t.TempDir()
-		request.Options = echoOptions(t, stack)
-		request.Launcher, request.Timeout = "srun", 2*time.Minute
-		s := prepared(t, request)
-		startup := stepsFor([]string{startupTest}, defaultTransport)
-		c := must(s.runSteps(t.Context(), defaultTransport, 1, startup))(t)[0]
-		if c.Verdict != result.Pass || len(c.ranks) != 2 || c.ranks[1].Host != "n2" || s.launcher.plugin.Name != plugins.right {
-			t.Fatalf("%s: %+v under %s", stack, c, s.launcher.plugin.Name)
+		startup := Options{Tests: []string{"startup"}, Transports: []string{"default"}, Launcher: "srun", Timeout: 2 * time.Minute}
+		request.Options = startup
+		s := must(Open(t.Context(), request))(t)
+		res := must(s.Round(t.Context()))(t)
+		if ranks := res.Tests[0].Ranks; !res.Passed() || len(ranks) != 2 || ranks[1].Host != "n2" || s.bed.Launcher.Plugin.Name != plugins.right {
+			t.Fatalf("%s under %s:\n%s", stack, s.bed.Launcher.Plugin.Name, text(res))
 		}
 		// Debian's MPICH can hang in MPI_Finalize between hosts, in a program that is not ours.
 		if stack == "openmpi" {
-			checkEcho(t, result.Smoke{Tests: []result.Test{{Outcome: must(s.runProgram(t.Context()))(t).Outcome}}})
+			request.Options, request.WorkDir = echoOptions(t, stack), t.TempDir()
+			request.Launcher, request.Timeout = startup.Launcher, startup.Timeout
+			s = must(Open(t.Context(), request))(t)
+			checkEcho(t, must(s.Round(t.Context()))(t))
 			checkHangOnTwoHosts(t, s, cluster)
 		}
 
-		s.Launcher, s.findings = "srun:"+plugins.wrong, nil
-		if err := s.chooseLauncher(); err != nil {
-			t.Fatal(err)
+		request.Options, request.WorkDir = startup, t.TempDir()
+		request.Launcher = "srun:" + plugins.wrong
+		res = run(t, request)
+		if res.Tests[0].Failure != result.Launch || len(res.Findings) == 0 || res.Findings[0].ID != postmortem.LauncherMismatch {
+			t.Fatalf("%s:\n%s", stack, text(res))
 		}
-		c = must(s.runSteps(t.Context(), defaultTransport, 1, startup))(t)[0]
-		findings := s.diagnoser().Explain(t.Context(), []result.Test{{Name: startupTest, Cases: []result.Case{c.Case}}}, s.findings)
-		if c.Failure != result.Launch || len(findings) == 0 || findings[0].ID != postmortem.LauncherMismatch {
-			t.Fatalf("%s: %+v, %+v", stack, c, findings)
-		}
-		checkContains(t, findings[0].Remedy, "Start it with srun --mpi="+plugins.right)
+		checkContains(t, res.Findings[0].Remedy, "Start it with srun --mpi="+plugins.right)
+		checkContains(t, res.Tests[0].Rerun, "mpiport smoke --on=slurm", "--test=startup")
 	}
 }

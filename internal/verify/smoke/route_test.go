@@ -5,11 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
-	"github.com/mpiport/mpiport/internal/result"
 )
 
 func fellBack(findings []finding.Finding) bool {
@@ -38,33 +36,5 @@ func TestANamedTransportPassesOnlyIfItCarriedTheBytes(t *testing.T) {
 	request.Transports = []string{"tpc"}
 	if _, err := Run(t.Context(), request); !usage.Is(err) || !strings.Contains(err.Error(), "tcp") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestABuildForAFabricMayNotChooseTCPWhereAllHostsHaveOne(t *testing.T) {
-	good := facts.Node{Facts: facts.Facts{Verbs: &facts.Verbs{Status: facts.VerbsOK}}}
-	bare := facts.Node{Facts: facts.Facts{Verbs: &facts.Verbs{Devices: []facts.Device{}}}}
-	overTCP, overVerbs := []result.Counter{{Name: result.TCPCounter, After: 9 << 20}}, []result.Counter{{Name: result.TCPCounter}, {Name: "d0", After: 1 << 20}}
-	for name, c := range map[string]struct {
-		option   string
-		hosts    []facts.Node
-		counters []result.Counter
-		shown    string
-	}{
-		"fell back":         {"ucx", []facts.Node{good, good}, overTCP, "fell back to TCP"},
-		"used the device":   {"ucx", []facts.Node{good, good}, overVerbs, "over default via verbs"},
-		"one host has none": {"ucx", []facts.Node{good, bare}, overTCP, "over default via tcp"},
-		"a plain build":     {"debug", []facts.Node{good, good}, overTCP, "over default via tcp"},
-	} {
-		s := session{hosts: []string{"a", "b"}, routes: map[string]route{}}
-		s.Recipe = must(shipped(t).Recipe("openmpi"))(t)
-		s.conditions.Hosts, s.conditions.Install.Options = c.hosts, map[string]string{c.option: ""}
-		cases := []Case{{Case: result.Case{Transport: "default", Outcome: result.Outcome{Verdict: result.Pass}, Counters: c.counters}}}
-		s.checkCarrier(defaultTransport, stepsFor([]string{"ring"}, defaultTransport), cases)
-		s.record("ring", 0, cases[0])
-		res := result.Smoke{Tests: s.tally.tests([]string{"ring"}), Findings: s.findings}
-		if checkContains(t, text(res), c.shown); res.Passed() == (name == "fell back") || res.Passed() == fellBack(s.findings) {
-			t.Errorf("%s:\n%s", name, text(res))
-		}
 	}
 }

@@ -22,17 +22,17 @@ func TestDebiansStacksPass(t *testing.T) {
 	for _, stack := range []string{"mpich", "openmpi"} {
 		testenv.Need(t, "gfortran")
 		res := run(t, debianRequest(t, stack, Options{}))
-		if !res.Passed() || len(res.Findings) > 0 || len(res.Tests) != len(DefaultTests())+1 {
+		if !res.Passed() || len(res.Findings) > 0 || len(res.Tests) != len(Defaults())+1 {
 			t.Fatalf("%s:\n%s", stack, text(res))
 		}
 		if ranks := res.Tests[0].Ranks; len(ranks) != 3 {
 			t.Errorf("%s: ranks %+v, want three", stack, ranks)
 		}
-		for i, test := range res.Tests {
+		for _, test := range res.Tests {
 			if test.Verdict != result.Pass || test.Runs != 1 || test.Failures != 0 {
 				t.Errorf("%s %s: %+v", stack, test.Name, test.Outcome)
 			}
-			if suite[i].sweep {
+			if IsSweep(test.Name) {
 				checkSweep(t, test)
 			}
 		}
@@ -166,7 +166,7 @@ func TestForeignWrapperThatMakesThisMachinesProgramsIsNotUsed(t *testing.T) {
 	files := openMPIFiles()
 	files["lib/libmpi.so"] = foreignLibrary
 	files["bin/mpicc"] = "#!/bin/sh\nwhile [ $1 != -o ]; do shift; done; cp /bin/sh $2"
-	request := paperRequest(t, files, "n1")
+	request := offlineRequest(t, files, "n1")
 	if _, err := Run(t.Context(), request); !usage.Is(err) || !strings.Contains(err.Error(), "name its platform") {
 		t.Errorf("got %v, want a usage error", err)
 	}

@@ -33,7 +33,7 @@ func (t *tally) add(test string, round int, c Case) {
 		c.Failures, sum.failedRounds[round] = 1, true
 	}
 	c.Counters = append([]result.Counter{}, c.Counters...)
-	c.Hosts = union(c.Hosts)
+	c.Hosts = Union(c.Hosts)
 	c.CorePairs, c.Links, c.Figures = append([]result.CorePair{}, c.CorePairs...), append([]result.Link{}, c.Links...), append([]result.Figure{}, c.Figures...)
 
 	i := slices.IndexFunc(sum.cases, func(known Case) bool {
@@ -48,7 +48,7 @@ func (t *tally) add(test string, round int, c Case) {
 	sum.cases[i].Runs, sum.cases[i].Failures = known.Runs+c.Runs, known.Failures+c.Failures
 	sum.cases[i].Starts, sum.cases[i].FailedStarts = known.Starts+c.Starts, known.FailedStarts+c.FailedStarts
 	sum.cases[i].SlowestStartSeconds = max(known.SlowestStartSeconds, c.SlowestStartSeconds)
-	sum.cases[i].Hosts = union(known.Hosts, c.Hosts)
+	sum.cases[i].Hosts = Union(known.Hosts, c.Hosts)
 }
 
 // worstCaseFirst puts failures first, by the size that failed, and skips last.
@@ -63,11 +63,21 @@ func worstCaseFirst(a, b Case) int {
 	return cmp.Or(slices.Index(order, a.Verdict)-slices.Index(order, b.Verdict), cmp.Compare(firstBad(a), firstBad(b)))
 }
 
+// Worse reports whether a is a worse outcome of a test than b.
+func Worse(a, b result.Outcome) bool {
+	return worstCaseFirst(Case{Case: result.Case{Outcome: a}}, Case{Case: result.Case{Outcome: b}}) < 0
+}
+
+// Skipped is a test that did not run.
+func Skipped(name, reason string) result.Test {
+	outcome := result.Outcome{Verdict: result.Skip, Reason: reason, Hosts: []string{}}
+	return result.Test{Name: name, Outcome: outcome, Output: []string{}, Cases: []result.Case{}, Ranks: []result.Rank{}}
+}
+
 func (t *tally) tests(names []string) []result.Test {
 	tests := make([]result.Test, len(names))
 	for i, name := range names {
-		test := result.Test{Name: name, Output: []string{}, Cases: []result.Case{}, Ranks: []result.Rank{}}
-		test.Outcome = result.Outcome{Verdict: result.Skip, Reason: "the recipe has no transport that runs it here", Hosts: []string{}}
+		test := Skipped(name, "the recipe has no transport that runs it here")
 		if sum := (*t)[name]; sum != nil {
 			worst := slices.MinFunc(sum.cases, worstCaseFirst)
 			test.Outcome = worst.Outcome
@@ -75,7 +85,7 @@ func (t *tally) tests(names []string) []result.Test {
 			test.Output = append(test.Output, worst.output...)
 			test.Ranks = append(test.Ranks, worst.ranks...)
 			for _, c := range sum.cases {
-				test.Hosts, test.Cases = union(test.Hosts, c.Hosts), append(test.Cases, c.Case)
+				test.Hosts, test.Cases = Union(test.Hosts, c.Hosts), append(test.Cases, c.Case)
 			}
 		}
 		tests[i] = test
@@ -83,8 +93,8 @@ func (t *tally) tests(names []string) []result.Test {
 	return tests
 }
 
-// union is sorted, and never nil.
-func union(lists ...[]string) []string {
+// Union is sorted, and never nil.
+func Union(lists ...[]string) []string {
 	all := append([]string{}, slices.Concat(lists...)...)
 	slices.Sort(all)
 	return slices.Compact(all)

@@ -26,6 +26,7 @@ type upstreamEntry struct {
 const (
 	defaultEntryRanks = 2
 	maxEntryRanks     = 1024
+	maxEntryTime      = 30 * 24 * time.Hour
 )
 
 var (
@@ -51,7 +52,7 @@ func (e upstreamEntry) matches(glob string) bool {
 // parseTestList skips, with the reason, an entry that it cannot honour.
 func parseTestList(directory, text string, mostGigabytes float64) []upstreamEntry {
 	var entries []upstreamEntry
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+	for line := range strings.Lines(text) {
 		line, _, _ = strings.Cut(line, "#")
 		e := upstreamEntry{ranks: defaultEntryRanks}
 		line = strings.TrimSpace(line)
@@ -88,7 +89,7 @@ func (e *upstreamEntry) take(field string, mostGigabytes float64) {
 	case key == "env" && strings.Contains(value, "="):
 		e.env = append(e.env, value)
 	case key == "timeLimit":
-		e.limit = time.Duration(min(figure(value), maxSoakTime.Seconds()) * float64(time.Second))
+		e.limit = time.Duration(min(figure(value), maxEntryTime.Seconds()) * float64(time.Second))
 	case key == "xfail":
 		e.skip = "upstream expects it to fail"
 	case key == "mem":

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/printable"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 )
 
 // reportMark begins the lines of programs/report.c.
@@ -26,13 +27,13 @@ type transcript struct {
 	size  int
 	doing string
 	ranks map[int]result.Rank
-	// complaint is the first failure that a rank has found by itself.
-	complaint *complaint
-	output    excerpt
-	witnesses
+	// firstError is the first failure that a rank has found by itself.
+	firstError *rankError
+	output     excerpt
+	evidence
 }
 
-type complaint struct {
+type rankError struct {
 	step, size int
 	failure    result.Failure
 	reason     string
@@ -42,27 +43,27 @@ func newTranscript(steps []step) *transcript {
 	return &transcript{steps: steps, size: none, ranks: map[int]result.Rank{}}
 }
 
-// hear counts only our own lines as progress: a job can hang while it prints errors.
-func (t *transcript) hear(line string) (progress, decided bool) {
+// Parse counts only our own lines as progress: a job can hang while it prints errors.
+func (t *transcript) Parse(line string) (progress, decided bool) {
 	other, report, ours := strings.Cut(line, reportMark)
 	t.output.add(other)
 	if !ours {
-		t.hearAccusation(line)
+		t.parseBlame(line)
 		return false, false
 	}
 	verb, rest, _ := strings.Cut(report, " ")
 	switch verb {
 	case "rank":
-		t.hearRank(rest)
+		t.parseRank(rest)
 	case "here":
-		t.hearHost(rest)
+		t.parseHost(rest)
 	case "suspects":
-		t.hearSuspects(rest)
+		t.parseSuspects(rest)
 	case "waiting":
-		t.hearWaiting(rest)
+		t.parseWaiting(rest)
 		return false, false
 	case "fail":
-		t.hearComplaint(rest)
+		t.parseError(rest)
 	case "begin":
 		if t.running() == nil && len(t.cases) < len(t.steps) {
 			t.cases = append(t.cases, Case{})
@@ -70,11 +71,11 @@ func (t *transcript) hear(line string) (progress, decided bool) {
 		}
 	default:
 		if c := t.running(); c != nil {
-			t.hearStep(c, verb, rest)
+			t.parseStep(c, verb, rest)
 		}
 	}
-	// Another rank's complaint can overtake rank 0's account of what led up to it.
-	c := t.complaint
+	// Another rank's error can overtake rank 0's report of what led up to it.
+	c := t.firstError
 	return true, c != nil && (c.step == none || (c.step == len(t.cases)-1 && c.size == t.size))
 }
 
@@ -85,30 +86,30 @@ func (t *transcript) running() *Case {
 	return nil
 }
 
-func (t *transcript) hearRank(text string) {
+func (t *transcript) parseRank(text string) {
 	var rank result.Rank
 	if n, _ := fmt.Sscan(printable.Line(text), &rank.Rank, &rank.CPUs, &rank.Host); n < 2 {
 		return
 	}
-	if _, taken := t.ranks[rank.Rank]; taken && t.complaint == nil {
-		t.complaint = &complaint{none, none, result.Launch, fmt.Sprintf("two processes are both rank %d", rank.Rank)}
+	if _, taken := t.ranks[rank.Rank]; taken && t.firstError == nil {
+		t.firstError = &rankError{none, none, result.Launch, fmt.Sprintf("two processes are both rank %d", rank.Rank)}
 	}
 	t.ranks[rank.Rank] = rank
 }
 
-func (t *transcript) hearComplaint(text string) {
-	var c complaint
+func (t *transcript) parseError(text string) {
+	var c rankError
 	fields := strings.SplitN(text, " ", 4)
-	if _, err := fmt.Sscan(text, &c.step, &c.size, &c.failure); err != nil || len(fields) < 4 || t.complaint != nil {
+	if _, err := fmt.Sscan(text, &c.step, &c.size, &c.failure); err != nil || len(fields) < 4 || t.firstError != nil {
 		return
 	}
 	if slices.Contains([]result.Failure{result.Crash, result.Corrupt, result.Launch}, c.failure) {
 		c.reason = printable.Line(fields[3])
-		t.complaint = &c
+		t.firstError = &c
 	}
 }
 
-func (t *transcript) hearStep(c *Case, verb, rest string) {
+func (t *transcript) parseStep(c *Case, verb, rest string) {
 	switch verb {
 	case "try":
 		if size, err := strconv.Atoi(rest); err == nil && size >= 0 {
@@ -117,17 +118,17 @@ func (t *transcript) hearStep(c *Case, verb, rest string) {
 	case "doing":
 		t.doing = printable.Line(rest)
 	case "latency":
-		c.hearLatency(t.size, figure(rest))
+		c.parseLatency(t.size, figure(rest))
 	case "rate":
-		c.hearRate(t.size, figure(rest))
+		c.parseRate(t.size, figure(rest))
 	case "counter":
-		c.hearCounter(rest)
+		c.parseCounter(rest)
 	case "traffic":
-		c.hearTraffic(rest)
+		c.parseTraffic(rest)
 	case "cores":
-		c.hearCores(rest)
+		c.parseCores(rest)
 	case "link":
-		t.hearLink(c, rest)
+		t.parseLink(c, rest)
 	case "note":
 		c.Note = printable.Line(rest)
 	case "skip":
@@ -150,7 +151,7 @@ func figure(text string) float64 {
 	return max(value, 0)
 }
 
-func (c *Case) hearLatency(size int, latency float64) {
+func (c *Case) parseLatency(size int, latency float64) {
 	if latency == 0 || size == none {
 		return
 	}
@@ -161,13 +162,13 @@ func (c *Case) hearLatency(size int, latency float64) {
 	}
 }
 
-func (c *Case) hearRate(size int, rate float64) {
+func (c *Case) parseRate(size int, rate float64) {
 	if rate > 0 && size != none {
 		c.Figures, c.MegabytesPerSecond = append(c.Figures, result.Figure{Bytes: size, MegabytesPerSecond: &rate}), max(c.MegabytesPerSecond, rate)
 	}
 }
 
-func (c *Case) hearCounter(text string) {
+func (c *Case) parseCounter(text string) {
 	var moment, name string
 	var value uint64
 	if _, err := fmt.Sscan(text, &moment, &name, &value); err != nil {
@@ -188,22 +189,22 @@ func (t *transcript) reached() *int {
 }
 
 // conclude returns a case for each step up to the one that failed: at least one, so that relaunching ends.
-func (t *transcript) conclude(end ending) []Case {
-	failure, reason := end.failure(), end.String()
+func (t *transcript) conclude(end launch.Outcome) []Case {
+	failure, reason := end.Failure(), end.String()
 	if t.doing != "" {
 		reason += ", with rank 0 in " + t.doing
 	}
-	if t.complaint != nil {
-		failure, reason = t.complaint.failure, t.complaint.reason
+	if t.firstError != nil {
+		failure, reason = t.firstError.failure, t.firstError.reason
 		if t.doing != "" && t.steps[0].name == orderingTest {
 			reason += ", in " + t.doing
 		}
 	}
-	t.blamed = t.culprits(failure)
+	t.blamed = t.suspectHosts(failure)
 
 	switch {
 	case len(t.cases) == 0 || failure == result.Launch:
-		if t.complaint == nil {
+		if t.firstError == nil {
 			reason = "the ranks did not start: " + reason
 		}
 		// Another launch would fare no better.
@@ -218,15 +219,15 @@ func (t *transcript) conclude(end ending) []Case {
 	case len(t.cases) < len(t.steps):
 		t.cases = append(t.cases, Case{})
 		t.blame(t.running(), failure, reason)
-	case !end.clean() || t.complaint != nil:
+	case !end.Clean() || t.firstError != nil:
 		// Shutting down is part of start-up's test, if that is in this launch.
-		i := slices.IndexFunc(t.steps, func(s step) bool { return s.name == startupTest })
+		i := slices.IndexFunc(t.steps, func(s step) bool { return s.name == result.StartupTest })
 		if i < 0 {
 			i = len(t.steps) - 1
 		}
 		t.blame(&t.cases[i], failure, "in or after MPI_Finalize: "+reason)
 	}
-	if t.steps[0].name == startupTest {
+	if t.steps[0].name == result.StartupTest {
 		t.cases[0].ranks = slices.SortedFunc(maps.Values(t.ranks), func(a, b result.Rank) int { return a.Rank - b.Rank })
 	}
 	return t.cases

@@ -2,7 +2,6 @@ package smoke
 
 import (
 	"encoding/json"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -12,15 +11,16 @@ import (
 
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 )
 
-var threeSteps = stepsFor([]string{"startup", "pingpong"}, defaultTransport)
+var threeSteps = stepsFor(table, []string{"startup", "pingpong"}, launch.DefaultTransport)
 
 // replay feeds a launch's output to a transcript, until that has heard enough.
-func replay(output string, end ending) []Case {
+func replay(output string, end launch.Outcome) []Case {
 	record := newTranscript(threeSteps)
 	for line := range strings.Lines(output) {
-		if _, decided := record.hear(strings.TrimSuffix(line, "\n")); decided {
+		if _, decided := record.Parse(strings.TrimSuffix(line, "\n")); decided {
 			break
 		}
 	}
@@ -31,24 +31,24 @@ func replay(output string, end ending) []Case {
 func said(lines string) string { return reportMark + strings.ReplaceAll(lines, "|", "\n"+reportMark) }
 
 func TestTranscript(t *testing.T) {
-	crashed, stalled := ending{exit: node.Exit{Code: 139}}, ending{stalled: time.Second}
+	crashed, stalled := launch.Outcome{Exit: node.Exit{Code: 139}}, launch.Outcome{Stalled: time.Second}
 	passed, unlaunched := want{"", none, none}, slices.Repeat([]want{{result.Launch, none, none}}, 3)
 	for name, c := range map[string]struct {
 		output string
-		end    ending
+		end    launch.Outcome
 		wants  []want
 	}{
-		"pass":                    {said("begin|end|begin|try 0|try 8|end|begin|try 0|end"), ending{}, []want{passed, {"", 8, none}, {"", 0, none}}},
+		"pass":                    {said("begin|end|begin|try 0|try 8|end|begin|try 0|end"), launch.Outcome{}, []want{passed, {"", 8, none}, {"", 0, none}}},
 		"crash at the first size": {said("begin|end|begin|try 0"), crashed, []want{passed, {result.Crash, none, 0}}},
 		"hang after 0 bytes":      {said("begin|end|begin|try 0|try 1"), stalled, []want{passed, {result.Hang, 0, 1}}},
-		"status 0 half way":       {said("begin|end|begin|try 0|try 1"), ending{}, []want{passed, {result.Crash, 0, 1}}},
+		"status 0 half way":       {said("begin|end|begin|try 0|try 1"), launch.Outcome{}, []want{passed, {result.Crash, 0, 1}}},
 		"crash between steps":     {said("begin|end"), crashed, []want{passed, {result.Crash, none, none}}},
 		"hang in MPI_Finalize":    {said("begin|end|begin|end|begin|end"), stalled, []want{{result.Hang, none, none}, passed, passed}},
-		"launcher does nothing":   {"", ending{}, unlaunched},
+		"launcher does nothing":   {"", launch.Outcome{}, unlaunched},
 		"hang in MPI_Init":        {said("rank 0 0 n1"), stalled, unlaunched},
-		"one rank twice":          {said("rank 0 0 n1|rank 0 0 n1|begin|end"), ending{}, unlaunched},
-		"complaint overtakes rank 0": {
-			said("begin|fail 1 8 corrupt rank 1: bad|end|begin|try 4|try 8|try 16"), ending{}, []want{passed, {result.Corrupt, 4, 8}},
+		"one rank twice":          {said("rank 0 0 n1|rank 0 0 n1|begin|end"), launch.Outcome{}, unlaunched},
+		"an error overtakes rank 0": {
+			said("begin|fail 1 8 corrupt rank 1: bad|end|begin|try 4|try 8|try 16"), launch.Outcome{}, []want{passed, {result.Corrupt, 4, 8}},
 		},
 		"line behind another's": {said("begin|end|begin|try 0") + "\nwarn" + said("try 1"), crashed, []want{passed, {result.Crash, 0, 1}}},
 	} {
@@ -64,7 +64,7 @@ func TestTranscript(t *testing.T) {
 
 func TestSkipKeepsItsReasonAndIsNoPass(t *testing.T) {
 	var sum tally
-	sum.add("io", 0, replay(said("begin|skip no MPI-IO|end"), ending{})[0])
+	sum.add("io", 0, replay(said("begin|skip no MPI-IO|end"), launch.Outcome{})[0])
 	res := result.Smoke{Tests: sum.tests([]string{"io"})}
 	if test := res.Tests[0]; res.Passed() || test.Verdict != result.Skip || test.Reason != "no MPI-IO" || test.Runs != 0 {
 		t.Errorf("%+v", test)
@@ -75,7 +75,7 @@ func TestTallyKeepsTheSmallestBadSizeAndCountsRounds(t *testing.T) {
 	var sum tally
 	for round, sizes := range []string{"try 8|end", "try 4|try 8", "try 2|try 4", "try 8|end"} {
 		for _, transport := range []string{"shm", "tcp"} {
-			c := replay(said("begin|end|begin|"+sizes), ending{})[1]
+			c := replay(said("begin|end|begin|"+sizes), launch.Outcome{})[1]
 			c.Transport = transport
 			sum.add("pingpong", round, c)
 		}
@@ -88,14 +88,14 @@ func TestTallyKeepsTheSmallestBadSizeAndCountsRounds(t *testing.T) {
 
 func TestEmulatedFiguresAreMarked(t *testing.T) {
 	var sum tally
-	c := replay(said("begin|end|begin|try 0|latency 9|latency 1.5|latency 2|end"), ending{})[1]
+	c := replay(said("begin|end|begin|try 0|latency 9|latency 1.5|latency 2|end"), launch.Outcome{})[1]
 	c.Transport, c.Emulated = "shm", true
 	sum.add("pingpong", 0, c)
 	checkContains(t, text(result.Smoke{Tests: sum.tests([]string{"pingpong"})}), "shm (1.50 µs, emulated)")
 }
 
 func TestSweepsKeepAFigureForEachGoodSize(t *testing.T) {
-	c := replay(said("begin|end|begin|try 64|latency 2|try 128|latency 1|try 256|latency 7|fail 1 256 corrupt rank 1: bad"), ending{})[1]
+	c := replay(said("begin|end|begin|try 64|latency 2|try 128|latency 1|try 256|latency 7|fail 1 256 corrupt rank 1: bad"), launch.Outcome{})[1]
 	if len(c.Figures) != 2 || c.Figures[1].Bytes != 128 || *c.Figures[1].LatencyMicroseconds != 1 || c.LatencyMicroseconds != 2 {
 		t.Errorf("%+v", c)
 	}
@@ -116,7 +116,7 @@ func TestExcerptKeepsBothEndsAndDropsRepeats(t *testing.T) {
 
 // checkAnyOutput holds what Run relies on: each launch settles a step, and none passes unsaid.
 func checkAnyOutput(t interface{ Fatalf(string, ...any) }, output string) {
-	cases := replay(output, ending{})
+	cases := replay(output, launch.Outcome{})
 	passes := 0
 	for _, c := range cases {
 		if c.Verdict == "" || (c.Verdict == result.Fail) != (c.Failure != "") {
@@ -139,20 +139,4 @@ func TestAnyOutputIsSettled(t *testing.T) {
 func FuzzTranscript(f *testing.F) {
 	f.Add(said("rank 0 0-1 n1|begin|counter before x 1|counter after x 2|end 0.1|begin|try 0|rate 3|fail 1 0 corrupt rank 1: bad"))
 	f.Fuzz(func(t *testing.T, output string) { checkAnyOutput(t, output) })
-}
-
-func TestLinesDoNotDependOnHowOutputIsCut(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		lines := rapid.SliceOf(rapid.StringMatching(`[a-z ]{1,9}`)).Draw(t, "lines")
-		output := []byte(strings.Join(lines, rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "newline")))
-		var got []string
-		w := &lineWriter{log: io.Discard, each: func(_ int, line string) { got = append(got, line) }}
-		for piece := range slices.Chunk(output, rapid.IntRange(1, 20).Draw(t, "piece")) {
-			_, _ = w.Write(piece)
-		}
-		w.flush()
-		if !slices.Equal(got, lines) {
-			t.Fatalf("got %q", got)
-		}
-	})
 }

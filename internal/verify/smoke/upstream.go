@@ -14,41 +14,42 @@ import (
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 )
 
 // upstreamTimeLimit is what upstream gives a test whose entry names no limit.
 const upstreamTimeLimit = 180 * time.Second
 
 // prepareUpstream compiles the stack's own tests from its source, which it removes again.
-func (s *session) prepareUpstream(ctx context.Context) (runner, error) {
-	if s.Recipe.TestSuite == nil {
-		return skipping("recipe " + s.Recipe.Name + " names no test suite in its source"), nil
+func prepareUpstream(ctx context.Context, r *Runner, t test) (runFunc, error) {
+	if r.bed.Recipe.TestSuite == nil {
+		return always(skipped("", "recipe "+r.bed.Recipe.Name+" names no test suite in its source")), nil
 	}
-	if s.Source == nil {
-		return skipping("this command fetches no source; run it with mpiport smoke"), nil
+	if r.Source == nil {
+		return always(skipped("", "this command fetches no source; run it with mpiport smoke")), nil
 	}
-	tree := filepath.Join(s.WorkDir, "source")
+	tree := filepath.Join(r.bed.WorkDir, "source")
 	defer os.RemoveAll(tree)
-	s.say("unpacking the source, for its tests")
-	if err := s.Source(ctx, tree); ctx.Err() != nil {
+	r.bed.Say("unpacking the source, for its tests")
+	if err := r.Source(ctx, tree); ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if err != nil {
-		return skipping("the source cannot be had: " + strings.Join(strings.Fields(err.Error()), " ")), nil
+		return always(skipped("", "the source cannot be had: "+strings.Join(strings.Fields(err.Error()), " "))), nil
 	}
-	build := suiteBuild{session: s, suite: s.Recipe.TestSuite, tree: tree, programs: filepath.Join(s.WorkDir, upstreamTest)}
+	build := suiteBuild{bed: r.bed, cc: r.Compiler, suite: r.bed.Recipe.TestSuite, tree: tree, programs: filepath.Join(r.bed.WorkDir, t.name)}
 	entries, err := build.entries()
 	if err != nil {
-		return skipping("the source's test suite is not as the recipe says: " + err.Error()), nil
+		return always(skipped("", "the source's test suite is not as the recipe says: "+err.Error())), nil
 	}
-	if entries, err = pickEntries(entries, s.UpstreamOnly); err != nil {
+	if entries, err = pickEntries(entries, r.UpstreamOnly); err != nil {
 		return nil, err
 	}
-	refusals, err := build.compile(ctx, entries)
+	failures, err := build.compile(ctx, entries)
 	if err != nil {
 		return nil, err
 	}
-	nodeDir, err := s.Node.Provide(ctx, build.programs)
-	return func(ctx context.Context) ([]Case, error) { return s.runUpstream(ctx, nodeDir, entries, refusals) }, err
+	nodeDir, err := r.bed.Node.Provide(ctx, build.programs)
+	return func(ctx context.Context) ([]Case, error) { return runUpstream(ctx, r, nodeDir, entries, failures) }, err
 }
 
 func pickEntries(entries []upstreamEntry, globs []string) ([]upstreamEntry, error) {
@@ -60,17 +61,17 @@ func pickEntries(entries []upstreamEntry, globs []string) ([]upstreamEntry, erro
 	return slices.DeleteFunc(entries, func(e upstreamEntry) bool { return len(globs) > 0 && !slices.ContainsFunc(globs, e.matches) }), nil
 }
 
-func (s *session) runUpstream(ctx context.Context, nodeDir string, entries []upstreamEntry, refusals map[string]*compileError) ([]Case, error) {
+func runUpstream(ctx context.Context, r *Runner, nodeDir string, entries []upstreamEntry, failures map[string]*launch.CompileError) ([]Case, error) {
 	var cases []Case
 	for i, e := range entries {
 		switch {
 		case e.skip != "":
 			cases = append(cases, skipped(e.name(), e.skip))
-		case refusals[e.program] != nil:
-			cases = append(cases, uncompiled(e.name(), refusals[e.program]))
+		case failures[e.program] != nil:
+			cases = append(cases, uncompiled(e.name(), doesNotCompile, failures[e.program]))
 		default:
-			s.say("running %s (%d of %d)", e.name(), i+1, len(entries))
-			c, err := s.runEntry(ctx, nodeDir, e)
+			r.bed.Say("running %s (%d of %d)", e.name(), i+1, len(entries))
+			c, err := runEntry(ctx, r, nodeDir, e)
 			if err != nil {
 				return nil, err
 			}
@@ -80,22 +81,17 @@ func (s *session) runUpstream(ctx context.Context, nodeDir string, entries []ups
 	return cases, nil
 }
 
-func (s *session) runEntry(ctx context.Context, nodeDir string, e upstreamEntry) (Case, error) {
-	defer func(usual time.Duration) { s.Timeout = usual }(s.Timeout)
-	if !s.timeoutGiven {
-		// An emulator gets as much longer as it does in our own tests.
-		s.Timeout = cmp.Or(e.limit, upstreamTimeLimit) * (s.Timeout / nativeTimeout)
-	}
-	p := foreignProgram{
-		name: e.name(), logName: upstreamTest + "-" + path.Base(e.program), ranks: e.ranks,
-		command: append([]string{filepath.Join(nodeDir, e.program)}, e.args...), env: map[string]string{},
+func runEntry(ctx context.Context, r *Runner, nodeDir string, e upstreamEntry) (Case, error) {
+	job := launch.Job{
+		Name: result.UpstreamTest + "-" + path.Base(e.program), Command: append([]string{filepath.Join(nodeDir, e.program)}, e.args...),
+		Env: map[string]string{}, Timeout: r.bed.ScaledTimeout(cmp.Or(e.limit, upstreamTimeLimit)),
 	}
 	for _, pair := range e.env {
 		name, value, _ := strings.Cut(pair, "=")
-		p.env[name] = value
+		job.Env[name] = value
 	}
 	began := time.Now()
-	c, err := s.runForeign(ctx, p, &upstreamOutput{suite: s.Recipe.TestSuite})
+	c, err := r.runSized(ctx, result.UpstreamTest, e.name(), e.ranks, job, &upstreamOutput{suite: r.bed.Recipe.TestSuite})
 	c.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
 	return c, err
 }
@@ -109,7 +105,7 @@ type upstreamOutput struct {
 	failed string
 }
 
-func (o *upstreamOutput) hear(line string) (progress, decided bool) {
+func (o *upstreamOutput) Parse(line string) (progress, decided bool) {
 	if _, found := o.suite.Passed.Find(line); found {
 		o.passed = true
 		return false, false

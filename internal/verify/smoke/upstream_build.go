@@ -15,27 +15,40 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mpiport/mpiport/internal/base/textfile"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 )
 
 // suiteBuild compiles upstream's tests as ours are compiled. Their own configure runs
 // programs that it has built, which a cross compiler's cannot be.
 type suiteBuild struct {
-	session *session
-	suite   *recipe.TestSuite
+	bed   *launch.Testbed
+	cc    launch.Compiler
+	suite *recipe.TestSuite
 	// tree is the unpacked source, and programs the directory for the results.
 	tree, programs string
+}
+
+func (b suiteBuild) read(directory, name string) (string, error) {
+	const maxBytes = 16 << 20
+	file, err := os.DirFS(b.tree).Open(path.Join(directory, name))
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return textfile.Read(file, maxBytes)
 }
 
 func (b suiteBuild) entries() ([]upstreamEntry, error) {
 	var entries []upstreamEntry
 	for _, directory := range b.suite.Folders {
-		list, err := fs.ReadFile(os.DirFS(b.tree), path.Join(directory, b.suite.List))
+		list, err := b.read(directory, b.suite.List)
 		if err != nil {
 			return nil, err
 		}
 		name := path.Base(directory)
-		text := string(list) + "\n" + strings.Join(b.suite.More[name], "\n")
+		text := list + "\n" + strings.Join(b.suite.More[name], "\n")
 		entries = append(entries, parseTestList(name, text, float64(b.suite.MemoryGigabytes))...)
 	}
 	if len(entries) == 0 {
@@ -44,16 +57,16 @@ func (b suiteBuild) entries() ([]upstreamEntry, error) {
 	return entries, nil
 }
 
-// compile returns the refusal of each program that has one.
-func (b suiteBuild) compile(ctx context.Context, entries []upstreamEntry) (map[string]*compileError, error) {
+// compile returns the error of each program that has one.
+func (b suiteBuild) compile(ctx context.Context, entries []upstreamEntry) (map[string]*launch.CompileError, error) {
 	var programs []string
 	for _, e := range entries {
 		if e.skip == "" {
 			programs = append(programs, e.program)
 		}
 	}
-	programs = union(programs)
-	b.session.say("compiling %d of upstream's programs", len(programs))
+	programs = Union(programs)
+	b.bed.Say("compiling %d of upstream's programs", len(programs))
 	if err := b.writeHeaders(); err != nil {
 		return nil, err
 	}
@@ -81,15 +94,15 @@ func (b suiteBuild) compile(ctx context.Context, entries []upstreamEntry) (map[s
 		}
 	}
 
-	refusals := map[string]*compileError{}
+	failures := map[string]*launch.CompileError{}
 	for _, program := range programs {
 		for _, needed := range append(objects, filepath.Join(b.programs, program)) {
 			if unbuilt[needed] != nil {
-				refusals[program] = unbuilt[needed]
+				failures[program] = unbuilt[needed]
 			}
 		}
 	}
-	return refusals, nil
+	return failures, nil
 }
 
 // writeHeaders stands in for configure.
@@ -121,11 +134,11 @@ func (b suiteBuild) programJobs(programs, objects []string) (map[string][]string
 		if err := os.MkdirAll(filepath.Join(b.programs, path.Base(directory)), 0o755); err != nil {
 			return nil, err
 		}
-		makefile, err := os.ReadFile(filepath.Join(b.tree, directory, "Makefile.am"))
+		makefile, err := b.read(directory, "Makefile.am")
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		rules := parseMakeRules(string(makefile))
+		rules := parseMakeRules(makefile)
 		for _, program := range programs {
 			if path.Dir(program) != path.Base(directory) {
 				continue
@@ -141,26 +154,26 @@ func (b suiteBuild) programJobs(programs, objects []string) (map[string][]string
 	return jobs, nil
 }
 
-func (b suiteBuild) compileAll(ctx context.Context, jobs map[string][]string) (map[string]*compileError, error) {
+func (b suiteBuild) compileAll(ctx context.Context, jobs map[string][]string) (map[string]*launch.CompileError, error) {
 	flags := []string{"-std=gnu99", "-w", "-ffunction-sections"}
 	for _, directory := range b.suite.Include {
 		flags = append(flags, "-I"+filepath.Join(b.tree, directory))
 	}
 	var mutex sync.Mutex
-	refusals := map[string]*compileError{}
+	failures := map[string]*launch.CompileError{}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for output, args := range jobs {
 		group.Go(func() error {
-			refusal, err := b.session.compile(ctx, b.session.cc, output, slices.Concat(flags, args)...)
-			if refusal != nil {
+			failed, err := b.bed.Toolchain().Compile(ctx, b.cc, output, slices.Concat(flags, args)...)
+			if failed != nil {
 				mutex.Lock()
 				defer mutex.Unlock()
-				refusals[output] = refusal
+				failures[output] = failed
 			}
 			return err
 		})
 	}
 	err := group.Wait()
-	return refusals, err
+	return failures, err
 }

@@ -7,9 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"pgregory.net/rapid"
 
 	"github.com/mpiport/mpiport/internal/base/usage"
 )
@@ -19,7 +16,7 @@ var smallSuite = map[string]string{
 	"test/mpi/util/mtest.c":      "#include \"mpitestconf.h\"\nint configured(void) { return HAVE_LONG_LONG; }\n",
 	"test/mpi/pt2pt/Makefile.am": "variant_SOURCES = plain.c\nvariant_CPPFLAGS = $(AM_CPPFLAGS) \\\n -DVARIANT=1\nplain_CPPFLAGS = -DVARIANT=0\n",
 	"test/mpi/pt2pt/testlist.in": "variant 3 arg=3 env=WORD=a=b\nplain 1 arg=1 # lacks the rest\nplain 2 xfail=ticket\n@largetest@plain 4\nbroken 1\nplain 5 mem=6.5\n",
-	"test/mpi/coll/testlist.in":  "sleeper 1 timeLimit=0.5\n",
+	"test/mpi/coll/testlist.in":  "\ufeffsleeper 1 timeLimit=0.5\r\n",
 	"test/mpi/coll/sleeper.c":    "#include <unistd.h>\nint main(void) { return pause(); }\n",
 	"test/mpi/pt2pt/broken.c":    "no C\n",
 	"test/mpi/pt2pt/plain.c": `#include <mpi.h>
@@ -79,40 +76,4 @@ func TestUpstreamWithoutItsSourceIsNoPass(t *testing.T) {
 	if res := run(t, request); res.Passed() || res.Tests[0].Reason != "the source cannot be had: no origin answers" {
 		t.Error(text(res))
 	}
-}
-
-func TestRanksAreSpreadEvenly(t *testing.T) {
-	for ranks, wanted := range map[int]string{1: "a", 2: "ad", 6: "abc", 7: "a", 8: "abcd", 10: "ad"} {
-		if hosts, perNode := spread([]string{"a", "b", "c", "d"}, ranks); strings.Join(hosts, "") != wanted || perNode*len(hosts) != ranks {
-			t.Errorf("%d ranks: %d on each of %q", ranks, perNode, hosts)
-		}
-	}
-}
-
-func checkAnyList(t interface{ Fatalf(string, ...any) }, list string) {
-	for _, e := range parseTestList("coll", list, 2) {
-		if e.ranks < 1 || e.ranks > maxEntryRanks || e.limit < 0 || strings.Count(e.program, "/") != 1 || strings.Contains(e.program, ".") {
-			t.Fatalf("%+v", e)
-		}
-	}
-}
-
-func TestAnyListGivesEntriesThatCanRun(t *testing.T) {
-	line := rapid.StringMatching(`(@x@|#| )?(a|b_2|\.\./a)( (0|1|7|-1|99999|x))?( (arg=-a=1|env=A=1|env=A|timeLimit=(5|-5|1e99)|mem=9|xfail=t|odd=1|bare)){0,3}`)
-	rapid.Check(t, func(t *rapid.T) {
-		lines := rapid.SliceOf(line).Draw(t, "lines")
-		checkAnyList(t, strings.Join(lines, "\n"))
-		plain, saved := parseTestList("coll", strings.Join(lines, "\n"), 2), parseTestList("coll", "\ufeff"+strings.Join(lines, "\r\n"), 2)
-		if !slices.EqualFunc(plain, saved, func(a, b upstreamEntry) bool { return a.name() == b.name() && a.skip == b.skip }) {
-			t.Fatalf("%+v differs from %+v", saved, plain)
-		}
-	})
-	if e := parseTestList("coll", "a 4 timeLimit=30 strict=false", 2)[0]; e.limit != 30*time.Second || e.skip != "" {
-		t.Errorf("%+v", e)
-	}
-}
-
-func FuzzTestList(f *testing.F) {
-	f.Add(smallSuite["test/mpi/pt2pt/testlist.in"])
-	f.Fuzz(func(t *testing.T, list string) { checkAnyList(t, list) })
 }

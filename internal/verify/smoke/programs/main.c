@@ -9,26 +9,18 @@
 struct job job = {.case_index = -1, .size = -1, .peer = -1};
 
 /* Every launch checks start-up before its first case, so nothing is left to do. */
-static void test_startup(void) {}
+void test_startup(void) {}
+
+/* mpiport defines TESTS from its table, in the file that includes this one. */
+#define DECLARE_TEST(name, team, run) void run(void);
+#define LIST_TEST(name, team, run) {name, team, run},
+TESTS(DECLARE_TEST)
 
 static const struct test {
     const char *name;
     enum team team;
     void (*run)(void);
-} tests[] = {
-    {"startup", EVERYONE, test_startup},
-    {"pingpong", PAIR, test_pingpong},
-    {"bandwidth", PAIR, test_bandwidth},
-    {"ring", EVERYONE, test_ring},
-    {"collectives", EVERYONE, test_collectives},
-    {"datatypes", PAIR, test_datatypes},
-    {"onesided", PAIR, test_onesided},
-    {"io", EVERYONE, test_io},
-    {"ordering", PAIR, test_ordering},
-    {"wireup", EVERYONE, test_wireup},
-    {"pairs", EVERYONE, test_pairs},
-    {"soak", EVERYONE, test_soak},
-};
+} tests[] = {TESTS(LIST_TEST)};
 
 static void read_sizes(char *list)
 {
@@ -96,7 +88,7 @@ static void run_case(char *name)
     if (job.rank == 0) {
         say("begin %d %s %s", job.case_index, name, buffer ? buffer : "");
         say_counters("before");
-        wait_until_heard();
+        wait_until_read();
     }
     release();
     job.team = test->team;
@@ -105,16 +97,16 @@ static void run_case(char *name)
         test->run();
     } else if (job.rank == 0 || job.rank == job.ranks - 1) {
         test->run();
-        release_resting_ranks();
+        release_idle_ranks();
     } else {
-        rest_until_released();
+        idle_until_released();
     }
     job.team = EVERYONE;
     arrive();
     if (job.rank == 0) {
         say_counters("after");
         say("end %.3f", MPI_Wtime() - start);
-        wait_until_heard();
+        wait_until_read();
     }
 }
 
@@ -125,7 +117,11 @@ int main(int argc, char **argv)
     gethostname(host, sizeof host - 1);
     say("here %s", host);
 
+#ifdef THREAD_LEVEL
+    MPI_Init_thread(&argc, &argv, THREAD_LEVEL, &job.thread_level);
+#else
     MPI_Init(&argc, &argv);
+#endif
     MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
 
     /* The arguments are cut up in copies, so that ps still shows them whole. */
@@ -139,7 +135,7 @@ int main(int argc, char **argv)
     for (; next < argc; next++)
         run_case(strdup(argv[next]));
     release();
-    fall_silent();
+    wait_before_finalize();
     MPI_Finalize();
     return 0;
 }

@@ -24,15 +24,15 @@ void say(const char *format, ...)
 
 /* Waits until the launcher has read what was said. On an abort, Hydra drops what is
  * still in the pipe, and the failure would be put down to an earlier size. */
-void wait_until_heard(void)
+void wait_until_read(void)
 {
-    enum { NAP_MICROSECONDS = 100, MOST_NAPS = 10000 };
+    enum { SLEEP_MICROSECONDS = 100, MAX_SLEEPS = 10000 };
     struct stat output;
     int unread;
     if (fstat(STDOUT_FILENO, &output) || !S_ISFIFO(output.st_mode))
         return;
-    for (int naps = 0; naps < MOST_NAPS && !ioctl(STDOUT_FILENO, FIONREAD, &unread) && unread > 0; naps++)
-        usleep(NAP_MICROSECONDS);
+    for (int sleeps = 0; sleeps < MAX_SLEEPS && !ioctl(STDOUT_FILENO, FIONREAD, &unread) && unread > 0; sleeps++)
+        usleep(SLEEP_MICROSECONDS);
 }
 
 void fail(const char *class, const char *format, ...)
@@ -56,6 +56,6 @@ void doing(const char *what)
 {
     if (job.rank == 0) {
         say("doing %s", what);
-        wait_until_heard();
+        wait_until_read();
     }
 }

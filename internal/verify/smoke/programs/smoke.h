@@ -35,6 +35,8 @@ struct job {
     int library_count;
     /* How long a soak lasts. */
     double seconds;
+    /* What MPI_Init_thread provided, in an executable that defines THREAD_LEVEL. */
+    int thread_level;
 
     /* The case under way, and the message size that it has reached. */
     int case_index, size, on_heap;
@@ -46,7 +48,7 @@ extern struct job job;
 
 /* report.c: the lines that the driver reads. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void wait_until_heard(void);
+void wait_until_read(void);
 void fail(const char *class, const char *format, ...) __attribute__((format(printf, 2, 3), noreturn));
 void doing(const char *what);
 
@@ -58,12 +60,12 @@ void signal_rank(int rank, int tag);
 void await_rank(int rank, int tag);
 int tell(int value);
 double now(void);
-void rest_until_released(void);
-void release_resting_ranks(void);
+void idle_until_released(void);
+void release_idle_ranks(void);
 void arrive(void);
 void release(void);
 void try_size(int size);
-void fall_silent(void);
+void wait_before_finalize(void);
 
 /* pattern.c */
 struct buffers {
@@ -87,17 +89,5 @@ void say_counters(const char *moment);
 /* sweeps.c and traffic.c */
 int window_for(int size);
 void exchange(int to, int from, unsigned first, int window, int size);
-
-void test_pingpong(void);
-void test_bandwidth(void);
-void test_ring(void);
-void test_collectives(void);
-void test_datatypes(void);
-void test_onesided(void);
-void test_io(void);
-void test_ordering(void);
-void test_wireup(void);
-void test_pairs(void);
-void test_soak(void);
 
 #endif

@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { NAP_MICROSECONDS = 5000 };
+enum { SLEEP_MICROSECONDS = 5000 };
 
 int partner(void) { return job.rank == 0 ? job.ranks - 1 : 0; }
 
@@ -116,26 +116,26 @@ void try_size(int size)
     job.size = size;
     if (job.rank == 0) {
         say("try %d", size);
-        wait_until_heard();
+        wait_until_read();
     }
     release();
 }
 
 /* Ranks outside the pair sleep, and leave it the cores. */
-void rest_until_released(void)
+void idle_until_released(void)
 {
     MPI_Request request;
     int done = 0;
     MPI_Irecv(NULL, 0, MPI_BYTE, 0, TAG_DONE, MPI_COMM_WORLD, &request);
     while (!done) {
-        usleep(NAP_MICROSECONDS);
+        usleep(SLEEP_MICROSECONDS);
         /* A stack may look at the network only once in several polls. */
         for (int polls = 0; polls < 16 && !done; polls++)
             MPI_Test(&request, &done, MPI_STATUS_IGNORE);
     }
 }
 
-void release_resting_ranks(void)
+void release_idle_ranks(void)
 {
     for (int rank = 1; job.rank == 0 && rank < job.ranks - 1; rank++)
         signal_rank(rank, TAG_DONE);
@@ -143,22 +143,22 @@ void release_resting_ranks(void)
 
 /* Waits, outside MPI, until the other ranks have made their last call too.
  *
- * Over UCX's TCP, a rank in MPI_Finalize can get its goodbye answered by one
+ * Over UCX's TCP, a rank in MPI_Finalize can get its disconnect answered by one
  * that is still receiving, and then never answer that rank's own. The race
  * says nothing about a port. Ranks of one host count each other in a file;
  * between hosts a pause has to do.
  */
-void fall_silent(void)
+void wait_before_finalize(void)
 {
-    enum { MOST_NAPS = 400, NAPS_BETWEEN_HOSTS = 50 };
+    enum { MAX_SLEEPS = 400, SLEEPS_BETWEEN_HOSTS = 50 };
     char name[32];
     struct stat counted;
     snprintf(name, sizeof name, "smoke-done-%d", job.rank / job.ranks_per_host);
     int file = open(name, O_WRONLY | O_CREAT | O_APPEND, 0600);
     if (file >= 0 && write(file, "", 1) == 1)
-        for (int naps = 0; naps < MOST_NAPS && !fstat(file, &counted) && counted.st_size < job.ranks_per_host; naps++)
-            usleep(NAP_MICROSECONDS);
+        for (int sleeps = 0; sleeps < MAX_SLEEPS && !fstat(file, &counted) && counted.st_size < job.ranks_per_host; sleeps++)
+            usleep(SLEEP_MICROSECONDS);
     close(file);
     if (job.ranks > job.ranks_per_host)
-        usleep(NAPS_BETWEEN_HOSTS * NAP_MICROSECONDS);
+        usleep(SLEEPS_BETWEEN_HOSTS * SLEEP_MICROSECONDS);
 }

@@ -1,4 +1,4 @@
-package smoke
+package launch
 
 import (
 	"cmp"
@@ -19,7 +19,7 @@ import (
 
 // A launcher gives all hosts one daemon, one program and one environment. So a mixed job is the near
 // side's job across hosts, with two scripts that swap in the far side's on its hosts: one that the
-// launcher calls as ssh, and one in front of each rank. programs/mixed.c checks where each landed.
+// launcher calls as ssh, and one in front of each rank. The suites' mixed.c checks where each landed.
 const (
 	scriptHead = "#!/bin/sh\n" + `here=$(dirname "$0")` + "\n"
 
@@ -46,37 +46,37 @@ exec "$@"
 `
 )
 
-// reach makes the session's launches start far's install on the other side's hosts.
-func (s *session) reach(ctx context.Context, far *session, seats seating, lead int, env map[string]string) error {
+// Join makes the testbed's jobs start far's install on the other side's hosts.
+func (b *Testbed) Join(ctx context.Context, far *Testbed, placement Placement, lead int, env map[string]string) error {
 	shell := manyMachinesShell
-	if seats.oneMachine() {
+	if placement.oneMachine() {
 		shell = oneMachineShell
 	}
-	dir := filepath.Join(s.WorkDir, "mixed")
+	dir := filepath.Join(b.WorkDir, "mixed")
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	for name, text := range map[string]string{
-		"rsh.sh":  fmt.Sprintf(shell, hostPattern(seats.hosts[1-lead])),
-		"rank.sh": fmt.Sprintf(rankScript, len(seats.hosts[lead]), s.swaps(far)),
-		"near.sh": s.sideScript("near", far),
-		"far.sh":  far.sideScript("far", s),
+		"rsh.sh":  fmt.Sprintf(shell, hostPattern(placement.Hosts[1-lead])),
+		"rank.sh": fmt.Sprintf(rankScript, len(placement.Hosts[lead]), b.swaps(far)),
+		"near.sh": b.sideScript("near", far),
+		"far.sh":  far.sideScript("far", b),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o755); err != nil {
 			return err
 		}
 	}
-	dir, err := s.Node.Provide(ctx, dir)
+	dir, err := b.Node.Provide(ctx, dir)
 	if err != nil {
 		return err
 	}
 	if shellescape.Quote(dir) != dir || strings.Contains(dir, ":") {
 		return usage.Errorf("a launcher cannot call a script in %s; set MPIPORT_HOME to a directory without spaces or punctuation", dir)
 	}
-	s.Recipe = mixedRecipe(*s.Recipe, seats.oneMachine(), dir+"/rsh.sh", env)
+	b.Recipe = mixedRecipe(*b.Recipe, placement.oneMachine(), dir+"/rsh.sh", env)
 	rank := []string{dir + "/rank.sh"}
-	if s.launcher.Ranks = slices.Concat(s.launcher.Ranks, rank); s.launcher.Arguments != nil {
-		s.launcher.Arguments = slices.Concat(s.launcher.Arguments, rank)
+	if b.Launcher.Ranks = slices.Concat(b.Launcher.Ranks, rank); b.Launcher.Arguments != nil {
+		b.Launcher.Arguments = slices.Concat(b.Launcher.Arguments, rank)
 	}
 	return nil
 }
@@ -120,43 +120,43 @@ func hostPattern(hosts []string) string {
 }
 
 // swaps are the branches of a case that turn a word of this side's command into far's.
-func (s *session) swaps(far *session) string {
+func (b *Testbed) swaps(far *Testbed) string {
 	var text strings.Builder
 	directory := func(from, to string) {
 		fmt.Fprintf(&text, "    %[1]s/*) word=%[2]s/${word#%[1]s/} ;;\n", shellescape.Quote(from), shellescape.Quote(to))
 	}
-	directory(s.nodePrograms, far.nodePrograms)
-	libraries := far.nodePrefix
-	if far.parts.System {
+	directory(b.NodePrograms, far.NodePrograms)
+	libraries := far.NodePrefix
+	if far.Parts.System {
 		libraries = "/"
-	} else if !s.parts.System {
-		directory(s.nodePrefix, far.nodePrefix)
+	} else if !b.Parts.System {
+		directory(b.NodePrefix, far.NodePrefix)
 	}
-	fmt.Fprintf(&text, "    %s) word=%s ;;\n", shellescape.Quote("prefix="+s.nodePrefix), shellescape.Quote("prefix="+libraries))
+	fmt.Fprintf(&text, "    %s) word=%s ;;\n", shellescape.Quote("prefix="+b.NodePrefix), shellescape.Quote("prefix="+libraries))
 	return text.String()
 }
 
-// sideScript points a shell at this session's install, and away from the other's.
-func (s *session) sideScript(side string, other *session) string {
+// sideScript points a shell at this testbed's install, and away from the other's.
+func (b *Testbed) sideScript(side string, other *Testbed) string {
 	var text strings.Builder
-	unset := slices.Clone(s.Recipe.Mixed.Unset)
+	unset := slices.Clone(b.Recipe.Mixed.Unset)
 	for _, choice := range other.relocation() {
 		unset = slices.AppendSeq(unset, maps.Keys(choice.Env))
 	}
-	for _, name := range union(unset) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(unset))) {
 		fmt.Fprintf(&text, "unset %s\n", name)
 	}
 	fmt.Fprintf(&text, "export MPIPORT_SIDE=%s\n", side)
 	first := func(variable, file string) {
-		fmt.Fprintf(&text, "export %[1]s=%[2]s\"${%[1]s:+:$%[1]s}\"\n", variable, shellescape.Quote(filepath.Dir(filepath.Join(s.nodePrefix, file))))
+		fmt.Fprintf(&text, "export %[1]s=%[2]s\"${%[1]s:+:$%[1]s}\"\n", variable, shellescape.Quote(filepath.Dir(filepath.Join(b.NodePrefix, file))))
 	}
-	first("PATH", s.launcher.file)
-	if !s.parts.System {
-		first("LD_LIBRARY_PATH", s.parts.Library)
+	first("PATH", b.Launcher.file)
+	if !b.Parts.System {
+		first("LD_LIBRARY_PATH", b.Parts.Library)
 	}
-	for _, choice := range s.relocation() {
+	for _, choice := range b.relocation() {
 		for _, name := range slices.Sorted(maps.Keys(choice.Env)) {
-			fmt.Fprintf(&text, "export %s=%s\n", name, shellescape.Quote(strings.ReplaceAll(choice.Env[name], "{prefix}", s.nodePrefix)))
+			fmt.Fprintf(&text, "export %s=%s\n", name, shellescape.Quote(strings.ReplaceAll(choice.Env[name], "{prefix}", b.NodePrefix)))
 		}
 	}
 	return text.String()
