@@ -12,6 +12,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/suites"
 )
 
 // faulty is Debian's MPICH over shared memory, under the PMPI layer of testdata/fault.c.
@@ -45,9 +46,9 @@ func checkOutcomes(t *testing.T, res result.Smoke, wants map[string]want) {
 	}
 }
 
-// withStrays has each rank leave a process of another session, with a shared-memory file.
+// withDetachedProcesses has each rank leave a process of another session, with a shared-memory file.
 // It returns the file in which they say so.
-func withStrays(t *testing.T, request Request) string {
+func withDetachedProcesses(t *testing.T, request Request) string {
 	traces := filepath.Join(t.TempDir(), "traces")
 	request.Recipe.Launch = append(request.Recipe.Launch, recipe.Setting{Env: map[string]string{"TRACES": traces}})
 	return traces
@@ -57,7 +58,7 @@ func checkNothingLeft(t *testing.T, traces string) {
 	t.Helper()
 	paths := strings.Fields(string(must(os.ReadFile(traces))(t)))
 	if len(paths) == 0 {
-		t.Error("no rank strayed")
+		t.Error("no rank left a process")
 	}
 	for _, path := range paths {
 		if _, err := os.Stat(path); err == nil {
@@ -68,7 +69,7 @@ func checkNothingLeft(t *testing.T, traces string) {
 
 func TestEveryTestSeesOneWrongBit(t *testing.T) {
 	t.Parallel()
-	res := run(t, faulty(t, "corrupt", Defaults()...))
+	res := run(t, faulty(t, "corrupt", suites.Defaults()...))
 	checkOutcomes(t, res, map[string]want{
 		"startup":     {"", none, none},
 		"pingpong":    {result.Corrupt, 8192, 16384},
@@ -92,7 +93,7 @@ func TestStaleDataAndOverrunsAreCorruption(t *testing.T) {
 func TestCrashFailsOnlyItsOwnTest(t *testing.T) {
 	t.Parallel()
 	request := faulty(t, "crash", "startup", "pingpong", "ring")
-	traces := withStrays(t, request)
+	traces := withDetachedProcesses(t, request)
 	res := run(t, request)
 	checkOutcomes(t, res, map[string]want{
 		"startup":  {"", none, none},
@@ -105,7 +106,7 @@ func TestCrashFailsOnlyItsOwnTest(t *testing.T) {
 
 func TestCrashKeepsItsSizeThoughUnreadOutputIsDropped(t *testing.T) {
 	t.Parallel()
-	res := run(t, faulty(t, "crash-unheard", "pingpong", "datatypes"))
+	res := run(t, faulty(t, "crash-unread", "pingpong", "datatypes"))
 	checkOutcomes(t, res, map[string]want{"pingpong": {result.Crash, 8192, 16384}, "datatypes": {result.Crash, 8192, 262144}})
 	checkContains(t, text(res), "with rank 0 in MPI_Type_vector")
 }
@@ -114,7 +115,7 @@ func TestHangIsSeenThoughTheJobKeepsPrinting(t *testing.T) {
 	t.Parallel()
 	request := faulty(t, "hang", "datatypes")
 	request.Timeout = 10 * time.Second // what a loaded machine may need to start
-	traces := withStrays(t, request)
+	traces := withDetachedProcesses(t, request)
 	res := run(t, request)
 	checkOutcomes(t, res, map[string]want{"datatypes": {result.Hang, 8192, 262144}})
 	checkContains(t, text(res), "no progress for 10s, with rank 0 in MPI_Type_vector", "| still trying")
@@ -124,7 +125,7 @@ func TestHangIsSeenThoughTheJobKeepsPrinting(t *testing.T) {
 func TestInterruptLeavesNothing(t *testing.T) {
 	t.Parallel()
 	request := faulty(t, "hang", "pingpong")
-	traces := withStrays(t, request)
+	traces := withDetachedProcesses(t, request)
 	ctx, interrupt := context.WithCancel(t.Context())
 	go func() {
 		defer interrupt()

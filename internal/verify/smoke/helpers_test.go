@@ -61,6 +61,9 @@ func text(r result.Smoke) string {
 	return out.String()
 }
 
+// none stands for a size that is absent.
+const none = -1
+
 func size(bytes *int) int {
 	if bytes == nil {
 		return none

@@ -15,6 +15,7 @@ import (
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/launch"
 	"github.com/mpiport/mpiport/internal/verify/postmortem"
+	"github.com/mpiport/mpiport/internal/verify/suites"
 )
 
 // Side is one of the two installs of a mixed job.
@@ -140,7 +141,7 @@ func (m *mixedJob) run(ctx context.Context, lead int, env map[string]string) (re
 	s.Say("rank 0 on %s, the last rank on %s", direction.From, direction.To)
 	res, err := m.sessions[lead].rounds(ctx, max(m.Repeat, 1))
 	res.Tests = append(res.Tests, m.skipped...)
-	order := append(Names(), result.ProgramTest)
+	order := append(suites.Names(), result.ProgramTest)
 	slices.SortStableFunc(res.Tests, func(a, b result.Test) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })
 	for i := range res.Tests {
 		test := &res.Tests[i]
@@ -157,18 +158,18 @@ func (m *mixedJob) run(ctx context.Context, lead int, env map[string]string) (re
 // chooseTests takes the tests that cannot run mixed out of the request, and keeps their verdicts.
 func (m *mixedJob) chooseTests() error {
 	if len(m.Tests) == 0 && m.Program == "" {
-		m.Tests = Defaults()
+		m.Tests = suites.Defaults()
 	}
 	reasons := map[string]string{}
-	for _, name := range Names() {
-		if !RunsMixed(name) {
+	for _, name := range suites.Names() {
+		if !suites.RunsMixed(name) {
 			reasons[name] = "it tests one install; run it without --against"
 		}
 	}
 	for _, skip := range m.Sides[0].Recipe.Mixed.Skips {
 		for _, name := range skip.Tests {
-			if !slices.Contains(Names(), name) {
-				return skip.Pos.Key("tests").Errorf("%s", usage.Unknown("test", name, Names()))
+			if !slices.Contains(suites.Names(), name) {
+				return skip.Pos.Key("tests").Errorf("%s", usage.Unknown("test", name, suites.Names()))
 			}
 			if skip.When.Holds(m.Sides[0].Context()) {
 				reasons[name] = skip.Why
@@ -177,13 +178,13 @@ func (m *mixedJob) chooseTests() error {
 	}
 	asked := m.Tests
 	m.Tests = nil
-	for _, name := range Names() {
+	for _, name := range suites.Names() {
 		switch {
 		case !slices.Contains(asked, name):
 		case reasons[name] == "":
 			m.Tests = append(m.Tests, name)
 		default:
-			m.skipped = append(m.skipped, Skipped(name, reasons[name]))
+			m.skipped = append(m.skipped, suites.Skipped(name, reasons[name]))
 		}
 	}
 	return nil
@@ -194,8 +195,8 @@ func mergeDirections(results [2]result.Smoke) result.Smoke {
 	maps.Copy(merged.Env, results[1].Env)
 	for i, test := range results[0].Tests {
 		back := results[1].Tests[i]
-		cases, hosts := append(append([]result.Case{}, test.Cases...), back.Cases...), Union(test.Hosts, back.Hosts)
-		if Worse(back.Outcome, test.Outcome) {
+		cases, hosts := append(append([]result.Case{}, test.Cases...), back.Cases...), suites.Union(test.Hosts, back.Hosts)
+		if suites.Worse(back.Outcome, test.Outcome) {
 			test = back
 		}
 		test.Cases, test.Hosts = cases, hosts

@@ -15,6 +15,7 @@ import (
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/launch"
+	"github.com/mpiport/mpiport/internal/verify/suites"
 )
 
 // RuledOut says why a recipe allows no mixed job with an install, which need not be built yet.
@@ -147,7 +148,7 @@ func (e knownFault) firstFailure(directions []result.Direction) string {
 	for _, direction := range directions {
 		for _, test := range direction.Tests {
 			// Only a sweep's sizes are those of its messages: a collective joins blocks.
-			large := !IsSweep(test.Name) || test.FirstBadBytes != nil && *test.FirstBadBytes >= e.FromBytes
+			large := !suites.IsSweep(test.Name) || test.FirstBadBytes != nil && *test.FirstBadBytes >= e.FromBytes
 			if (test.Failure == result.Crash || test.Failure == result.Hang) && large && test.Name != result.StartupTest {
 				return fmt.Sprintf("%s, %s: %s", test.Name, direction, test.FailureText())
 			}

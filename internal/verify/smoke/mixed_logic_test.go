@@ -11,6 +11,7 @@ import (
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/launch"
+	"github.com/mpiport/mpiport/internal/verify/suites"
 )
 
 func wideAndNarrow() [2]Side {
@@ -25,7 +26,7 @@ func compilingJob(t *testing.T, files map[string]string) (*mixedJob, string) {
 	m := &mixedJob{MixedRequest: MixedRequest{Sides: wideAndNarrow()}}
 	for i, side := range m.Sides {
 		cc := launch.Compiler{Command: []string{testenv.Need(t, side.Platform+"-linux-gnu-gcc"), "-I" + dir}}
-		m.sessions[i] = &Session{bed: &launch.Testbed{Config: launch.Config{WorkDir: t.TempDir()}}, tests: &Runner{Compiler: cc}}
+		m.sessions[i] = &Session{bed: &launch.Testbed{Config: launch.Config{WorkDir: t.TempDir()}}, tests: &suites.Runner{Compiler: cc}}
 	}
 	return m, dir
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/printable"
 	"github.com/mpiport/mpiport/internal/base/textfile"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/suites"
 )
 
 const pointerType = "void *"
@@ -152,7 +153,7 @@ func (m *mixedJob) refusalOf(uses [][]string) *result.MixedRefusal {
 	return &result.MixedRefusal{
 		From: printable.Line(uses[0][2]) + ":" + uses[0][3],
 		Why: fmt.Sprintf("%s uses %s, whose size differs between %s and %s.",
-			printable.Line(filepath.Base(m.Program)), strings.Join(Union(names), " and "), m.Sides[0].Platform, m.Sides[1].Platform),
+			printable.Line(filepath.Base(m.Program)), strings.Join(suites.Union(names), " and "), m.Sides[0].Platform, m.Sides[1].Platform),
 		Remedy: "Send types of one size on both, such as int64_t as MPI_INT64_T, or double.",
 	}
 }

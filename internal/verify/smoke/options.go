@@ -8,6 +8,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/verify/launch"
+	"github.com/mpiport/mpiport/internal/verify/suites"
 )
 
 // Limits on what may be asked for.
@@ -20,7 +21,7 @@ const (
 // Options are the user's choices. The zero value runs the default tests once.
 // Its JSON form, with the names and the order of its fields, enters the bisect key.
 type Options struct {
-	// Tests names some of Names. Empty means the default ones, or none if there is a Program.
+	// Tests names some of suites.Names. Empty means the default ones, or none if there is a Program.
 	Tests []string
 	// Program is the user's own C file.
 	Program string
@@ -59,8 +60,8 @@ type Call struct {
 // Check returns a usage error for options that no install could run with.
 func (o Options) Check() error {
 	for _, name := range o.Tests {
-		if !slices.Contains(Names(), name) {
-			return usage.Errorf("--test: %s", usage.Unknown("test", name, Names()))
+		if !slices.Contains(suites.Names(), name) {
+			return usage.Errorf("--test: %s", usage.Unknown("test", name, suites.Names()))
 		}
 	}
 	switch {

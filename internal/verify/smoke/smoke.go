@@ -17,6 +17,7 @@ import (
 	"github.com/mpiport/mpiport/internal/verify/diagnose"
 	"github.com/mpiport/mpiport/internal/verify/launch"
 	"github.com/mpiport/mpiport/internal/verify/postmortem"
+	"github.com/mpiport/mpiport/internal/verify/suites"
 )
 
 // Request is an install to test, and where and how.
@@ -41,7 +42,7 @@ type Request struct {
 // and has nothing to close: the node stays the caller's.
 type Session struct {
 	bed      *launch.Testbed
-	tests    *Runner
+	tests    *suites.Runner
 	rules    *diagnose.Rules
 	call     Call
 	findings postmortem.Findings
@@ -93,7 +94,7 @@ func newSession(r Request) (*Session, error) {
 	if s.rules == nil {
 		s.rules = diagnose.Shipped(r.Recipe)
 	}
-	s.tests, err = New(bed, Config{
+	s.tests, err = suites.New(bed, suites.Config{
 		Tests: r.Tests, Program: r.program(), Transports: r.Transports, SoakTime: r.SoakTime, WireupStarts: r.WireupStarts,
 		UpstreamOnly: r.UpstreamOnly, Source: r.Source, Findings: &s.findings, Rerun: s.rerunLine,
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/suites"
 )
 
 // These tests run Debian's stacks.
@@ -22,7 +23,7 @@ func TestDebiansStacksPass(t *testing.T) {
 	for _, stack := range []string{"mpich", "openmpi"} {
 		testenv.Need(t, "gfortran")
 		res := run(t, debianRequest(t, stack, Options{}))
-		if !res.Passed() || len(res.Findings) > 0 || len(res.Tests) != len(Defaults())+1 {
+		if !res.Passed() || len(res.Findings) > 0 || len(res.Tests) != len(suites.Defaults())+1 {
 			t.Fatalf("%s:\n%s", stack, text(res))
 		}
 		if ranks := res.Tests[0].Ranks; len(ranks) != 3 {
@@ -32,7 +33,7 @@ func TestDebiansStacksPass(t *testing.T) {
 			if test.Verdict != result.Pass || test.Runs != 1 || test.Failures != 0 {
 				t.Errorf("%s %s: %+v", stack, test.Name, test.Outcome)
 			}
-			if IsSweep(test.Name) {
+			if suites.IsSweep(test.Name) {
 				checkSweep(t, test)
 			}
 		}

@@ -60,7 +60,7 @@ static const void *spoiled(const void *buffer, int count, MPI_Datatype type)
 }
 
 /* Leaves the launcher's reach, holding shared memory, and notes both in the file TRACES. */
-static void stray(void)
+static void leave_process(void)
 {
     char name[64];
     if (fork() != 0)
@@ -101,8 +101,8 @@ static void hold_output(void)
 int MPI_Init(int *argc, char ***argv)
 {
     if (getenv("TRACES"))
-        stray();
-    if (is("crash-unheard"))
+        leave_process();
+    if (is("crash-unread"))
         hold_output();
     /* What a launcher of another stack does to a rank. */
     if (is("alone"))
@@ -140,7 +140,7 @@ int MPI_Finalize(void)
 
 int MPI_Send(const void *buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm)
 {
-    if ((is("crash") || is("crash-unheard")) && large(count, type))
+    if ((is("crash") || is("crash-unread")) && large(count, type))
         raise(SIGSEGV);
     while (is("hang") && large(count, type)) {
         fputs("still trying\n", stderr);
