@@ -3,16 +3,13 @@ package hostlist
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/mpiport/mpiport/internal/base/textfile"
 	"github.com/mpiport/mpiport/internal/base/usage"
 )
 
@@ -20,7 +17,6 @@ import (
 const maxFileBytes = 16 << 20
 
 var (
-	lineEnds      = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	spacedSigns   = regexp.MustCompile(`\s*([=,])\s*`)
 	userSettings  = []string{"user", "username", "user-name", "user_name"}
 	otherSettings = []string{
@@ -34,25 +30,20 @@ func readFile(path string) ([]string, error) {
 	if rest, found := strings.CutPrefix(path, "~/"); found {
 		path = filepath.Join(os.Getenv("HOME"), rest)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, usage.Errorf("cannot read the host file: %w", err)
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	if err != nil {
-		return nil, usage.Errorf("cannot read the host file: %w", err)
-	}
-	if len(text) > maxFileBytes {
+	text, err := textfile.ReadFile(path, maxFileBytes)
+	if errors.Is(err, textfile.ErrTooLarge) {
 		return nil, usage.Errorf("%s is over the %d MiB that a host file may have", path, maxFileBytes>>20)
 	}
-	return parseFile(path, string(text))
+	if err != nil {
+		return nil, usage.Errorf("cannot read the host file: %w", err)
+	}
+	return parseFile(path, text)
 }
 
 func parseFile(path, text string) ([]string, error) {
 	var hosts set
 	number := 0
-	for line := range strings.Lines(lineEnds.Replace(text)) {
+	for line := range strings.Lines(text) {
 		number++
 		if err := hosts.addLine(line); err != nil {
 			return nil, usage.Errorf("%s:%d: %w", path, number, err)

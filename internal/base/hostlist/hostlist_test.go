@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/mpiport/mpiport/internal/base/textfile"
 	"github.com/mpiport/mpiport/internal/base/usage"
 )
 
@@ -105,7 +106,7 @@ func TestTheFormOfAFileChangesNothing(t *testing.T) {
 			lines = append(lines, fmt.Sprintf(rapid.SampledFrom(forms).Draw(t, "form"), host))
 		}
 		text := strings.Join(lines, rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "line end"))
-		if got, err := parseFile("hosts", text); err != nil || !slices.Equal(got, want) {
+		if got, err := parseFile("hosts", textfile.Text([]byte(text))); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("%q: %q, %v", text, got, err)
 		}
 	})

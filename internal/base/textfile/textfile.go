@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -25,9 +26,27 @@ func Decode(data []byte) []byte {
 	return text
 }
 
+// EncodeLike undoes Decode: it gives text the byte order mark and the encoding of original.
+func EncodeLike(original, text []byte) []byte {
+	switch {
+	case len(text) == 0:
+	case bytes.HasPrefix(original, []byte("\xff\xfe")):
+		text, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text)
+	case bytes.HasPrefix(original, []byte("\xfe\xff")):
+		text, _ = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes(text)
+	case bytes.HasPrefix(original, []byte("\ufeff")):
+		// The library's encoder would replace the bytes that are not UTF-8.
+		text = append([]byte("\ufeff"), text...)
+	}
+	return text
+}
+
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// Read decodes at most limit bytes of input, and ends every line with a line feed alone.
+// Text is Decode that ends every line with a line feed alone.
+func Text(data []byte) string { return lineEnds.Replace(string(Decode(data))) }
+
+// Read is Text for at most limit bytes of input.
 func Read(r io.Reader, limit int64) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if err != nil {
@@ -36,7 +55,7 @@ func Read(r io.Reader, limit int64) (string, error) {
 	if int64(len(data)) > limit {
 		return "", ErrTooLarge
 	}
-	return lineEnds.Replace(string(Decode(data))), nil
+	return Text(data), nil
 }
 
 // ReadFile is Read for a file.

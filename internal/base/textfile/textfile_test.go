@@ -21,6 +21,9 @@ func TestEveryWayOfSavingReadsAlike(t *testing.T) {
 		if got, err := Read(strings.NewReader(saved), int64(len(saved))); got != want || err != nil {
 			t.Fatalf("%q reads as %q, %v", saved, got, err)
 		}
+		if again := EncodeLike([]byte(saved), Decode([]byte(saved))); string(again) != saved {
+			t.Fatalf("%q is written back as %q", saved, again)
+		}
 		if _, err := Read(strings.NewReader(saved), int64(len(saved))-1); !errors.Is(err, ErrTooLarge) {
 			t.Fatalf("one byte past the limit: %v", err)
 		}
@@ -30,5 +33,8 @@ func TestEveryWayOfSavingReadsAlike(t *testing.T) {
 func TestBytesThatAreNotUTF8AreKept(t *testing.T) {
 	if got := string(Decode([]byte("caf\xe9\r\n"))); got != "caf\xe9\r\n" {
 		t.Errorf("got %q", got)
+	}
+	if got := string(EncodeLike([]byte("\ufeff"), []byte("caf\xe9"))); got != "\ufeffcaf\xe9" {
+		t.Errorf("written back as %q", got)
 	}
 }

@@ -2,15 +2,12 @@ package tomlfile
 
 import (
 	"bytes"
-	"errors"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-
+	"github.com/mpiport/mpiport/internal/base/textfile"
 	"github.com/mpiport/mpiport/internal/base/usage"
 )
 
@@ -23,11 +20,7 @@ func AddTable(file string, data []byte, list string, lines []string) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	coding := encodingOf(data)
-	text, err := coding.NewDecoder().String(string(data))
-	if err != nil {
-		return nil, err
-	}
+	text := string(textfile.Decode(data))
 	newline := "\n"
 	if first := lineEnd.FindString(text); first != "" {
 		newline = first
@@ -42,25 +35,12 @@ func AddTable(file string, data []byte, list string, lines []string) ([]byte, er
 			}
 			head += newline
 		}
-		edited, err := coding.NewEncoder().Bytes([]byte(head + table + text[at:]))
-		after, parseErr := Parse(file, bytes.NewReader(edited))
-		if errors.Join(err, parseErr) == nil && after.grewBy(list, before) {
+		edited := textfile.EncodeLike(data, []byte(head+table+text[at:]))
+		if after, err := Parse(file, bytes.NewReader(edited)); err == nil && after.grewBy(list, before) {
 			return edited, nil
 		}
 	}
 	return nil, usage.Errorf("%s has no place for another [[%s]], so it is left as it is; add this to its list yourself: %s", file, list, strings.Join(lines, ", "))
-}
-
-func encodingOf(data []byte) encoding.Encoding {
-	switch {
-	case bytes.HasPrefix(data, []byte("\xff\xfe")):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case bytes.HasPrefix(data, []byte("\xfe\xff")):
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case bytes.HasPrefix(data, []byte("\xef\xbb\xbf")):
-		return unicode.UTF8BOM
-	}
-	return encoding.Nop
 }
 
 var (

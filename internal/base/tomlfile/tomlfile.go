@@ -7,12 +7,10 @@ import (
 	"errors"
 	"io"
 	"reflect"
-	"strings"
 
 	"github.com/BurntSushi/toml"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/mpiport/mpiport/internal/base/textfile"
 	"github.com/mpiport/mpiport/internal/base/usage"
 )
 
@@ -31,23 +29,19 @@ type Document struct {
 
 // Parse reads a document. file is its name in messages.
 func Parse(file string, r io.Reader) (*Document, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+	text, err := textfile.Read(r, MaxBytes)
+	if errors.Is(err, textfile.ErrTooLarge) {
+		return nil, usage.Errorf("%s is larger than the limit of %d KiB for a TOML file; split it with extends", file, MaxBytes>>10)
+	}
 	if err != nil {
 		return nil, usage.Errorf("%s: %w", file, err)
 	}
-	if len(data) > MaxBytes {
-		return nil, usage.Errorf("%s is larger than the limit of %d KiB for a TOML file; split it with extends", file, MaxBytes>>10)
-	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
-		return nil, usage.Errorf("%s: %w; save it as UTF-8", file, err)
-	}
-	data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
-
+	data := []byte(text)
 	if line := tooDeep(data); line > 0 {
 		return nil, Pos{File: file, Line: line}.Errorf("tables or lists nest deeper than the limit of %d; flatten them", maxDepth)
 	}
 	doc := &Document{file: file}
-	if _, err := toml.Decode(string(data), &doc.table); err != nil {
+	if _, err := toml.Decode(text, &doc.table); err != nil {
 		return nil, syntaxError(file, data, err)
 	}
 	doc.lines = indexLines(data)

@@ -7,9 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/mpiport/mpiport/internal/base/textfile"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/version"
 )
@@ -36,11 +34,7 @@ func Parse(name, file string, data []byte) (*Patch, error) {
 	if len(data) > MaxBytes {
 		return nil, usage.Errorf("%s: a patch may be %d MiB at most; split it, or leave generated files out", file, MaxBytes>>20)
 	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, usage.Errorf("%s: %v; save it as UTF-8", file, err)
-	}
-	lines := splitLines(string(data))
+	lines := splitLines(string(textfile.Decode(data)))
 	p := &Patch{Name: name, File: file}
 	p.SHA256 = fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(lines, "\n")+"\n")))
 	if i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "\x1b[") }); i >= 0 {
@@ -60,7 +54,7 @@ func Parse(name, file string, data []byte) (*Patch, error) {
 	return p, nil
 }
 
-// splitLines drops line ends, and empty lines at the end of the text.
+// splitLines drops line ends, and empty lines at the end of the text. A CR inside a line belongs to the patched source, and stays.
 func splitLines(text string) []string {
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
+
+	"github.com/mpiport/mpiport/internal/base/textfile"
 )
 
 // Edit is a file before and after a change.
@@ -30,12 +32,8 @@ func Same(a, b Change) bool {
 	if a.Deleted || b.Deleted {
 		return a.Deleted == b.Deleted
 	}
-	return gitMode(a) == gitMode(b) && (bytes.Equal(a.Content, b.Content) || slices.Equal(plainLines(withoutBOM(a.Content)), plainLines(withoutBOM(b.Content))))
+	return gitMode(a) == gitMode(b) && (bytes.Equal(a.Content, b.Content) || slices.Equal(plainLines(textfile.Decode(a.Content)), plainLines(textfile.Decode(b.Content))))
 }
-
-const bom = "\ufeff"
-
-func withoutBOM(content []byte) []byte { return bytes.TrimPrefix(content, []byte(bom)) }
 
 // plainLines splits a file into lines that end as a patch's do.
 func plainLines(content []byte) []string {
@@ -68,10 +66,7 @@ func (e Edit) write(text *strings.Builder, name string) {
 	case gitMode(e.Old) != gitMode(e.New):
 		fmt.Fprintf(text, "old mode %s\nnew mode %s\n", gitMode(e.Old), gitMode(e.New))
 	}
-	content := withoutBOM(e.New.Content)
-	if bytes.HasPrefix(e.Old.Content, []byte(bom)) && len(content) > 0 {
-		content = append([]byte(bom), content...)
-	}
+	content := textfile.EncodeLike(e.Old.Content, textfile.Decode(e.New.Content))
 	before, after := plainLines(e.Old.Content), plainLines(content)
 	groups := group(before, lcs.DiffLines(before, after))
 	if len(groups) > 0 {

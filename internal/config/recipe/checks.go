@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/textfile"
 	"github.com/mpiport/mpiport/internal/config/condition"
 )
 
@@ -124,7 +125,7 @@ func (r *Recipe) finishCheck(c *Check, examined []string, wanted string) error {
 		if err != nil {
 			return c.Pos.Key("file").Errorf("%w; put the file there, or give its text as code", err)
 		}
-		c.Code = strings.ReplaceAll(strings.TrimPrefix(string(text), "\ufeff"), "\r\n", "\n") + "\n" + c.Code
+		c.Code = textfile.Text(text) + "\n" + c.Code
 	}
 	if isBlank(c.Code) {
 		return c.Pos.Errorf(`this check brings in nothing of the stack; add code = '#include "header.h"', or file = "check.c"`)

@@ -9,14 +9,14 @@ import (
 	"io"
 
 	"github.com/ulikunitz/xz"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/mpiport/mpiport/internal/base/textfile"
 )
 
 // maxLayers stops a file that unpacks to itself.
 const maxLayers = 4
 
-// decode undoes compression and UTF-16, going by the first bytes and never by a name.
+// decode decompresses and decodes a log, going by the first bytes and never by a name.
 func decode(r io.Reader) (io.Reader, error) {
 	for range maxLayers {
 		buffered := bufio.NewReaderSize(r, blockBytes)
@@ -36,11 +36,8 @@ func decode(r io.Reader) (io.Reader, error) {
 			err = errors.New("it is packed with zstd; pipe it through zstdcat")
 		case begins("PK\x03\x04"):
 			err = errors.New("it is a zip archive; pipe it through unzip -p")
-		// Stray bytes can look like a byte-order mark, so the zeros of UTF-16 must follow.
-		case (begins("\xff\xfe") || begins("\xfe\xff")) && bytes.Count(head, []byte{0}) >= 3 && !bytes.Contains(head, []byte{0, 0}):
-			return transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), nil
 		default:
-			return io.MultiReader(buffered, failing{err}), nil
+			return textfile.NewReader(io.MultiReader(buffered, failing{err})), nil
 		}
 		if err != nil {
 			return nil, err
