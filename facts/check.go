@@ -123,8 +123,8 @@ func (c checker) object(name string, want reflect.Type) error {
 	return err
 }
 
-// member passes over a key that a later mpiprobe may have added, but not one
-// that looks like a slip of the hand.
+// member skips a key that a later mpiprobe may have added, but not one
+// that looks like a typo.
 func (c checker) member(prefix, key string, of reflect.Type) error {
 	meant := ""
 	for field := range of.Fields() {

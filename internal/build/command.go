@@ -25,9 +25,9 @@ type command struct {
 	env []string
 }
 
-// guard runs a command in a process group that dies when descriptor 5 closes.
+// watchdog runs a command in a process group that dies when descriptor 5 closes.
 // So nothing goes on writing to a tree after its lock is gone, even if we are killed.
-const guard = `(read -r _ <&5; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 5<&-`
+const watchdog = `(read -r _ <&5; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 5<&-`
 
 // run runs a command with its output in the step's log. A command that fails gives a *result.StepError.
 func (c *cell) run(ctx context.Context, cmd command) error {
@@ -51,7 +51,7 @@ func (c *cell) run(ctx context.Context, cmd command) error {
 		env = append(env, "MAKEFLAGS="+jobserver.MakeFlags)
 	}
 	child := process.Command{
-		Args: append([]string{"/bin/sh", "-c", guard, "mpiport-" + cmd.step}, cmd.args...),
+		Args: append([]string{"/bin/sh", "-c", watchdog, "mpiport-" + cmd.step}, cmd.args...),
 		Dir:  cmd.dir, Env: env, Stdout: log, Stderr: log, Group: true,
 	}.Cmd(ctx)
 	child.ExtraFiles = append(c.Jobs.Files(), watched)
@@ -59,7 +59,7 @@ func (c *cell) run(ctx context.Context, cmd command) error {
 		return err
 	}
 	err = child.Wait()
-	_ = syscall.Kill(-child.Process.Pid, syscall.SIGKILL) // the guard is still there, so the group is still ours
+	_ = syscall.Kill(-child.Process.Pid, syscall.SIGKILL) // the watchdog is still there, so the group is still ours
 
 	var exit *exec.ExitError
 	switch {

@@ -69,7 +69,7 @@ func (c *cell) configureAndKeep(ctx context.Context, cache snapshots, key string
 	return cache.keep(key, c.objects, c.logPath("configure"))
 }
 
-// bashism is how dash complains of what it does not understand, often before it carries on.
+// bashism is dash's error for syntax that it lacks, after which it often carries on.
 var bashism = regexp.MustCompile(`: unexpected operator$|: Bad substitution$|: \d+: .*Syntax error: |: (\[\[|source|\w+\+=.*): not found$`)
 
 func (c *cell) runConfigure(ctx context.Context, shell string) error {

@@ -23,31 +23,31 @@ var (
 	seeds     = flag.Uint64("seeds", 2, "how many sequences of random edits to try")
 )
 
-// porter edits everything that a build depends on.
-type porter struct {
+// editSession edits everything that a build depends on.
+type editSession struct {
 	*fixture
 	random  *rand.Rand
 	patches []string
 	cflag   int
 }
 
-// edits are the porter's moves. Each takes a number that no earlier one had.
-var edits = map[string]func(*porter, int){
-	"source": func(p *porter, n int) {
+// edits are the changes that a session can make. Each takes a number that no earlier one had.
+var edits = map[string]func(*editSession, int){
+	"source": func(p *editSession, n int) {
 		name := []string{"one", "two"}[p.random.IntN(2)]
 		p.replaceLine(name, name+".c", "int "+name+"(void) { return 1 + SHARED; }", fmt.Sprintf("int %s(void) { return %d + SHARED; }", name, n))
 	},
-	"header": func(p *porter, n int) {
+	"header": func(p *editSession, n int) {
 		p.replaceLine("shared", "shared.h", "#define SHARED 0", fmt.Sprint("#define SHARED ", 100*n))
 	},
-	"header that configure reads": func(p *porter, n int) {
+	"header that configure reads": func(p *editSession, n int) {
 		p.replaceLine("word", "word.h", "#define WORD 8", fmt.Sprint("#define WORD ", -n))
 	},
-	"header that hides another": func(p *porter, n int) {
+	"header that hides another": func(p *editSession, n int) {
 		p.setPatch("hide", fmt.Sprintf("--- /dev/null\n+++ b/first/shared.h\n@@ -0,0 +1 @@\n+#define SHARED %d\n", 1000*n))
 	},
-	"configure script": func(p *porter, n int) { p.appendLevel("level", n) },
-	"patch order": func(p *porter, n int) {
+	"configure script": func(p *editSession, n int) { p.appendLevel("level", n) },
+	"patch order": func(p *editSession, n int) {
 		if !slices.Contains(p.patches, "level") || !slices.Contains(p.patches, "other-level") {
 			p.appendLevel("level", n)
 			p.appendLevel("other-level", -n)
@@ -55,48 +55,48 @@ var edits = map[string]func(*porter, int){
 		}
 		slices.Reverse(p.patches)
 	},
-	"patch removed": func(p *porter, _ int) {
+	"patch removed": func(p *editSession, _ int) {
 		if len(p.patches) > 0 {
 			i := p.random.IntN(len(p.patches))
 			p.patches = slices.Delete(p.patches, i, i+1)
 		}
 	},
-	"flag": func(p *porter, _ int) { p.cflag = 1 - p.cflag },
-	"compiler": func(p *porter, n int) {
+	"flag": func(p *editSession, _ int) { p.cflag = 1 - p.cflag },
+	"compiler": func(p *editSession, n int) {
 		p.write("cc", fmt.Sprintf("#!/bin/sh\nexec gcc -UFLAG -DFLAG=%d \"$@\"\n", n))
 	},
-	"sysroot": func(p *porter, n int) {
+	"sysroot": func(p *editSession, n int) {
 		p.write("sysroot/usr/local/include/tiny-extra.h", fmt.Sprintf("#define EXTRA %d\n", n))
 	},
-	"tree removed": func(p *porter, _ int) { p.check(os.RemoveAll(p.builder.Home.Scratch)) },
-	"kill":         (*porter).killInMidRebuild,
+	"tree removed": func(p *editSession, _ int) { p.check(os.RemoveAll(p.builder.Home.Scratch)) },
+	"kill":         (*editSession).killInMidRebuild,
 }
 
-func (p *porter) setPatch(name, diff string) {
+func (p *editSession) setPatch(name, diff string) {
 	p.write("site/patches/"+name, "Why: A test.\n\n"+diff)
 	if !slices.Contains(p.patches, name) {
 		p.patches = append(p.patches, name)
 	}
 }
 
-func (p *porter) replaceLine(name, file, old, now string) {
+func (p *editSession) replaceLine(name, file, old, now string) {
 	p.setPatch(name, fmt.Sprintf("--- a/%s\n+++ b/%[1]s\n@@ -1,3 +1,3 @@\n /* begin */\n-%s\n+%s\n /* end */\n", file, old, now))
 }
 
 // appendLevel makes patches that apply in either order, with the last one winning.
-func (p *porter) appendLevel(name string, level int) {
+func (p *editSession) appendLevel(name string, level int) {
 	p.setPatch(name, fmt.Sprintf("--- a/configure\n+++ b/configure\n@@ -40,2 +40,4 @@\n \n+level=%d\n+\n # Results.\n", level))
 }
 
-func (p *porter) killInMidRebuild(n int) {
+func (p *editSession) killInMidRebuild(n int) {
 	p.replaceLine("one", "one.c", "int one(void) { return 1 + SHARED; }", fmt.Sprintf("int one(void) { return %d + SHARED; }", n))
 	p.save()
 	p.write("prefix.hold", "")
 	ctx, kill := context.WithCancel(p.Context())
-	torn := filepath.Join(p.builder.Home.Scratch, TreeName(p.plan(), p.slot), "objects", "one.o")
+	partial := filepath.Join(p.builder.Home.Scratch, TreeName(p.plan(), p.slot), "objects", "one.o")
 	go func() {
 		for ctx.Err() == nil {
-			if text, _ := os.ReadFile(torn); string(text) == "torn\n" {
+			if text, _ := os.ReadFile(partial); string(text) == "partial\n" {
 				kill()
 			}
 			time.Sleep(5 * time.Millisecond)
@@ -110,7 +110,7 @@ func (p *porter) killInMidRebuild(n int) {
 	p.check(os.Remove(p.path("prefix.hold")))
 }
 
-func (p *porter) save() {
+func (p *editSession) save() {
 	text := fmt.Sprintf("toolchain = { cc = %q, sysroot = %q }\n[[cflags]]\nflags = ['-O%d']\nwhy = 'A test.'\n", p.path("cc"), p.path("sysroot"), p.cflag)
 	for _, name := range p.patches {
 		text += fmt.Sprintf("[[stack.tiny.patch]]\nfile = %q\n", name)
@@ -119,7 +119,7 @@ func (p *porter) save() {
 }
 
 // compare builds incrementally and cleanly, and requires the same result.
-func (p *porter) compare() {
+func (p *editSession) compare() {
 	p.Helper()
 	p.save()
 	p.build()
@@ -158,7 +158,7 @@ func TestRandomEditsGiveWhatACleanBuildDoes(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
-			p := &porter{fixture: newFixture(t, nil, 2), random: rand.New(rand.NewPCG(seed, 0))}
+			p := &editSession{fixture: newFixture(t, nil, 2), random: rand.New(rand.NewPCG(seed, 0))}
 			p.write("cc", "#!/bin/sh\nexec gcc \"$@\"\n")
 			// This machine's headers and libraries, with a /usr/local of our own.
 			p.check(os.MkdirAll(p.path("sysroot/usr/local/include"), 0o777))

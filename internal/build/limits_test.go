@@ -30,7 +30,9 @@ func TestJobsBoundsAllCellsTogether(t *testing.T) {
 	const jobs = 3
 	events := filepath.Join(t.TempDir(), "events")
 	busy := fmt.Sprintf("echo + >>%s; sleep 0.2; echo - >>%[1]s", events)
-	f := newFixture(t, project(busy, "all: a b c d e f\na b c d e f:\n\t"+busy), jobs)
+	// a and b wait for each other, so that two run at once on however slow a machine.
+	pair := fmt.Sprintf("echo + >>%s; touch $@.started; until test -e a.started -a -e b.started; do sleep 0.01; done; echo - >>%[1]s", events)
+	f := newFixture(t, project(busy, "all: a b c d e f\na b:\n\t"+pair+"\nc d e f:\n\t"+busy), jobs)
 	var cells sync.WaitGroup
 	for i := range 2 {
 		cells.Go(func() {

@@ -12,10 +12,10 @@ import (
 
 var privateLibs = regexp.MustCompile(`(?m)^Libs\.private:(.*)`)
 
-// lendLinks gives the linker, in dir, the development links that a library's pkg-config file calls for and that are
+// addMissingLinks gives the linker, in dir, the development links that a library's pkg-config file calls for and that are
 // not installed. A stack may link all that pkg-config --static names, while the package brings only run-time files.
 // It returns whether there were any.
-func lendLinks(libraries []result.Library, dir string) (lent bool, err error) {
+func addMissingLinks(libraries []result.Library, dir string) (added bool, err error) {
 	if err := os.RemoveAll(dir); err != nil {
 		return false, err
 	}
@@ -40,8 +40,8 @@ func lendLinks(libraries []result.Library, dir string) (lent bool, err error) {
 			if err := os.Symlink(files[0], filepath.Join(dir, link)); err != nil && !os.IsExist(err) {
 				return false, err
 			}
-			lent = true
+			added = true
 		}
 	}
-	return lent, nil
+	return added, nil
 }

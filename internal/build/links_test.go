@@ -19,9 +19,9 @@ func TestOnlyMissingLinksAreLent(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	lent, err := lendLinks([]result.Library{{File: filepath.Join(home, "libfab.so.1.2")}}, dir)
+	added, err := addMissingLinks([]result.Library{{File: filepath.Join(home, "libfab.so.1.2")}}, dir)
 	links, _ := filepath.Glob(filepath.Join(dir, "*"))
-	if target, _ := os.Readlink(filepath.Join(dir, "libbare.so")); !lent || err != nil || len(links) != 1 || target != filepath.Join(home, "libbare.so.2") {
-		t.Errorf("lent %q, to %q: %v", links, target, err)
+	if target, _ := os.Readlink(filepath.Join(dir, "libbare.so")); !added || err != nil || len(links) != 1 || target != filepath.Join(home, "libbare.so.2") {
+		t.Errorf("added %q, to %q: %v", links, target, err)
 	}
 }

@@ -47,11 +47,11 @@ func (c *cell) runMake(ctx context.Context, step string, args ...string) error {
 		return err
 	}
 	links := filepath.Join(c.root, "links")
-	lent, err := lendLinks(c.plan.Libraries, links)
+	added, err := addMissingLinks(c.plan.Libraries, links)
 	if err != nil {
 		return err
 	}
-	if lent {
+	if added {
 		env = append(slices.Clone(env), "LIBRARY_PATH="+strings.TrimPrefix(c.env.Get("LIBRARY_PATH")+":"+links, ":"))
 	}
 	return c.run(ctx, command{step: step, dir: c.objects, env: env, args: slices.Concat([]string{"make"}, c.plan.Values(result.ChoiceMake), args)})

@@ -15,7 +15,7 @@ import (
 // The tree's lock guards it.
 type snapshots struct{ dir string }
 
-// keptSnapshots lets a porter go back and forth between a few configure patches.
+// keptSnapshots lets a user go back and forth between a few configure patches.
 const keptSnapshots = 3
 
 func (s snapshots) has(key string) bool {

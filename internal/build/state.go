@@ -9,7 +9,7 @@ import (
 	"github.com/mpiport/mpiport/internal/result"
 )
 
-// state vouches for the objects and the stage. It is off the disk while they
+// state says that the objects and the stage are valid. It is off the disk while they
 // are being written, so after a kill they are made again.
 type state struct {
 	Schema int `json:"schema"`
@@ -33,7 +33,7 @@ func (c *cell) readState() state {
 }
 
 // change runs work that writes to the tree. A command that fails in an orderly
-// way leaves the tree sound, so that a porter's typo costs no rebuild.
+// way leaves the tree valid, so that a typo in a patch costs no rebuild.
 func (c *cell) change(work func() error) error {
 	if err := os.RemoveAll(c.statePath()); err != nil {
 		return err

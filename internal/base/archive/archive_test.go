@@ -69,7 +69,7 @@ func try(t testing.TB, data []byte, limit limits) (string, error) {
 	return dir, err
 }
 
-var roomy = limits{1 << 20, 100}
+var highLimits = limits{1 << 20, 100}
 
 func wantText(t *testing.T, dir, name, want string) {
 	t.Helper()
@@ -82,7 +82,7 @@ func TestKeepsWhatABuildNeeds(t *testing.T) {
 	dir, err := try(t, tarOf(t, entry{tar.TypeXGlobalHeader, "", "commit", 0}, directory("./"), directory("./p-1/src/"),
 		entry{tar.TypeReg, "./p-1/configure", "#!/bin/sh", 0o4555}, file("p-1/src/a.c", "old"), file("p-1/src/a.c", "new"),
 		file("p-1/p-1", "namesake"), soft("p-1/src/up", "../configure"), soft("p-1/later", "made/by/make"),
-		hard("p-1/b.c", "./p-1/src/a.c"), hard("p-1/b.c", "p-1/b.c")), roomy)
+		hard("p-1/b.c", "./p-1/src/a.c"), hard("p-1/b.c", "p-1/b.c")), highLimits)
 	must(t, err)
 	for name, want := range map[string]string{"src/a.c": "new", "b.c": "new", "src/up": "#!/bin/sh", "p-1": "namesake"} {
 		wantText(t, dir, name, want)
@@ -100,10 +100,10 @@ func TestKeepsWhatABuildNeeds(t *testing.T) {
 }
 
 func TestStripsOnlyASingleDir(t *testing.T) {
-	dir, err := try(t, tarOf(t, file("BZh/a", "a"), soft("b/c", "../BZh/a")), roomy)
+	dir, err := try(t, tarOf(t, file("BZh/a", "a"), soft("b/c", "../BZh/a")), highLimits)
 	must(t, err)
 	wantText(t, dir, "b/c", "a")
-	dir, err = try(t, tarOf(t, file("alone", "a")), roomy)
+	dir, err = try(t, tarOf(t, file("alone", "a")), highLimits)
 	must(t, err)
 	wantText(t, dir, "alone", "a")
 }
@@ -117,11 +117,11 @@ func TestCompression(t *testing.T) {
 			must(t, err)
 			for _, path := range []string{os.Getenv("PATH"), ""} { // the program, then Go's decoder
 				t.Setenv("PATH", path)
-				dir, err := try(t, data, roomy)
+				dir, err := try(t, data, highLimits)
 				must(t, err)
 				wantText(t, dir, "a", "text")
 				for _, cut := range []int{len(data) / 2, len(data) - 3} {
-					if _, err := try(t, data[:cut], roomy); err == nil || !strings.Contains(err.Error(), "damaged") {
+					if _, err := try(t, data[:cut], highLimits); err == nil || !strings.Contains(err.Error(), "damaged") {
 						t.Errorf("cut at %d of %d with PATH=%q: %v", cut, len(data), path, err)
 					}
 				}
@@ -164,7 +164,7 @@ func TestRefusals(t *testing.T) {
 	if left, _ := os.ReadDir(outside); len(left) > 0 {
 		t.Errorf("wrote %v outside the tree", left)
 	}
-	if _, err := try(t, []byte("<html>"), roomy); err == nil || !strings.Contains(err.Error(), "no tar file") {
+	if _, err := try(t, []byte("<html>"), highLimits); err == nil || !strings.Contains(err.Error(), "no tar file") {
 		t.Errorf("a web page: %v", err)
 	}
 }
@@ -207,7 +207,7 @@ func TestNoLinkLeavesTheTree(t *testing.T) {
 		return soft("p/"+path("a", "b", "c").Draw(r, "name"), path("a", "b", ".", "..").Draw(r, "target"))
 	})
 	rapid.Check(t, func(r *rapid.T) {
-		if dir, err := try(t, tarOf(r, rapid.SliceOfN(link, 1, 3).Draw(r, "links")...), roomy); err == nil {
+		if dir, err := try(t, tarOf(r, rapid.SliceOfN(link, 1, 3).Draw(r, "links")...), highLimits); err == nil {
 			checkConfined(t, dir)
 		}
 	})
@@ -216,7 +216,7 @@ func TestNoLinkLeavesTheTree(t *testing.T) {
 func FuzzUnpack(f *testing.F) {
 	f.Add(tarOf(f, file("p/a", "a"), soft("p/d/l", "../a"), hard("p/h", "p/a")))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if dir, err := try(t, data, roomy); err == nil {
+		if dir, err := try(t, data, highLimits); err == nil {
 			checkConfined(t, dir)
 		}
 	})

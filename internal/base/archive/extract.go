@@ -102,7 +102,7 @@ func (t *tree) add(header *tar.Header, content io.Reader) error {
 	if !inside(header.Name) {
 		return errors.New("it points outside the tree")
 	}
-	if passed, err := t.passOver(header); passed {
+	if passed, err := t.skip(header); passed {
 		return err
 	}
 	name := path.Clean(header.Name)

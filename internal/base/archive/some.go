@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// errUnpicked is a hard link to a file that was passed over.
+// errUnpicked is a hard link to a file that was skipped.
 var errUnpicked = errors.New("it links to a file that was not unpacked")
 
 // UnpackSome is Unpack for a caller that reads only these files. Others may be missing.
@@ -33,8 +33,8 @@ func (p picks) has(name string) bool {
 	return p == nil || !nested || p[path.Clean(name)] || p[below]
 }
 
-// passOver reports whether an entry can be left out. Symbolic links cannot, as they are checked together.
-func (t *tree) passOver(header *tar.Header) (bool, error) {
+// skip reports whether an entry can be left out. Symbolic links cannot, as they are checked together.
+func (t *tree) skip(header *tar.Header) (bool, error) {
 	switch {
 	case header.Typeflag == tar.TypeSymlink:
 		return false, nil

@@ -75,7 +75,7 @@ func WriteFile(path string, data []byte, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(mode))
+	file, err := pending(path, mode)
 	if err != nil {
 		return err
 	}
@@ -83,6 +83,36 @@ func WriteFile(path string, data []byte, mode fs.FileMode) error {
 		err = file.CloseAtomicallyReplace()
 	}
 	return errors.Join(err, file.Cleanup())
+}
+
+// CopyNew makes a copy appear whole, or fails with fs.ErrExist. It replaces no file.
+func CopyNew(from, to string) error {
+	original, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer original.Close()
+	file, err := pending(to, 0o666)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Cleanup() }()
+	_, err = io.Copy(file, original)
+	if err := errors.Join(err, file.Sync()); err != nil {
+		return err
+	}
+	if err := os.Link(file.Name(), to); err == nil {
+		return nil
+	}
+	// Either the name is taken, or there are no hard links, as on a USB stick.
+	if _, err := os.Lstat(to); err == nil {
+		return fs.ErrExist
+	}
+	return file.CloseAtomicallyReplace()
+}
+
+func pending(path string, mode fs.FileMode) (*renameio.PendingFile, error) {
+	return renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(mode))
 }
 
 // PartialSuffix ends the name of what is still being written.

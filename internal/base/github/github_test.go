@@ -15,21 +15,21 @@ import (
 	"github.com/mpiport/mpiport/internal/dev/githubtest"
 )
 
-// rig is a client whose pauses are noted, and not waited for.
-type rig struct {
+// fixture is a client whose pauses are noted, and not waited for.
+type fixture struct {
 	*Client
 	server *githubtest.Server
 	pauses []time.Duration
 	said   strings.Builder
 }
 
-func newRig(t *testing.T, token string) *rig {
+func newFixture(t *testing.T, token string) *fixture {
 	t.Helper()
 	var tags []string
 	for i := range 250 {
 		tags = append(tags, fmt.Sprintf("v1.%d", i))
 	}
-	r := &rig{server: githubtest.New(t, map[string]githubtest.Repository{
+	r := &fixture{server: githubtest.New(t, map[string]githubtest.Repository{
 		"o/r": {Tags: tags, Releases: []githubtest.Release{{Tag: "v3.0", Draft: true}, {Tag: "v2.0", Prerelease: true}}},
 	})}
 	var err error
@@ -48,7 +48,7 @@ func resetIn(d time.Duration) []string {
 }
 
 func TestEveryPageIsRead(t *testing.T) {
-	r := newRig(t, "")
+	r := newFixture(t, "")
 	tags, err := r.Tags(t.Context(), "o/r")
 	if err != nil || len(tags) != 250 || tags[249].Name != "v1.249" {
 		t.Fatalf("got %d tags, %v", len(tags), err)
@@ -62,7 +62,7 @@ func TestEveryPageIsRead(t *testing.T) {
 }
 
 func TestAListThatNeverEndsIsRefused(t *testing.T) {
-	r := newRig(t, "")
+	r := newFixture(t, "")
 	r.server.Next(slices.Repeat([]http.HandlerFunc{func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Link", `<`+r.server.URL+`/x?page=2>; rel="next"`)
 		fmt.Fprint(w, "[]")
@@ -76,8 +76,8 @@ func TestLimitsAndFaultsInTheMiddleOfAListAreWaitedOut(t *testing.T) {
 	const secondary = "You have exceeded a secondary rate limit."
 	bare := githubtest.Refuse(http.StatusForbidden, secondary, "X-RateLimit-Remaining", "4000", "X-RateLimit-Reset", resetIn(time.Hour)[5])
 	for name, c := range map[string]struct {
-		mishaps []http.HandlerFunc
-		pauses  []time.Duration
+		faults []http.HandlerFunc
+		pauses []time.Duration
 	}{
 		"secondary, with a time":    {[]http.HandlerFunc{githubtest.Refuse(http.StatusForbidden, secondary, "Retry-After", "7")}, []time.Duration{7 * time.Second}},
 		"secondary, without":        {[]http.HandlerFunc{bare, bare}, []time.Duration{time.Minute, 2 * time.Minute}},
@@ -87,8 +87,8 @@ func TestLimitsAndFaultsInTheMiddleOfAListAreWaitedOut(t *testing.T) {
 		"a bad gateway, and a drop": {[]http.HandlerFunc{githubtest.Refuse(http.StatusBadGateway, ""), closeConnection}, []time.Duration{time.Second, 2 * time.Second}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, githubtest.Token)
-			r.server.Next(append([]http.HandlerFunc{nil}, c.mishaps...)...)
+			r := newFixture(t, githubtest.Token)
+			r.server.Next(append([]http.HandlerFunc{nil}, c.faults...)...)
 			if tags, err := r.Tags(t.Context(), "o/r"); err != nil || len(tags) != 250 || !slices.Equal(r.pauses, c.pauses) {
 				t.Errorf("got %d tags, %v, after pauses of %v", len(tags), err, r.pauses)
 			}
@@ -102,7 +102,7 @@ func closeConnection(w http.ResponseWriter, _ *http.Request) {
 }
 
 func TestAPrimaryLimitIsWaitedOutUntilItsReset(t *testing.T) {
-	for name, mishap := range map[string]http.HandlerFunc{
+	for name, fault := range map[string]http.HandlerFunc{
 		"403": githubtest.Refuse(http.StatusForbidden, "API rate limit exceeded", resetIn(3*time.Minute)...),
 		"429": githubtest.Refuse(http.StatusTooManyRequests, "API rate limit exceeded", resetIn(3*time.Minute)...),
 		"the last request that is allowed": func(w http.ResponseWriter, _ *http.Request) {
@@ -112,8 +112,8 @@ func TestAPrimaryLimitIsWaitedOutUntilItsReset(t *testing.T) {
 			fmt.Fprint(w, "[]")
 		},
 	} {
-		r := newRig(t, "")
-		r.server.Next(mishap)
+		r := newFixture(t, "")
+		r.server.Next(fault)
 		if tags, err := r.Tags(t.Context(), "o/r"); err != nil || len(tags) < 150 || len(r.pauses) != 1 || r.pauses[0] <= 2*time.Minute {
 			t.Errorf("%s: got %d tags, %v, after pauses of %v", name, len(tags), err, r.pauses)
 		}
@@ -121,7 +121,7 @@ func TestAPrimaryLimitIsWaitedOutUntilItsReset(t *testing.T) {
 }
 
 func TestASecondaryLimitWithoutATimeDoesNotLastTheHour(t *testing.T) {
-	r := newRig(t, "")
+	r := newFixture(t, "")
 	r.server.Next(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("X-RateLimit-Remaining", "50")
 		w.Header().Set("X-RateLimit-Reset", resetIn(time.Hour)[5])
@@ -135,7 +135,7 @@ func TestASecondaryLimitWithoutATimeDoesNotLastTheHour(t *testing.T) {
 
 func TestALongLimitEndsAllRequests(t *testing.T) {
 	for _, code := range []int{http.StatusForbidden, http.StatusTooManyRequests} {
-		r := newRig(t, "")
+		r := newFixture(t, "")
 		r.server.Next(githubtest.Refuse(code, "API rate limit exceeded", resetIn(time.Hour)...))
 		for range 2 {
 			if _, err := r.Tags(t.Context(), "o/r"); err == nil || !strings.Contains(err.Error(), "lasts until") || !strings.Contains(err.Error(), "GITHUB_TOKEN raises") {
@@ -149,7 +149,7 @@ func TestALongLimitEndsAllRequests(t *testing.T) {
 }
 
 func TestOneRequestsFaultIsNotTheNexts(t *testing.T) {
-	r := newRig(t, "")
+	r := newFixture(t, "")
 	r.server.Next(slices.Repeat([]http.HandlerFunc{githubtest.Refuse(http.StatusBadGateway, "Server Error")}, attempts)...)
 	_, first := r.Tags(t.Context(), "o/r")
 	if _, second := r.Tags(t.Context(), "o/r"); first == nil || !strings.Contains(first.Error(), "502") || second != nil {
@@ -160,7 +160,7 @@ func TestOneRequestsFaultIsNotTheNexts(t *testing.T) {
 func TestRefusalsAreNotRepeated(t *testing.T) {
 	for _, c := range []struct {
 		token, repository string
-		mishap            http.HandlerFunc
+		fault             http.HandlerFunc
 		want              string
 	}{
 		{"stale", "o/r", nil, "401 Bad credentials; renew the token"},
@@ -168,8 +168,8 @@ func TestRefusalsAreNotRepeated(t *testing.T) {
 		{githubtest.Token, "o/r", githubtest.Refuse(http.StatusForbidden, "no use for Bearer "+githubtest.Token+"\x1b[2J"), "403 no use for Bearer [token] [2J; the token may lack"},
 		{"", "o/r", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Log in") }, "did not answer as GitHub's API does"},
 	} {
-		r := newRig(t, c.token)
-		r.server.Next(c.mishap)
+		r := newFixture(t, c.token)
+		r.server.Next(c.fault)
 		if _, err := r.Tags(t.Context(), c.repository); err == nil || !strings.Contains(err.Error(), c.want) || len(r.server.Requests()) != 1 {
 			t.Errorf("got %v after %d requests, want %s", err, len(r.server.Requests()), c.want)
 		}
@@ -177,7 +177,7 @@ func TestRefusalsAreNotRepeated(t *testing.T) {
 }
 
 func TestASilentServerTimesOut(t *testing.T) {
-	r := newRig(t, "")
+	r := newFixture(t, "")
 	client, err := New(Options{URL: r.server.URL, Timeout: 20 * time.Millisecond}, &r.said)
 	if err != nil {
 		t.Fatal(err)
@@ -190,7 +190,7 @@ func TestASilentServerTimesOut(t *testing.T) {
 }
 
 func TestTheTokenFollowsNoRedirectToAnotherHost(t *testing.T) {
-	r, other := newRig(t, githubtest.Token), githubtest.New(t, map[string]githubtest.Repository{"o/r": {Tags: []string{"v1.0"}}})
+	r, other := newFixture(t, githubtest.Token), githubtest.New(t, map[string]githubtest.Repository{"o/r": {Tags: []string{"v1.0"}}})
 	r.server.Next(http.RedirectHandler("/repos/o/renamed/tags", http.StatusMovedPermanently).ServeHTTP, http.RedirectHandler(other.URL+"/repos/o/r/tags", http.StatusFound).ServeHTTP)
 	if tags, err := r.Tags(t.Context(), "o/r"); err != nil || len(tags) != 1 {
 		t.Fatal(tags, err)
@@ -245,7 +245,7 @@ func TestTakeToken(t *testing.T) {
 }
 
 func TestAStatusIsCutToFit(t *testing.T) {
-	r := newRig(t, githubtest.Token)
+	r := newFixture(t, githubtest.Token)
 	err := r.Post(t.Context(), Commit{"o/r", "abc", "https://ci.invalid/1"}, Status{"mpiport/a", Failure, "💥" + githubtest.Token + strings.Repeat("µ", 200)})
 	want := githubtest.Status{State: "failure", Context: "mpiport/a", Description: "[token]" + strings.Repeat("µ", 132) + "…", TargetURL: "https://ci.invalid/1", Commit: "o/r@abc"}
 	if got := r.server.Statuses(); err != nil || !slices.Equal(got, []githubtest.Status{want}) {

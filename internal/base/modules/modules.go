@@ -24,8 +24,8 @@ var (
 	validName = regexp.MustCompile(`^[\w/.][\w/.+@=:,~-]*$`)
 	// configuration is what the module system needs of the caller's environment.
 	configuration = regexp.MustCompile(`^(HOME|USER|LOGNAME|MODULEPATH\w*|MODULESHOME|MODULERCFILE|MODULES_\w+|LMOD_\w+|LUA_C?PATH|TCL\w*)$`)
-	// bookkeeping is what it, and the shell, write for themselves.
-	bookkeeping = regexp.MustCompile(`^(_|__\w+|_LMFILES_|_ModuleTable\w+|LOADEDMODULES|MODULES?\w+|LMOD_\w+|\w+_modshare|PWD|OLDPWD|SHLVL)$`)
+	// internalVariable is what it, and the shell, write for themselves.
+	internalVariable = regexp.MustCompile(`^(_|__\w+|_LMFILES_|_ModuleTable\w+|LOADEDMODULES|MODULES?\w+|LMOD_\w+|\w+_modshare|PWD|OLDPWD|SHLVL)$`)
 )
 
 // CheckName refuses what cannot name a module, such as an option of the module command.
@@ -61,7 +61,7 @@ func Load(ctx context.Context, names []string) (Settings, error) {
 	}
 	settings := Settings{}
 	for _, variable := range env {
-		if name, value, _ := strings.Cut(variable, "="); !slices.Contains(before, variable) && !bookkeeping.MatchString(name) {
+		if name, value, _ := strings.Cut(variable, "="); !slices.Contains(before, variable) && !internalVariable.MatchString(name) {
 			settings[name] = value
 		}
 	}

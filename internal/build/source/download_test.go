@@ -24,9 +24,9 @@ func busy(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusSer
 
 func TestRetries(t *testing.T) {
 	for want, fault := range map[string]http.HandlerFunc{"broke off": cutShort, "dropped": drop, "HTTP 503": busy} {
-		var healed atomic.Bool
+		var recovered atomic.Bool
 		base, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
-			if !healed.Swap(true) {
+			if !recovered.Swap(true) {
 				fault(w, r)
 				return
 			}

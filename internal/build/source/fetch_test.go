@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/mpiport/mpiport/internal/base/download"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
@@ -174,16 +175,28 @@ func TestEveryOriginsAnswerIsGiven(t *testing.T) {
 	_ = wantFailure(t, f, pinned(base), "not a directory", "HTTP 403", "distro: this machine has no apt", "--to DIR", upstreamName+" or "+distroName)
 }
 
+// waitNotice counts down the runs that say they wait for the lock.
+type waitNotice struct{ *sync.WaitGroup }
+
+func (w waitNotice) Write(line []byte) (int, error) {
+	if strings.Contains(string(line), "waiting for another run") {
+		w.Done()
+	}
+	return len(line), nil
+}
+
 func TestRunsAtOnceDownloadOnce(t *testing.T) {
+	dir, failures := t.TempDir(), make([]error, 4)
+	var others sync.WaitGroup
+	others.Add(len(failures) - 1)
 	base, requests := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		time.Sleep(50 * time.Millisecond) // widens the race
+		others.Wait()
 		fmt.Fprint(w, upstreamText)
 	})
-	dir, failures := t.TempDir(), make([]error, 4)
 	var runs sync.WaitGroup
 	for i := range failures {
 		f := fetcher(t) // each opens the lock for itself, as a process does
-		f.Dir = dir
+		f.Dir, f.Progress = dir, waitNotice{&others}
 		runs.Go(func() { _, failures[i] = f.Fetch(t.Context(), pinned(base)) })
 	}
 	runs.Wait()
@@ -210,7 +223,7 @@ func TestExport(t *testing.T) {
 	write(t, file.Path, "the user's")
 	_, err = fetcher(t).Export(t.Context(), s, dir)
 	wantError(t, err, "left as it is", sum("the user's"))
-	if err := copyNew(offline.inCache(tarball{File: file}).Path, file.Path); !errors.Is(err, os.ErrExist) {
+	if err := fsutil.CopyNew(offline.inCache(tarball{File: file}).Path, file.Path); !errors.Is(err, os.ErrExist) {
 		t.Errorf("a copy onto a file that came meanwhile: %v", err)
 	}
 	if got, _ := os.ReadFile(file.Path); string(got) != "the user's" {

@@ -102,7 +102,7 @@ func (f *Fetcher) Fetch(ctx context.Context, s recipe.Source) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	// A sound cache needs no lock, so it may be read-only.
+	// A valid cache needs no lock, so it may be read-only.
 	if file, found := f.Cached(s); found && verify(file) == nil {
 		return file, nil
 	}

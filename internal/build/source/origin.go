@@ -15,29 +15,29 @@ import (
 	"github.com/mpiport/mpiport/internal/base/download"
 )
 
-// offer is one address at which an origin may have a tarball.
-type offer struct {
+// location is a URL at which an origin may have a tarball.
+type location struct {
 	tarball tarball
 	url     *url.URL
 	proxy   func(*http.Request) (*url.URL, error)
 }
 
-// offers lists what to ask an origin for, or says why it is passed over.
-func (f *Fetcher) offers(ctx context.Context, origin string, all []tarball) ([]offer, error) {
+// locations lists what to ask an origin for, or says why it is skipped.
+func (f *Fetcher) locations(ctx context.Context, origin string, all []tarball) ([]location, error) {
 	if origin == mirror {
-		return f.mirrorOffers(all)
+		return f.mirrorLocations(all)
 	}
 	i := slices.IndexFunc(all, func(t tarball) bool { return t.Origin == origin })
 	if i < 0 {
 		return nil, errors.New("the recipe pins no tarball of this version there")
 	}
 	if origin == distro {
-		return distroOffers(ctx, all[i])
+		return distroLocations(ctx, all[i])
 	}
-	return []offer{{all[i], all[i].url, http.ProxyFromEnvironment}}, nil
+	return []location{{all[i], all[i].url, http.ProxyFromEnvironment}}, nil
 }
 
-func (f *Fetcher) mirrorOffers(all []tarball) ([]offer, error) {
+func (f *Fetcher) mirrorLocations(all []tarball) ([]location, error) {
 	if f.Mirror == "" {
 		return nil, errors.New("MPIPORT_MIRROR is not set")
 	}
@@ -50,14 +50,14 @@ func (f *Fetcher) mirrorOffers(all []tarball) ([]offer, error) {
 			return nil, fmt.Errorf("MPIPORT_MIRROR names %s, which is not a directory that can be read", base.Path)
 		}
 	}
-	var offers []offer
+	var locations []location
 	for _, t := range all {
-		offers = append(offers, offer{t, download.Within(base, t.Name), http.ProxyFromEnvironment})
+		locations = append(locations, location{t, download.Within(base, t.Name), http.ProxyFromEnvironment})
 	}
-	return offers, nil
+	return locations, nil
 }
 
-func distroOffers(ctx context.Context, t tarball) ([]offer, error) {
+func distroLocations(ctx context.Context, t tarball) ([]location, error) {
 	archives, err := aptconf.Mirrors(ctx)
 	if err != nil {
 		return nil, err
@@ -66,18 +66,18 @@ func distroOffers(ctx context.Context, t tarball) ([]offer, error) {
 	if err != nil {
 		return nil, err
 	}
-	var offers []offer
+	var locations []location
 	for _, archive := range archives {
 		base, err := download.ParseAddress(archive)
 		if err != nil {
 			return nil, fmt.Errorf("apt's address for Debian's archive %w", err)
 		}
-		offers = append(offers, offer{t, download.Within(base, t.url.Path), proxy})
+		locations = append(locations, location{t, download.Within(base, t.url.Path), proxy})
 	}
-	return offers, nil
+	return locations, nil
 }
 
-func (f *Fetcher) download(ctx context.Context, name string, o offer, part string) error {
+func (f *Fetcher) download(ctx context.Context, name string, o location, part string) error {
 	return f.client.Fetch(ctx, download.Request{Name: name, URL: o.url, SHA256: o.tarball.SHA256, Proxy: o.proxy, Progress: f.Progress}, part)
 }
 
@@ -87,11 +87,11 @@ func (f *Fetcher) tryOrigins(ctx context.Context, name string, all []tarball, pa
 	defer os.Remove(part)
 	var answers, names []string
 	for _, origin := range f.origins() {
-		offers, err := f.offers(ctx, origin, all)
+		locations, err := f.locations(ctx, origin, all)
 		if err != nil {
 			answers = append(answers, fmt.Sprintf("%s: %v", origin, err))
 		}
-		for _, o := range offers {
+		for _, o := range locations {
 			err := f.download(ctx, name, o, part)
 			switch {
 			case err == nil:
@@ -106,7 +106,7 @@ func (f *Fetcher) tryOrigins(ctx context.Context, name string, all []tarball, pa
 			}
 			answers = append(answers, fmt.Sprintf("%s: %s: %v", origin, download.Show(o.url), err))
 			if !errors.Is(err, download.ErrAbsent) {
-				f.say("%s: passing over %s", name, answers[len(answers)-1])
+				f.say("%s: skipping %s", name, answers[len(answers)-1])
 			}
 		}
 	}

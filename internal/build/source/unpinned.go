@@ -21,11 +21,11 @@ func (f *Fetcher) FetchUnpinned(ctx context.Context, name, address string) (File
 		return File{}, err
 	}
 	all[0].SHA256 = ""
-	var offers []offer
+	var locations []location
 	if slices.Contains(f.origins(), mirror) {
-		offers, _ = f.mirrorOffers(all) // there may be none
+		locations, _ = f.mirrorLocations(all) // there may be none
 	}
-	own, _ := f.offers(ctx, upstream, all)
+	own, _ := f.locations(ctx, upstream, all)
 	scratch, err := os.MkdirTemp(f.Dir, "unpinned-")
 	if err != nil {
 		return File{}, download.WriteError{Err: err}
@@ -33,7 +33,7 @@ func (f *Fetcher) FetchUnpinned(ctx context.Context, name, address string) (File
 	defer os.RemoveAll(scratch)
 	part := filepath.Join(scratch, "part")
 	var answers []string
-	for _, o := range append(offers, own...) {
+	for _, o := range append(locations, own...) {
 		err := f.download(ctx, name, o, part)
 		if err == nil {
 			if o.tarball.SHA256, err = download.Sum(part); err != nil {

@@ -13,7 +13,7 @@ import (
 )
 
 // CheckUnedited refuses a tree that somebody has edited by hand: to build it
-// would belie the manifest, and to replace it would lose their work.
+// would contradict the manifest, and to replace it would lose their work.
 func (t *Tree) CheckUnedited() error {
 	if t.journal.Synced.IsZero() {
 		return nil
@@ -44,10 +44,10 @@ func (t *Tree) Written() (bool, error) {
 
 func (t *Tree) writtenSince(since time.Time) (written []string, err error) {
 	// A time beyond this came out of the tarball.
-	horizon := time.Now().Add(10 * time.Minute)
+	latest := time.Now().Add(10 * time.Minute)
 	err = fsutil.Walk(t.Dir, func(rel string, entry fs.DirEntry) error {
 		info, err := entry.Info()
-		if err == nil && info.Mode().IsRegular() && info.ModTime().After(since) && info.ModTime().Before(horizon) {
+		if err == nil && info.Mode().IsRegular() && info.ModTime().After(since) && info.ModTime().Before(latest) {
 			written = append(written, rel)
 		}
 		return err

@@ -42,17 +42,17 @@ func (t *Tree) Follow(dir string) (followed bool, err error) {
 		} else if ourLink != "" {
 			continue
 		}
-		theirs, err := ReadChange(filepath.Join(dir, name))
+		next, err := ReadChange(filepath.Join(dir, name))
 		if err != nil {
 			return false, err
 		}
-		ours, err := t.original(name)
+		current, err := t.original(name)
 		switch {
-		case err != nil || ours.Deleted || ours.Mode&0o100 != theirs.Mode&0o100:
+		case err != nil || current.Deleted || current.Mode&0o100 != next.Mode&0o100:
 			return false, err
-		case bytes.Equal(ours.Content, theirs.Content):
+		case bytes.Equal(current.Content, next.Content):
 		case isCode(name):
-			revised[name] = theirs
+			revised[name] = next
 		default:
 			return false, nil
 		}

@@ -17,7 +17,7 @@ var (
 	plusEquals   = regexp.MustCompile(`^(\s*)([A-Za-z_]\w*)\+="`)
 )
 
-// MakePOSIX adds to edits the respelling of each configure script for a shell that is not bash.
+// MakePOSIX adds to edits each configure script rewritten for a shell that is not bash.
 func (t *Tree) MakePOSIX(edits Edits) error {
 	scripts := map[string]bool{}
 	for name := range t.journal.Saved {
@@ -41,14 +41,14 @@ func (t *Tree) MakePOSIX(edits Edits) error {
 				return err
 			}
 		}
-		if respelled, changed := respell(script.Content); changed {
+		if respelled, changed := replaceBashisms(script.Content); changed {
 			edits[name] = patch.Change{Content: respelled, Mode: script.Mode}
 		}
 	}
 	return nil
 }
 
-func respell(script []byte) (respelled []byte, changed bool) {
+func replaceBashisms(script []byte) (respelled []byte, changed bool) {
 	respelled = make([]byte, 0, len(script))
 	for line := range bytes.Lines(script) {
 		if bytes.Contains(line, []byte(" == ")) || bytes.Contains(line, []byte(`+="`)) {

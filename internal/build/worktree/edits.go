@@ -30,7 +30,7 @@ func (e Edits) Unsaved() []string {
 	return append(append([]string{}, slices.Sorted(maps.Keys(e.Files))...), e.Unfit...)
 }
 
-// Edits compares contents, as times can deceive. Files that are named count even if they look like litter.
+// Edits compares contents, as times are unreliable. Files that are named count even if they would be ignored.
 func (t *Tree) Edits(named ...string) (Edits, error) {
 	edits := Edits{Files: map[string]patch.Edit{}, Litter: []string{}, Unfit: []string{}}
 	patched, err := t.patched(t.Patches)
@@ -50,7 +50,7 @@ func (t *Tree) Edits(named ...string) (Edits, error) {
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		if len(named) == 0 || slices.ContainsFunc(named, func(pick string) bool { return isAt(name, pick) }) {
-			if err := t.sortFile(&edits, patched, name, slices.Contains(named, name)); err != nil {
+			if err := t.classifyFile(&edits, patched, name, slices.Contains(named, name)); err != nil {
 				return edits, err
 			}
 		}
@@ -62,22 +62,22 @@ func isAt(name, pick string) bool {
 	return pick == "." || name == pick || strings.HasPrefix(name, pick+"/")
 }
 
-func (t *Tree) sortFile(edits *Edits, patched map[string]patch.Change, name string, named bool) error {
-	theirs, ours := filepath.Join(t.original(), name), filepath.Join(t.Dir(), name)
+func (t *Tree) classifyFile(edits *Edits, patched map[string]patch.Change, name string, named bool) error {
+	original, edited := filepath.Join(t.original(), name), filepath.Join(t.Dir(), name)
 	_, isPatched := patched[name]
-	if _, err := os.Lstat(theirs); err != nil && !isPatched && !named && t.isLitter(name) {
+	if _, err := os.Lstat(original); err != nil && !isPatched && !named && t.isIgnored(name) {
 		edits.Litter = append(edits.Litter, name)
 		return nil
 	}
-	if isSpecial(theirs) || isSpecial(ours) {
-		was, _ := os.Readlink(theirs)
-		if is, _ := os.Readlink(ours); is != was || is == "" {
+	if isSpecial(original) || isSpecial(edited) {
+		was, _ := os.Readlink(original)
+		if is, _ := os.Readlink(edited); is != was || is == "" {
 			edits.Unfit = append(edits.Unfit, name)
 		}
 		return nil
 	}
 	old, errOld := t.fileWith(patched, name)
-	now, errNow := srctree.ReadChange(ours)
+	now, errNow := srctree.ReadChange(edited)
 	switch err := errors.Join(errOld, errNow); {
 	case err != nil:
 		return err
@@ -103,12 +103,12 @@ func (t *Tree) WhyKept() string {
 	}
 	edits, err := t.Edits()
 	if err = cmp.Or(errRead, err); err != nil {
-		return "its edits cannot be told: " + err.Error()
+		return "its edits cannot be determined: " + err.Error()
 	}
 	if unsaved := edits.Unsaved(); len(unsaved) > 0 {
 		return "it has unsaved edits to " + Few(unsaved) + "; run mpiport patch save NAME, or patch edit --discard"
 	}
-	if i := slices.IndexFunc(edits.Litter, holdsWork.MatchString); i >= 0 {
+	if i := slices.IndexFunc(edits.Litter, unsavedWork.MatchString); i >= 0 {
 		return Few(edits.Litter[i:i+1]) + " may hold unsaved work"
 	}
 	return ""

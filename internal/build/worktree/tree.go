@@ -103,7 +103,7 @@ func (t *Tree) read() error {
 	}
 	state, err := fsutil.ReadJSON[State](t.statePath())
 	if err != nil || state.Schema != schema {
-		return usage.Errorf("%s is missing, damaged or from a newer mpiport, so the edits in %s cannot be told; keep what you need of them, and remove %s", t.statePath(), t.Dir(), t.Root)
+		return usage.Errorf("%s is missing, damaged or from a newer mpiport, so the edits in %s cannot be determined; keep what you need of them, and remove %s", t.statePath(), t.Dir(), t.Root)
 	}
 	t.State = state
 	return nil

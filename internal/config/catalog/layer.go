@@ -35,8 +35,8 @@ func openLayers(checkout string, sites []string) ([]layer, error) {
 			return nil, usage.Errorf("cannot read the site directory: %w; check --site and MPIPORT_SITE", err)
 		}
 		exists := func(name string) bool { _, err := os.Stat(filepath.Join(site, name)); return err == nil }
-		if stray, _ := fs.Glob(os.DirFS(site), "*.toml"); len(stray) > 0 && !slices.ContainsFunc(Subdirs, exists) {
-			return nil, usage.Errorf("%s would not be read; move it into platforms/ or recipes/ (or rules/) under the site directory", filepath.Join(site, stray[0]))
+		if misplaced, _ := fs.Glob(os.DirFS(site), "*.toml"); len(misplaced) > 0 && !slices.ContainsFunc(Subdirs, exists) {
+			return nil, usage.Errorf("%s would not be read; move it into platforms/ or recipes/ (or rules/) under the site directory", filepath.Join(site, misplaced[0]))
 		}
 		layers = append(layers, layer{os.DirFS(site), site})
 	}
@@ -100,7 +100,7 @@ func documents(layers []layer, subdirectory string) (map[string][]*tomlfile.Docu
 	return byName, nil
 }
 
-// tomlName passes over the hidden files that editors and macOS leave beside the real ones.
+// tomlName skips the hidden files that editors and macOS leave beside the real ones.
 func tomlName(entry fs.DirEntry) (name string, isTOML bool) {
 	name, isTOML = strings.CutSuffix(strings.ToLower(entry.Name()), ".toml")
 	return name, isTOML && !strings.HasPrefix(name, ".")

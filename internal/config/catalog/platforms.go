@@ -36,12 +36,12 @@ func (c *Catalog) loadPlatforms() error {
 	}
 	c.platforms = map[string]*platform.Platform{}
 	for _, name := range names {
-		lineage, err := c.lineage(own, name)
+		ancestry, err := c.ancestry(own, name)
 		if err != nil {
 			return err
 		}
 		var docs []*tomlfile.Document
-		for _, ancestor := range slices.Backward(lineage) {
+		for _, ancestor := range slices.Backward(ancestry) {
 			docs = append(docs, files[ancestor]...)
 		}
 		p := &platform.Platform{Name: name}
@@ -83,9 +83,9 @@ func (c *Catalog) isShipped(platform string) bool {
 	return err == nil
 }
 
-// lineage lists a platform and then its ancestors.
-func (c *Catalog) lineage(own map[string]*platform.Platform, name string) ([]string, error) {
-	lineage := []string{name}
+// ancestry lists a platform and then its ancestors.
+func (c *Catalog) ancestry(own map[string]*platform.Platform, name string) ([]string, error) {
+	ancestry := []string{name}
 	for p := own[name]; p.Extends != ""; {
 		parent, known := c.names[fold(p.Extends)]
 		if own[p.Extends] != nil {
@@ -94,12 +94,12 @@ func (c *Catalog) lineage(own map[string]*platform.Platform, name string) ([]str
 		if !known {
 			return nil, p.Pos.Key("extends").Errorf("%s", usage.Unknown("platform", p.Extends, slices.Collect(maps.Keys(own))))
 		}
-		if slices.Contains(lineage, parent) {
-			return nil, p.Pos.Key("extends").Errorf("extends makes a cycle: %s; remove one of these links", strings.Join(append(lineage, parent), " -> "))
+		if slices.Contains(ancestry, parent) {
+			return nil, p.Pos.Key("extends").Errorf("extends makes a cycle: %s; remove one of these links", strings.Join(append(ancestry, parent), " -> "))
 		}
-		lineage, p = append(lineage, parent), own[parent]
+		ancestry, p = append(ancestry, parent), own[parent]
 	}
-	return lineage, nil
+	return ancestry, nil
 }
 
 // Platforms lists the platforms that can be built for, by name.

@@ -16,8 +16,9 @@ func TestAStackReferenceResolvesAliasesAndVersions(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	spaced := " MPICH@v4.0.2 "
 	for text, want := range map[string]string{
-		"mpich": "mpich", " MPICH@v4.0.2 ": "mpich@4.0.2", "impi": "intelmpi", "Intel-MPI@2021.17": "intelmpi@2021.17", "UCX@1.13": "ucx@1.13",
+		"mpich": "mpich", spaced: "mpich@4.0.2", "impi": "intelmpi", "Intel-MPI@2021.17": "intelmpi@2021.17", "UCX@1.13": "ucx@1.13",
 	} {
 		ref, err := c.StackOr(text, rules.StackNames())
 		if err != nil || ref.String() != want || (ref.Recipe == nil) != (ref.Name == "ucx") {

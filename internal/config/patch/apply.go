@@ -66,7 +66,7 @@ func (o overlay) apply(d fileDiff, unpatched overlay) (line int, err error) {
 		o.changes[d.OldName] = Change{Deleted: true}
 	}
 	if d.IsNew || d.IsRename || d.IsCopy {
-		if err := o.checkVacant(name, content); err != nil {
+		if err := o.checkAbsent(name, content); err != nil {
 			return d.line, err
 		}
 	}
@@ -98,7 +98,7 @@ func (o overlay) original(d fileDiff, unpatched overlay) (Change, error) {
 	}
 	// Some tools mark a new file only by a hunk that starts from nothing.
 	if !d.IsRename && !d.IsCopy && len(d.hunks) == 1 && d.hunks[0].OldPosition == 0 {
-		return Change{Mode: 0o644}, o.checkVacant(name, nil)
+		return Change{Mode: 0o644}, o.checkAbsent(name, nil)
 	}
 	if moved, err := o.read(cmp.Or(d.NewName, name)); d.IsDelete || d.IsRename && err == nil && !moved.Deleted {
 		return file, fmt.Errorf("%s is gone, so the patch looks already applied; %s", name, drop)
@@ -106,7 +106,7 @@ func (o overlay) original(d fileDiff, unpatched overlay) (Change, error) {
 	return file, fmt.Errorf("%w %s (the first directory of each path is dropped, as by patch -p1); %s", ErrNoFile, name, remake)
 }
 
-func (o overlay) checkVacant(name string, content []byte) error {
+func (o overlay) checkAbsent(name string, content []byte) error {
 	for other, change := range o.changes {
 		if !change.Deleted && strings.HasPrefix(other, name+"/") {
 			return fmt.Errorf("cannot create %s, which is a directory; %s", name, remake)

@@ -89,7 +89,7 @@ func (p *Patch) parseDiffs(lines []string) error {
 			d.hunks = append(d.hunks, h)
 			at = skipHunk(lines, at, len(fragment.Lines))
 		}
-		if len(d.hunks) > 0 && strayChange(lines[at:]) {
+		if len(d.hunks) > 0 && changeAfterLastHunk(lines[at:]) {
 			return p.errorAt(d.hunks[len(d.hunks)-1].line, "the hunk has more lines than its @@ line counts; fix the counts, or make the diff again")
 		}
 		p.diffs = append(p.diffs, d)
@@ -100,7 +100,7 @@ func (p *Patch) parseDiffs(lines []string) error {
 	return err
 }
 
-// skipProse is nextDiff, but refuses to pass over the remains of a diff.
+// skipProse is nextDiff, but refuses to skip the remains of a diff.
 func (p *Patch) skipProse(lines []string, from int) (int, error) {
 	next := nextDiff(lines, from)
 	for i := from; i < next; i++ {
@@ -127,8 +127,8 @@ func skipHunk(lines []string, header, count int) int {
 	return min(at, len(lines))
 }
 
-// strayChange reports whether added or removed lines follow a file's last hunk.
-func strayChange(rest []string) bool {
+// changeAfterLastHunk reports whether added or removed lines follow a file's last hunk.
+func changeAfterLastHunk(rest []string) bool {
 	for i, line := range rest {
 		if line == "" || line[0] == ' ' {
 			continue

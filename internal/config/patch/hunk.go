@@ -66,7 +66,7 @@ func (h hunk) search(lines, want []string, floor int, equal func(a, b string) bo
 
 func exactly(a, b string) bool { return a == b }
 
-func butForSpace(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
+func ignoringSpace(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
 
 // locate places the hunk where it is expected, or else at its only match.
 func (h hunk) locate(lines []string, expected, floor int) (int, error) {
@@ -86,7 +86,7 @@ func (h hunk) locate(lines []string, expected, floor int) (int, error) {
 			found[0]+1, found[1]+1, expected+1)
 	case len(h.search(lines, h.before, 0, exactly)) > 0:
 		return 0, fmt.Errorf("it overlaps or comes before the previous hunk; %s", remake)
-	case len(h.search(lines, h.before, floor, butForSpace)) > 0:
+	case len(h.search(lines, h.before, floor, ignoringSpace)) > 0:
 		return 0, fmt.Errorf("its lines differ from the file's in white space only (did an editor change tabs or line ends?); %s", remake)
 	}
 	return 0, fmt.Errorf("%s; %s", h.mismatch(lines, expected), remake)

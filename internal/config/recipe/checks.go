@@ -29,7 +29,7 @@ type Check struct {
 	Drop    bool   `toml:"drop"`
 	// Dir is the directory of the configured tree whose Makefile gives the compiler and its flags.
 	Dir string `toml:"dir"`
-	// Bundled says that Dir is a library which configure may pass over for an outside copy. The check is then skipped.
+	// Bundled says that Dir is a library which configure may replace with an outside copy. The check is then skipped.
 	Bundled bool `toml:"bundled"`
 	// Include lists more directories of headers, each looked for in the configured tree and in the source.
 	Include []string `toml:"include"`

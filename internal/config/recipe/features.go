@@ -31,7 +31,7 @@ type Measure struct {
 	// Program lies beside the recipe.
 	Program string `toml:"program"`
 	// Each has the program built once for each entry, with the entry's words defined as ARG1, ARG2 and so on.
-	// One that does not compile is passed over.
+	// One that does not compile is skipped.
 	Each [][]string `toml:"each"`
 }
 

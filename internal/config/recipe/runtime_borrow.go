@@ -32,20 +32,20 @@ func (r *Recipe) Link(recipes map[string]*Recipe) error {
 	if err := checkChoice(b.Pos.Key("from"), "stack", b.From, others...); err != nil {
 		return err
 	}
-	lender := recipes[b.From]
-	if lender.Borrow != nil {
+	from := recipes[b.From]
+	if from.Borrow != nil {
 		return b.Pos.Key("from").Errorf("%s is a borrower itself; borrow from the recipe that holds the tables", b.From)
 	}
 	if len(b.Tables) == 0 {
 		return b.Pos.Errorf(`this table borrows nothing; add tables = ["launcher", "launch"]`)
 	}
 	take := map[string]func(){
-		"launcher":  func() { r.borrowLaunchers(lender.Runtime) },
-		"wrapper":   func() { r.Wrapper = r.Wrapper.over(lender.Wrapper) },
-		"relocate":  func() { r.Relocate = slices.Concat(lender.Relocate, r.Relocate) },
-		"launch":    func() { r.Launch = slices.Concat(lender.Launch, r.Launch) },
-		"run":       func() { r.Run = slices.Concat(lender.Run, r.Run) },
-		"transport": func() { r.Transports = slices.Concat(lender.Transports, r.Transports) },
+		"launcher":  func() { r.borrowLaunchers(from.Runtime) },
+		"wrapper":   func() { r.Wrapper = r.Wrapper.over(from.Wrapper) },
+		"relocate":  func() { r.Relocate = slices.Concat(from.Relocate, r.Relocate) },
+		"launch":    func() { r.Launch = slices.Concat(from.Launch, r.Launch) },
+		"run":       func() { r.Run = slices.Concat(from.Run, r.Run) },
+		"transport": func() { r.Transports = slices.Concat(from.Transports, r.Transports) },
 	}
 	for _, table := range slices.Compact(slices.Sorted(slices.Values(b.Tables))) {
 		if err := checkChoice(b.Pos.Key("tables"), "table", table, slices.Sorted(maps.Keys(take))...); err != nil {
@@ -57,16 +57,16 @@ func (r *Recipe) Link(recipes map[string]*Recipe) error {
 }
 
 // borrowLaunchers leaves each launcher that the recipe describes itself as it is.
-func (r *Runtime) borrowLaunchers(lender Runtime) {
+func (r *Runtime) borrowLaunchers(from Runtime) {
 	if !r.Launcher.hasArguments() {
-		r.Launcher = lender.Launcher
+		r.Launcher = from.Launcher
 	}
 	launchers := map[string]Launcher{}
-	maps.Copy(launchers, lender.Launchers)
+	maps.Copy(launchers, from.Launchers)
 	maps.Copy(launchers, r.Launchers)
 	r.Launchers = launchers
 }
 
-func (w Wrapper) over(lender Wrapper) Wrapper {
-	return Wrapper{cmp.Or(w.CompilerVariable, lender.CompilerVariable), cmp.Or(w.FortranVariable, lender.FortranVariable)}
+func (w Wrapper) over(from Wrapper) Wrapper {
+	return Wrapper{cmp.Or(w.CompilerVariable, from.CompilerVariable), cmp.Or(w.FortranVariable, from.FortranVariable)}
 }

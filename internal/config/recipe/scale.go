@@ -21,7 +21,7 @@ type Scale struct {
 	Export string `toml:"export"`
 	// Threads says how one process comes to do the work of several.
 	Threads Threads `toml:"threads"`
-	// Models are in order of merit. Of those with one name the last counts, in the place of the first.
+	// Models are best first. Of those with one name the last counts, in the place of the first.
 	Models []Model      `toml:"model"`
 	Limits []Limit      `toml:"limit"`
 	Pos    tomlfile.Pos `toml:"-"`

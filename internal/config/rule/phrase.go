@@ -17,7 +17,7 @@ const (
 	minWords = 4
 )
 
-// Folded maps a byte to its lower case, or to 0 if matching passes over it. Passing over
+// Folded maps a byte to its lower case, or to 0 if matching skips it. Skipping
 // spaces and line ends is what makes wrapping harmless, and quotes differ with the locale.
 var Folded = func() (table [256]byte) {
 	for c := byte('!'); c <= '~'; c++ {

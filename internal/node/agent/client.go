@@ -14,8 +14,8 @@ import (
 
 const (
 	// cleanupTimeout is how long an agent may take to clean up before it counts as lost.
-	cleanupTimeout = killTimeout + 5*time.Second
-	maxNoiseBytes  = 1 << 20
+	cleanupTimeout   = killTimeout + 5*time.Second
+	maxPreambleBytes = 1 << 20
 )
 
 // Client is the driver's end of an agent's stream. Its methods may be called concurrently.
@@ -35,7 +35,7 @@ type Client struct {
 	lastChannel uint32
 }
 
-// Connect waits for an agent to send its banner on stream, passing over what a login shell
+// Connect waits for an agent to send its banner on stream, skipping what a login shell
 // or a kernel printed first. It owns the stream, and closes it if it fails.
 // Closing the stream must interrupt its Read and Write.
 func Connect(ctx context.Context, stream io.ReadWriteCloser) (*Client, error) {
@@ -62,7 +62,7 @@ func Connect(ctx context.Context, stream io.ReadWriteCloser) (*Client, error) {
 
 // SkipTo reads up to a line that starts with prefix, and returns the rest of that line.
 func SkipTo(in *bufio.Reader, prefix string) (string, error) {
-	for skipped := 0; skipped < maxNoiseBytes; {
+	for skipped := 0; skipped < maxPreambleBytes; {
 		line, err := in.ReadSlice('\n')
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return "", err
@@ -72,7 +72,7 @@ func SkipTo(in *bufio.Reader, prefix string) (string, error) {
 		}
 		skipped += len(line)
 	}
-	return "", fmt.Errorf("the host printed over %d MiB before it answered; quieten its login scripts", maxNoiseBytes>>20)
+	return "", fmt.Errorf("the host printed over %d MiB before it answered; make its login scripts print less", maxPreambleBytes>>20)
 }
 
 func (c *Client) readHello(in *bufio.Reader) error {

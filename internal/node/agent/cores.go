@@ -26,7 +26,7 @@ func allowCores(scratch string) {
 		_ = syscall.Setrlimit(syscall.RLIMIT_CORE, &limit)
 	}
 	if name := kernelSetting("core_pattern"); !strings.ContainsAny(name, "%/|") && kernelSetting("core_uses_pid") == "0" {
-		keepApart(scratch, name)
+		renameCores(scratch, name)
 	}
 }
 
@@ -55,8 +55,8 @@ func noCoreReasonOf(pattern string, hardLimit uint64) string {
 	return ""
 }
 
-// keepApart renames each core as it is begun, where the kernel would give all ranks' cores one name.
-func keepApart(dir, name string) {
+// renameCores renames each core as it is begun, where the kernel would give all ranks' cores one name.
+func renameCores(dir, name string) {
 	fd, err := syscall.InotifyInit1(syscall.IN_CLOEXEC | syscall.IN_NONBLOCK)
 	if err != nil {
 		return

@@ -163,7 +163,7 @@ func (s *Session) deliver(f frame) error {
 		}
 		run.exit <- exit
 	case f.kind == kindStderr && run.Stderr != nil:
-		_, _ = run.Stderr.Write(f.data) // A reader that has had enough does not stop the job.
+		_, _ = run.Stderr.Write(f.data) // A reader that closes early does not stop the job.
 	case run.Stdout != nil:
 		_, _ = run.Stdout.Write(f.data)
 	}

@@ -14,11 +14,11 @@ import (
 	"time"
 )
 
-// ownerWindow is how long after a file appears that whoever holds it is taken for its maker.
+// ownerWindow is how long after a file appears that whoever holds it is taken for its creator.
 const ownerWindow = 250 * time.Millisecond
 
 // sharedMemory finds the files in /dev/shm and the System V segments that a job made.
-// A file does not record its maker, so that is classified when it appears. In doubt it is left alone.
+// A file does not record its creator, so that is classified when it appears. In doubt it is left alone.
 type sharedMemory struct {
 	descendants *descendants
 	*watch
@@ -37,7 +37,7 @@ func watchSharedMemory(d *descendants) *sharedMemory {
 	for _, inode := range ownFiles() {
 		s.files[inode] = &shmFile{classified: true}
 	}
-	for id := range segmentMakers() {
+	for id := range segmentCreators() {
 		s.segments[id] = false
 	}
 	return s
@@ -52,12 +52,12 @@ func (s *sharedMemory) file(inode uint64) *shmFile {
 
 // scan classifies whatever has appeared since it was last called.
 func (s *sharedMemory) scan() {
-	files, makers, openings := ownFiles(), segmentMakers(), s.openings()
+	files, creators, openings := ownFiles(), segmentCreators(), s.openings()
 	descendants := s.descendants.refresh()
 	defer s.descendants.forget()
-	for id, maker := range makers {
+	for id, creator := range creators {
 		if _, classified := s.segments[id]; !classified {
-			s.segments[id] = s.descendants.has(maker)
+			s.segments[id] = s.descendants.has(creator)
 		}
 	}
 	// Another's file may come to reuse the inode of one that the job removed.
@@ -87,7 +87,7 @@ func (s *sharedMemory) scan() {
 // remove is for when the job is dead. What somebody still holds is then not the job's alone.
 func (s *sharedMemory) remove() error {
 	files := ownFiles()
-	if len(files) == 0 && len(segmentMakers()) == 0 {
+	if len(files) == 0 && len(segmentCreators()) == 0 {
 		return nil
 	}
 	s.scan()
@@ -107,7 +107,7 @@ func (s *sharedMemory) remove() error {
 			failures = errors.Join(failures, err)
 		}
 	}
-	for id := range segmentMakers() {
+	for id := range segmentCreators() {
 		if s.segments[id] {
 			removeSegment(id)
 		}
@@ -162,19 +162,19 @@ func heldBy(pids []int) map[uint64]bool {
 	return held
 }
 
-// segmentMakers gives the process that made each System V segment.
-func segmentMakers() map[int]int {
-	const idColumn, makerColumn = 1, 4
-	makers := map[int]int{}
+// segmentCreators gives the process that made each System V segment.
+func segmentCreators() map[int]int {
+	const idColumn, creatorColumn = 1, 4
+	creators := map[int]int{}
 	table, _ := os.ReadFile("/proc/sysvipc/shm")
 	for line := range strings.Lines(string(table)) {
-		if fields := strings.Fields(line); len(fields) > makerColumn {
+		if fields := strings.Fields(line); len(fields) > creatorColumn {
 			if id, err := strconv.Atoi(fields[idColumn]); err == nil {
-				makers[id], _ = strconv.Atoi(fields[makerColumn])
+				creators[id], _ = strconv.Atoi(fields[creatorColumn])
 			}
 		}
 	}
-	return makers
+	return creators
 }
 
 // removeSegment is shmctl(id, IPC_RMID), which package syscall does not number on every architecture.

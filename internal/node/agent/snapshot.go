@@ -65,10 +65,10 @@ func snapshot(pid int, w io.WriterAt) (int64, error) {
 	}
 	core.addNote("CORE", noteAuxv, auxv)
 	core.addFiles(regions)
-	return core.write(w, memory, slices.DeleteFunc(regions, func(r region) bool { return !r.worthKeeping() }))
+	return core.write(w, memory, slices.DeleteFunc(regions, func(r region) bool { return !r.neededForBacktrace() }))
 }
 
-func (r region) worthKeeping() bool {
+func (r region) neededForBacktrace() bool {
 	switch {
 	case r.path == "[stack]" || r.path == "[vdso]":
 		return true
@@ -125,7 +125,7 @@ func readThread(id int) (thread, error) {
 	}
 	defer func() { _ = syscall.PtraceDetach(id) }()
 	_, _, _ = syscall.Syscall6(syscall.SYS_PTRACE, ptraceInterrupt, uintptr(id), 0, 0, 0, 0)
-	// The reaper's own wait takes the news of the stop, so we ask until the registers are there.
+	// The reaper's own wait consumes the stop event, so we ask until the registers are there.
 	general, errno := readRegisters(id, noteStatus)
 	for start := time.Now(); errno == syscall.ESRCH && time.Since(start) < killTimeout; general, errno = readRegisters(id, noteStatus) {
 		time.Sleep(time.Millisecond)

@@ -10,7 +10,7 @@ import (
 	"sync"
 )
 
-// The agent's first line is banner and version. Whatever precedes it is noise.
+// The agent's first line is banner and version. Whatever precedes it is ignored.
 const (
 	banner  = "mpiport-agent "
 	version = "1"
@@ -80,7 +80,7 @@ func encode(v any) []byte {
 	return data
 }
 
-// Words travel as bytes, because JSON would fix those that are not UTF-8.
+// Words travel as bytes, because JSON would alter those that are not UTF-8.
 func joinWords(words ...string) []byte {
 	var data []byte
 	for _, word := range words {

@@ -21,7 +21,7 @@ func TestConnectRefusesWhatIsNotOurAgent(t *testing.T) {
 	for said, want := range map[string]string{
 		"motd\n" + banner + "0\n":                    `speaks protocol "0"`,
 		banner + version + "\nLast login: Tuesday\n": "something else wrote",
-		strings.Repeat("x", 2*maxNoiseBytes):         "quieten its login scripts",
+		strings.Repeat("x", 2*maxPreambleBytes):      "login scripts print less",
 	} {
 		if _, err := Connect(t.Context(), cannedStream{strings.NewReader(said), io.Discard}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: %v; want %q", said, err, want)

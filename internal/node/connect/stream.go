@@ -60,7 +60,7 @@ func Start(cmd *exec.Cmd, grace time.Duration) (*Stream, error) {
 		// Ctrl-C must not cut the stream before the far end has cleaned up.
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	}
-	if s.exited, err = StartTied(cmd); err != nil {
+	if s.exited, err = StartWithPdeathsig(cmd); err != nil {
 		in.Close()
 		out.Close()
 		return nil, err
@@ -68,9 +68,9 @@ func Start(cmd *exec.Cmd, grace time.Duration) (*Stream, error) {
 	return s, nil
 }
 
-// StartTied starts cmd from a thread that lasts as long as it does, since a Pdeathsig
+// StartWithPdeathsig starts cmd from a thread that lasts as long as it does, since a Pdeathsig
 // comes when the starting thread ends. Once exited is closed, cmd has its ProcessState.
-func StartTied(cmd *exec.Cmd) (exited <-chan struct{}, err error) {
+func StartWithPdeathsig(cmd *exec.Cmd) (exited <-chan struct{}, err error) {
 	started, done := make(chan error), make(chan struct{})
 	go func() {
 		runtime.LockOSThread()

@@ -21,8 +21,8 @@ import (
 
 const (
 	defaultTimeout = time.Minute
-	// stressAllowance is added to the default, for making queue pairs.
-	stressAllowance = 2 * time.Minute
+	// stressTimeout is added to the default, for making queue pairs.
+	stressTimeout = 2 * time.Minute
 )
 
 // Options are the settings of a survey.
@@ -65,7 +65,7 @@ func probeHost(ctx context.Context, n node.Node, host string, o Options) (facts.
 	}
 	if o.QPStress > 0 {
 		job.Args = append(job.Args, "--qp-stress", strconv.Itoa(o.QPStress))
-		job.Timeout = cmp.Or(o.Timeout, defaultTimeout+stressAllowance)
+		job.Timeout = cmp.Or(o.Timeout, defaultTimeout+stressTimeout)
 	}
 	exit, err := n.Run(ctx, job)
 	if errors.Is(err, node.ErrNoOwnProbe) {

@@ -228,8 +228,8 @@ func TestThePageHasEachPart(t *testing.T) {
 
 const hostile = "</pre></title><script>document.title='owned'</script><img src=x> \" onx=\" ]]> ``` `x` | **b** [l](http://a.invalid) www.a.invalid\x00\x1b[2J\xff\n````\n# h\n::error::x"
 
-// poisoned has the hostile text in every string.
-func poisoned() *Summary {
+// withMarkup has the hostile text in every string.
+func withMarkup() *Summary {
 	r := crashed()
 	redact.EachString(r, func(text string) string { return text + hostile })
 	for i := range 3 {
@@ -239,14 +239,14 @@ func poisoned() *Summary {
 }
 
 func TestLogsStayTextInJUnit(t *testing.T) {
-	if got := junit(t, poisoned()).Suites[0].Findings; !strings.Contains(got, "errno = 1</pre></title><script>") {
+	if got := junit(t, withMarkup()).Suites[0].Findings; !strings.Contains(got, "errno = 1</pre></title><script>") {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestLogsStayTextInMarkdown(t *testing.T) {
 	var page bytes.Buffer
-	text := written(t, poisoned(), (*Summary).WriteMarkdown)
+	text := written(t, withMarkup(), (*Summary).WriteMarkdown)
 	if err := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(text), &page); err != nil {
 		t.Fatal(err)
 	}
@@ -276,7 +276,7 @@ func TestLogsStayTextInABrowser(t *testing.T) {
 	browser, dir := testenv.Need(t, "chromium"), t.TempDir()
 	page := filepath.Join(dir, "report.html")
 	// The page's own policy would hide a script that got in.
-	unguarded := regexp.MustCompile(`<meta http-equiv.*`).ReplaceAllString(written(t, poisoned(), (*Summary).WriteHTML), "")
+	unguarded := regexp.MustCompile(`<meta http-equiv.*`).ReplaceAllString(written(t, withMarkup(), (*Summary).WriteHTML), "")
 	if err := os.WriteFile(page, []byte(unguarded), 0o666); err != nil || strings.Contains(unguarded, "\x1b") {
 		t.Fatal("the page steers a terminal, or:", err)
 	}

@@ -24,7 +24,7 @@ type Request struct {
 	// Changes are the patches' files, which replace those of Dir.
 	Changes map[string]patch.Change
 	Unused  []Unused
-	// All keeps the chains whose fallback is sound.
+	// All keeps the chains whose fallback is harmless.
 	All bool
 }
 
@@ -76,10 +76,10 @@ func Run(ctx context.Context, req Request) (Result, error) {
 		if !a.adjustSeverity(&f) {
 			continue
 		}
-		if f.sound {
+		if f.safeFallback {
 			result.Sound++
 		}
-		if !f.sound || req.All {
+		if !f.safeFallback || req.All {
 			result.Findings = append(result.Findings, f)
 		}
 	}

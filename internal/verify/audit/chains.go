@@ -75,13 +75,13 @@ func (v *view) remainingGaps() (found []Finding) {
 			f = note(finding.Fatal, fmt.Sprintf("Only its other branches define %s, which is used.", name))
 			f.ifUsed = name
 		case id != noCycleCounter || systemClock.MatchString(fallback):
-			f.sound = true
+			f.safeFallback = true
 		case constant.MatchString(fallback) && !callsSomething(fallback), fallback == "" && isStatement(g):
 			f = note(finding.Fatal, "The timer that the target gets reads no clock, so time stands still. It compiles without a word.")
 		case fallback == "":
 			f = note(finding.Slow, "The target gets no cycle counter, and at best a system call for each reading.")
 		default:
-			f.sound = true
+			f.safeFallback = true
 		}
 		found = append(found, f)
 	}

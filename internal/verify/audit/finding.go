@@ -36,9 +36,9 @@ type Finding struct {
 	// Copies are other files, as of a bundled library, with the same finding.
 	Copies []string `json:"copies"`
 
-	// sound marks a chain whose fallback does no harm.
-	sound bool
-	reach cpp.Truth
+	// safeFallback marks a chain whose fallback does no harm.
+	safeFallback bool
+	reach        cpp.Truth
 	// inFallback marks what the target gets for want of a branch.
 	inFallback bool
 	// ifUsed is a name that must be used somewhere for the finding to matter.

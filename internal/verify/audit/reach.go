@@ -88,7 +88,7 @@ func (a *auditor) adjustSeverity(f *Finding) bool {
 	if f.ifUsed != "" {
 		use := a.useOf(*f)
 		if f.reach = min(f.reach, use); use == cpp.No {
-			f.sound = true
+			f.safeFallback = true
 			f.demote("nothing near it uses " + f.ifUsed)
 		}
 	}

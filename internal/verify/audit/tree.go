@@ -16,7 +16,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/patch"
 )
 
-// maxFileBytes passes over generated tables, which hold no porting.
+// maxFileBytes skips generated tables, which hold no porting.
 const maxFileBytes = 16 << 20
 
 var (
@@ -29,7 +29,7 @@ type tree struct {
 	// places maps each file's name to its path on disk.
 	places  map[string]string
 	changes map[string]patch.Change
-	// unread says what was passed over, and why.
+	// unread says what was skipped, and why.
 	unread []string
 }
 

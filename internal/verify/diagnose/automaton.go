@@ -11,7 +11,7 @@ const maxAnchor = 24
 
 // automaton finds every phrase's anchor in one pass over folded text (Aho-Corasick).
 type automaton struct {
-	// class numbers the bytes that anchors hold from 2. 0 is passed over, and 1 is any other.
+	// class numbers the bytes that anchors hold from 2. 0 is skipped, and 1 is any other.
 	class [256]uint8
 	width uint32
 	// next has a row for each state. An entry is the offset of a row, plus accepts if an anchor ends there.
@@ -21,14 +21,14 @@ type automaton struct {
 
 const accepts = 1 << 31
 
-type anchor struct{ watch, length int }
+type anchor struct{ term, length int }
 
-func newAutomaton(watches []watch) *automaton {
+func newAutomaton(terms []term) *automaton {
 	a := &automaton{width: 2, ends: map[uint32][]anchor{}}
-	spread(watches)
-	size := a.classify(watches)
+	spread(terms)
+	size := a.classify(terms)
 	a.next = make([]uint32, a.width, (size+1)*int(a.width))
-	for i, w := range watches {
+	for i, w := range terms {
 		for _, words := range w.anchors() {
 			a.insert(words, anchor{i, len(words)})
 		}
@@ -37,11 +37,11 @@ func newAutomaton(watches []watch) *automaton {
 	return a
 }
 
-// spread moves phrases off an anchor that many share, so that one line wakes few of them.
-func spread(watches []watch) {
-	const crowded, enough = 3, 7
+// spread moves phrases off an anchor that many share, so that one line triggers few of them.
+func spread(terms []term) {
+	const maxShared, minLength = 3, 7
 	users := map[string]int{}
-	for _, w := range watches {
+	for _, w := range terms {
 		if w.phrase != nil {
 			for _, p := range w.phrase.Parts {
 				for _, words := range p.Words {
@@ -50,26 +50,26 @@ func spread(watches []watch) {
 			}
 		}
 	}
-	crowd := func(p rule.Part) (most int) {
+	sharing := func(p rule.Part) (most int) {
 		for _, words := range p.Words {
 			most = max(most, users[words])
 		}
 		return most
 	}
-	for i := range watches {
-		w := &watches[i]
+	for i := range terms {
+		w := &terms[i]
 		if w.phrase == nil {
 			continue
 		}
 		for part, p := range w.phrase.Parts {
-			if now := crowd(w.phrase.Parts[w.anchor]); now >= crowded && p.Shortest() >= enough && crowd(p) < now {
+			if now := sharing(w.phrase.Parts[w.anchor]); now >= maxShared && p.Shortest() >= minLength && sharing(p) < now {
 				w.anchor = part
 			}
 		}
 	}
 }
 
-func (w watch) anchors() []string {
+func (w term) anchors() []string {
 	if w.phrase == nil {
 		return nil
 	}
@@ -82,9 +82,9 @@ func (w watch) anchors() []string {
 }
 
 // classify fills in class, and returns the most states that there can be.
-func (a *automaton) classify(watches []watch) (size int) {
+func (a *automaton) classify(terms []term) (size int) {
 	var ofFolded [256]uint8
-	for _, w := range watches {
+	for _, w := range terms {
 		for _, words := range w.anchors() {
 			size += len(words)
 			for i := range len(words) {

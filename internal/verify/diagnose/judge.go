@@ -38,10 +38,10 @@ type Finding struct {
 
 	// support is 1 if the facts agree and -1 if they disagree.
 	support int
-	sign    *watchedSign
+	sign    *compiledSign
 }
 
-// judge weighs one log.
+// judge evaluates one log.
 type judge struct {
 	*Log
 	Known
@@ -62,7 +62,7 @@ func (l *Log) judge(known Known, from origin) []Finding {
 	}
 	var found []Finding
 	for _, sign := range l.rules.signs {
-		if f, shows := j.weigh(sign); shows {
+		if f, shows := j.evaluate(sign); shows {
 			found = append(found, f)
 		}
 	}
@@ -80,7 +80,7 @@ func (l *Log) judge(known Known, from origin) []Finding {
 
 func isFatal(f Finding) bool { return f.Severity == finding.Fatal }
 
-func (j judge) weigh(s *watchedSign) (Finding, bool) {
+func (j judge) evaluate(s *compiledSign) (Finding, bool) {
 	f := Finding{File: j.Name, Confidence: cmp.Or(s.Confidence, rule.Certain), sign: s}
 	if !j.findEvidence(s, &f) || !j.applies(s) {
 		return f, false
@@ -98,7 +98,7 @@ func (j judge) weigh(s *watchedSign) (Finding, bool) {
 			f.Confidence = rule.Likely
 		}
 	case j.rulesOut(s):
-		// Plain words still stand, as the facts may be from another node, user or day.
+		// A certain match still counts, as the facts may be from another node, user or day.
 		if f.Confidence != rule.Certain {
 			return f, false
 		}
@@ -108,7 +108,7 @@ func (j judge) weigh(s *watchedSign) (Finding, bool) {
 }
 
 // findEvidence quotes the sign's first line, and counts its commonest wording.
-func (j judge) findEvidence(s *watchedSign, f *Finding) bool {
+func (j judge) findEvidence(s *compiledSign, f *Finding) bool {
 	if s.Test != nil {
 		i := slices.IndexFunc(j.Tests, func(t FailedTest) bool { return t.Log == j.Name && t.matches(s.Test) })
 		if i >= 0 {
@@ -116,9 +116,9 @@ func (j judge) findEvidence(s *watchedSign, f *Finding) bool {
 		}
 		return i >= 0
 	}
-	var first *sighting
-	for _, watch := range s.says {
-		seen := j.seen[watch]
+	var first *occurrences
+	for _, term := range s.says {
+		seen := j.seen[term]
 		if seen == nil || slices.ContainsFunc(s.unlessLater, func(later int) bool { return j.has(later) && j.seen[later].last > seen.last }) {
 			continue
 		}
@@ -133,9 +133,9 @@ func (j judge) findEvidence(s *watchedSign, f *Finding) bool {
 	return first != nil
 }
 
-func (j judge) has(watch int) bool { return j.seen[watch] != nil }
+func (j judge) has(term int) bool { return j.seen[term] != nil }
 
-func (j judge) applies(s *watchedSign) bool {
+func (j judge) applies(s *compiledSign) bool {
 	switch {
 	case len(s.needs) > 0 && !slices.ContainsFunc(s.needs, j.has), slices.ContainsFunc(s.unless, j.has):
 		return false
@@ -153,14 +153,14 @@ func (j judge) isFrom(stacks []string) bool {
 	})
 }
 
-func (j judge) supports(s *watchedSign) bool {
+func (j judge) supports(s *compiledSign) bool {
 	probed := func(host facts.Node) bool {
 		return slices.ContainsFunc(host.Findings, func(f finding.Finding) bool { return f.ID == s.ID && f.Severity != finding.Harmless })
 	}
 	return slices.ContainsFunc(j.Hosts, probed) || s.Rule.SupportedBy.TestsFacts() && j.onAnyHost(s.Rule.SupportedBy)
 }
 
-func (j judge) rulesOut(s *watchedSign) bool {
+func (j judge) rulesOut(s *compiledSign) bool {
 	return s.Rule.RuledOutBy.TestsFacts() && j.onEveryHost(s.Rule.RuledOutBy)
 }
 
@@ -182,7 +182,7 @@ func (j judge) onEveryHost(when condition.When) bool {
 }
 
 // remedy joins the cures of the log's software and the rule's own. Where the software is unknown, it gives every cure.
-func (j judge) remedy(s *watchedSign) string {
+func (j judge) remedy(s *compiledSign) string {
 	if s.Remedy != "" {
 		return s.Remedy
 	}
@@ -199,7 +199,7 @@ func (j judge) remedy(s *watchedSign) string {
 	return strings.Join(append(own, s.Rule.Remedy), " ")
 }
 
-// bestOfEach sorts by harm, then by confidence, then by place: the first complaint is most often the cause.
+// bestOfEach sorts by severity, then by confidence, then by place: the first error is most often the cause.
 func bestOfEach(found []Finding) []Finding {
 	slices.SortStableFunc(found, func(a, b Finding) int {
 		return cmp.Or(

@@ -7,7 +7,7 @@ import (
 )
 
 // matchAt tries the phrase where an anchor of the given length has ended, and returns what it spans.
-func (w *watch) matchAt(text []byte, anchorEnd, length int) (start, end int, ok bool) {
+func (w *term) matchAt(text []byte, anchorEnd, length int) (start, end int, ok bool) {
 	if length < maxAnchor {
 		end, ok = w.walk(text, w.anchor+1, anchorEnd, 1)
 	} else {
@@ -22,7 +22,7 @@ func (w *watch) matchAt(text []byte, anchorEnd, length int) (start, end int, ok 
 
 // walk matches the parts from the i'th on, rightwards if step is 1 and leftwards if it
 // is -1. It starts at text[at], and returns the first place that it has not used.
-func (w *watch) walk(text []byte, i, at, step int) (int, bool) {
+func (w *term) walk(text []byte, i, at, step int) (int, bool) {
 	if i < 0 || i == len(w.phrase.Parts) {
 		// errno = 1 is not errno = 14.
 		return at, !isDigit(byteAt(text, at)) || !isDigit(byteAt(text, at-step))
@@ -51,7 +51,7 @@ func (w *watch) walk(text []byte, i, at, step int) (int, bool) {
 	return 0, false
 }
 
-func (w *watch) walkGap(text []byte, i, at, step int) (int, bool) {
+func (w *term) walkGap(text []byte, i, at, step int) (int, bool) {
 	// Most places are ruled out by their first letter.
 	var opens [2]uint64
 	next := w.phrase.Parts[i+step].Words

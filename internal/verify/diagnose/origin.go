@@ -27,8 +27,8 @@ func (l *Log) origin(known Known) origin {
 	}
 	var tallies []*tally
 	for _, clue := range l.rules.clues {
-		for _, watch := range clue.says {
-			s := l.seen[watch]
+		for _, term := range clue.says {
+			s := l.seen[term]
 			if s == nil {
 				continue
 			}
@@ -40,7 +40,7 @@ func (l *Log) origin(known Known) origin {
 			if t.like.IsZero() {
 				t.like = clue.Like
 			}
-			if m := versionAtEnd.FindStringSubmatch(s.words); m != nil && t.version.IsZero() && strings.HasSuffix(l.rules.watches[watch].phrase.Text, "{version}") {
+			if m := versionAtEnd.FindStringSubmatch(s.words); m != nil && t.version.IsZero() && strings.HasSuffix(l.rules.terms[term].phrase.Text, "{version}") {
 				t.version, _ = version.Parse(m[1]) // what is no version stays unknown
 			}
 		}

@@ -10,45 +10,46 @@ import (
 // Rules are a rule set made ready for searching. The automaton is built when the first log is read.
 type Rules struct {
 	stacks map[string]*rule.Stack
-	signs  []*watchedSign
-	clues  []watchedClue
-	// watches are all the phrases and patterns, and patterns lists which are the latter.
-	watches  []watch
+	signs  []*compiledSign
+	clues  []compiledClue
+	// terms are all the phrases and patterns, and patterns lists which are the latter.
+	terms    []term
 	patterns []int
 
 	compile   sync.Once
 	automaton *automaton
 }
 
-// role is what a match of a watch is for.
+// role is what a match of a term is for.
 type role int
 
 const (
 	counted role = iota
 	// presence only asks whether the words are there, so one match is enough.
 	presence
-	veto
-	trialMark
+	notNear
+	configLogMark
 )
 
-type watch struct {
+// term is a phrase or a pattern to search for.
+type term struct {
 	phrase *rule.Phrase
 	// anchor is the part of the phrase that the automaton looks for.
 	anchor int
 	role   role
 	// sign is nil for a stack's clue.
 	sign *rule.Sign
-	// vetoed is set if the sign has not_near.
-	vetoed bool
+	// hasNotNear is set if the sign has not_near.
+	hasNotNear bool
 }
 
-// watchedSign is a sign with the indexes of its watches.
-type watchedSign struct {
+// compiledSign is a sign with the indexes of its terms.
+type compiledSign struct {
 	rule.BoundSign
 	says, needs, unless, unlessLater []int
 }
 
-type watchedClue struct {
+type compiledClue struct {
 	rule.Clue
 	stack string
 	says  []int
@@ -57,10 +58,10 @@ type watchedClue struct {
 // Compile prepares a set for searching logs.
 func Compile(set *rule.Set) *Rules {
 	r := &Rules{stacks: set.Stacks}
-	r.watch(nil, trialMark, mustPhrase(trialPhrase))
+	r.term(nil, configLogMark, mustPhrase(configLogPhrase))
 	for _, name := range set.StackNames() {
 		for _, clue := range set.Stacks[name].Clues {
-			r.clues = append(r.clues, watchedClue{clue, name, r.watch(nil, presence, clue.Says...)})
+			r.clues = append(r.clues, compiledClue{clue, name, r.term(nil, presence, clue.Says...)})
 		}
 	}
 	for _, sign := range set.Signs {
@@ -72,25 +73,25 @@ func Compile(set *rule.Set) *Rules {
 }
 
 func (r *Rules) addSign(bound rule.BoundSign) {
-	w, s := &watchedSign{BoundSign: bound}, bound.Sign
+	w, s := &compiledSign{BoundSign: bound}, bound.Sign
 	r.signs = append(r.signs, w)
-	w.says = r.watch(s, counted, s.Says...)
+	w.says = r.term(s, counted, s.Says...)
 	for _, i := range w.says {
-		r.watches[i].vetoed = len(s.NotNear) > 0
+		r.terms[i].hasNotNear = len(s.NotNear) > 0
 	}
-	w.needs, w.unless = r.watch(nil, presence, s.Needs...), r.watch(nil, presence, s.Unless...)
-	w.unlessLater = r.watch(nil, counted, s.UnlessLater...)
-	r.watch(s, veto, s.NotNear...)
+	w.needs, w.unless = r.term(nil, presence, s.Needs...), r.term(nil, presence, s.Unless...)
+	w.unlessLater = r.term(nil, counted, s.UnlessLater...)
+	r.term(s, notNear, s.NotNear...)
 	if !s.Pattern.IsZero() {
-		w.says, r.patterns = append(w.says, len(r.watches)), append(r.patterns, len(r.watches))
-		r.watches = append(r.watches, watch{sign: s})
+		w.says, r.patterns = append(w.says, len(r.terms)), append(r.patterns, len(r.terms))
+		r.terms = append(r.terms, term{sign: s})
 	}
 }
 
-func (r *Rules) watch(sign *rule.Sign, role role, phrases ...rule.Phrase) (indexes []int) {
+func (r *Rules) term(sign *rule.Sign, role role, phrases ...rule.Phrase) (indexes []int) {
 	for i := range phrases {
-		indexes = append(indexes, len(r.watches))
-		r.watches = append(r.watches, watch{phrase: &phrases[i], anchor: phrases[i].Anchor, role: role, sign: sign})
+		indexes = append(indexes, len(r.terms))
+		r.terms = append(r.terms, term{phrase: &phrases[i], anchor: phrases[i].Anchor, role: role, sign: sign})
 	}
 	return indexes
 }

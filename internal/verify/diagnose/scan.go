@@ -30,11 +30,11 @@ type Log struct {
 	searched int
 	dropped  place
 	// counted is a place in text whose line is known.
-	counted place
-	hits    []hit
-	seen    sightings
-	trial   trial
-	// lastEnd is where each watch last matched, so that one message counts once.
+	counted   place
+	hits      []hit
+	seen      occurrencesByTerm
+	configLog configLog
+	// lastEnd is where each term last matched, so that one message counts once.
 	lastEnd []int64
 }
 
@@ -44,12 +44,12 @@ type place struct {
 	lf, cr int
 }
 
-type hit struct{ watch, start, end, anchorEnd int }
+type hit struct{ term, start, end, anchorEnd int }
 
 // NewLog starts a log, whose text goes to Write.
 func (r *Rules) NewLog(name string) *Log {
-	r.compile.Do(func() { r.automaton = newAutomaton(r.watches) })
-	l := &Log{Name: name, rules: r, seen: sightings{}, lastEnd: make([]int64, len(r.watches))}
+	r.compile.Do(func() { r.automaton = newAutomaton(r.terms) })
+	l := &Log{Name: name, rules: r, seen: occurrencesByTerm{}, lastEnd: make([]int64, len(r.terms))}
 	if len(r.patterns) > 0 {
 		l.onLine = l.tryPatterns
 	}
@@ -116,7 +116,7 @@ func (l *Log) End() {
 	l.stripPrefix()
 	l.search(len(l.text))
 	l.drop(len(l.text))
-	l.trial.end(l.seen)
+	l.configLog.end(l.seen)
 	l.text, l.hits = nil, nil
 }
 
@@ -148,13 +148,13 @@ func (l *Log) search(limit int) {
 		if h.anchorEnd <= l.searched || h.anchorEnd > limit {
 			continue
 		}
-		switch w := &l.rules.watches[h.watch]; {
-		case w.role == trialMark:
-			l.trial.mark(l.text, h.end, l.seen)
-		case w.role == veto, l.dropped.offset+int64(h.start) < l.lastEnd[h.watch], w.vetoed && l.hasVetoNear(i):
+		switch w := &l.rules.terms[h.term]; {
+		case w.role == configLogMark:
+			l.configLog.mark(l.text, h.end, l.seen)
+		case w.role == notNear, l.dropped.offset+int64(h.start) < l.lastEnd[h.term], w.hasNotNear && l.isExcludedNearby(i):
 		default:
-			l.lastEnd[h.watch] = l.dropped.offset + int64(h.end)
-			l.note(h.watch, h.start, h.end)
+			l.lastEnd[h.term] = l.dropped.offset + int64(h.end)
+			l.note(h.term, h.start, h.end)
 		}
 	}
 	l.searched = limit
@@ -173,27 +173,27 @@ func (l *Log) findHits() {
 			lastState, anchors = state, a.ends[state&^accepts]
 		}
 		for _, anchor := range anchors {
-			w := &l.rules.watches[anchor.watch]
-			if w.role == presence && l.lastEnd[anchor.watch] > 0 {
+			w := &l.rules.terms[anchor.term]
+			if w.role == presence && l.lastEnd[anchor.term] > 0 {
 				continue
 			}
 			if start, end, ok := w.matchAt(text, at, anchor.length); ok {
-				l.hits = append(l.hits, hit{anchor.watch, start, end, at})
+				l.hits = append(l.hits, hit{anchor.term, start, end, at})
 			}
 		}
 	}
 }
 
-func (l *Log) hasVetoNear(i int) bool {
+func (l *Log) isExcludedNearby(i int) bool {
 	h := l.hits[i]
-	sign := l.rules.watches[h.watch].sign
+	sign := l.rules.terms[h.term].sign
 	for _, step := range []int{-1, 1} {
 		for j := i + step; j >= 0 && j < len(l.hits); j += step {
 			other := l.hits[j]
 			if other.end < h.start-nearBytes || other.start > h.end+nearBytes {
 				break
 			}
-			if w := &l.rules.watches[other.watch]; w.role == veto && w.sign == sign {
+			if w := &l.rules.terms[other.term]; w.role == notNear && w.sign == sign {
 				return true
 			}
 		}
@@ -201,19 +201,19 @@ func (l *Log) hasVetoNear(i int) bool {
 	return false
 }
 
-func (l *Log) note(watch, start, end int) {
+func (l *Log) note(term, start, end int) {
 	seen := l.seen
 	// What configure's tests print may still name the stack.
-	if l.trial.open && l.rules.watches[watch].sign != nil {
-		seen = l.trial.pending
+	if l.configLog.open && l.rules.terms[term].sign != nil {
+		seen = l.configLog.pending
 	}
-	s := seen[watch]
+	s := seen[term]
 	if s == nil {
-		s = &sighting{first: l.placeOf(start), evidence: quote(l.text, start, end)}
-		if l.rules.watches[watch].sign == nil {
+		s = &occurrences{first: l.placeOf(start), evidence: quote(l.text, start, end)}
+		if l.rules.terms[term].sign == nil {
 			s.words = string(l.text[start:end])
 		}
-		seen[watch] = s
+		seen[term] = s
 	}
 	s.count++
 	s.last = l.dropped.offset + int64(start)
@@ -230,14 +230,14 @@ func (l *Log) line(p place) int {
 // tryPatterns takes the line that ends the text, with its prefix and without.
 func (l *Log) tryPatterns(start, prefix int) {
 	line := l.text[start:]
-	for _, watch := range l.rules.patterns {
-		if !l.rules.watches[watch].sign.Pattern.Matches(line, prefix) {
+	for _, term := range l.rules.patterns {
+		if !l.rules.terms[term].sign.Pattern.Matches(line, prefix) {
 			continue
 		}
-		s := l.seen[watch]
+		s := l.seen[term]
 		if s == nil {
-			s = &sighting{first: l.placeOf(start), evidence: safe(string(line[prefix:min(len(line), prefix+marginBytes)]))}
-			l.seen[watch] = s
+			s = &occurrences{first: l.placeOf(start), evidence: safe(string(line[prefix:min(len(line), prefix+marginBytes)]))}
+			l.seen[term] = s
 		}
 		s.count++
 		s.last = l.dropped.offset + int64(start)

@@ -40,17 +40,17 @@ func TestDressChangesNeitherFindingsNorLines(t *testing.T) {
 		prefix := rapid.SampledFrom(prefixes).Draw(r, "prefix")
 		end := rapid.SampledFrom([]string{"\n", "\r\n", "\r", "\x1b[K\r\r\n", "\x00\x01\xff\n"}).Draw(r, "end")
 		space := rapid.SampledFrom([]string{" ", " \x1b[01m", "\x00 "}).Draw(r, "space")
-		var dressed string
+		var decorated string
 		for line := range strings.Lines(plain) {
-			dressed += prefix + strings.ReplaceAll(strings.TrimSuffix(line, "\n"), " ", space) + end
+			decorated += prefix + strings.ReplaceAll(strings.TrimSuffix(line, "\n"), " ", space) + end
 		}
-		if utf8.ValidString(dressed) && !strings.Contains(dressed, "\x00") && rapid.Bool().Draw(r, "utf16") {
-			dressed = must(xunicode.UTF16(xunicode.LittleEndian, xunicode.UseBOM).NewEncoder().String(dressed))
+		if utf8.ValidString(decorated) && !strings.Contains(decorated, "\x00") && rapid.Bool().Draw(r, "utf16") {
+			decorated = must(xunicode.UTF16(xunicode.LittleEndian, xunicode.UseBOM).NewEncoder().String(decorated))
 		}
 		if rapid.Bool().Draw(r, "gzip") {
-			dressed = gzipped(dressed)
+			decorated = gzipped(decorated)
 		}
-		want, got := explain(t, plain), explain(t, dressed)
+		want, got := explain(t, plain), explain(t, decorated)
 		if ids(got) != ids(want) || got.Findings[0] != want.Findings[0] {
 			r.Fatalf("got %+v, want %+v", got.Findings, want.Findings)
 		}
@@ -142,7 +142,7 @@ func FuzzPhrase(f *testing.F) {
 			return
 		}
 		rules := &Rules{}
-		rules.watch(&rule.Sign{}, counted, p)
+		rules.term(&rule.Sign{}, counted, p)
 		log := rules.NewLog("log")
 		_, _ = io.WriteString(log, text)
 		log.End()

@@ -129,7 +129,7 @@ func CompareLayout(mine result.CheckRecord, platform string, others []result.Che
 	return judged(mine, result.Pass, "sizes and offsets agree on %s and %s (%d compared)", platform, otherPlatform, compared)
 }
 
-// layoutDifference passes over a member that only one side has: if it moves nothing, it is padding.
+// layoutDifference skips a member that only one side has: if it moves nothing, it is padding.
 func layoutDifference(t, other result.TypeLayout) string {
 	var parts []string
 	if t.Size != other.Size {

@@ -46,7 +46,7 @@ func Finding(r result.CheckRecord) finding.Finding {
 	f := findings[r.Name]
 	f.Severity, f.Evidence, f.Confirm = finding.Fatal, r.Subject+": "+r.Detail, "cat "+r.Log
 	if r.Uncompiled {
-		f.Cause = "The check does not compile for this target, so nothing shows that this part of the stack is sound."
+		f.Cause = "The check does not compile for this target, so nothing shows that this part of the stack works."
 		f.Remedy = "If the error is in the stack's code, give that code a branch for this architecture in a patch. If the stack has moved a header or a name, fix the recipe's check."
 	}
 	return f

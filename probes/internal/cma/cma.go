@@ -120,11 +120,11 @@ func (r rank) tryReaching(sibling rank) (outcome, error) {
 	if err := sibling.Ask(request{Step: optIn, PID: r.PID()}, new(reply)); err != nil {
 		return outcome{}, err
 	}
-	invited, err := r.reach(sibling)
-	if invited.Error == "" {
+	optedIn, err := r.reach(sibling)
+	if optedIn.Error == "" {
 		return outcome{access: facts.OptIn, failure: plain}, err
 	}
-	return outcome{access: facts.Denied, failure: invited}, err
+	return outcome{access: facts.Denied, failure: optedIn}, err
 }
 
 // reach reads and writes the target's buffer, and has both compared.

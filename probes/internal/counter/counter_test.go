@@ -3,6 +3,7 @@ package counter
 import (
 	"runtime"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/mpiport/mpiport/probes/internal/kernelfs/fakeroot"
@@ -22,12 +23,14 @@ func measured(read func() uint64) (usable, monotonic bool, hz int64) {
 }
 
 func TestAKnownCounterIsMeasured(t *testing.T) {
-	start := time.Now()
-	fiftyMHz := func() uint64 { return uint64(time.Since(start) / 20) }
-	usable, monotonic, hz := measured(fiftyMHz)
-	if !usable || !monotonic || *mismatch(hz, 50e6) || !*mismatch(hz, 62.5e6) || mismatch(hz, 0) != nil {
-		t.Errorf("usable %v, monotonic %v, %d Hz", usable, monotonic, hz)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		fiftyMHz := func() uint64 { return uint64(time.Since(start) / 20) }
+		usable, monotonic, hz := measured(fiftyMHz)
+		if !usable || !monotonic || hz != 50e6 || *mismatch(50.01e6, 50e6) || !*mismatch(hz, 62.5e6) || mismatch(hz, 0) != nil {
+			t.Errorf("usable %v, monotonic %v, %d Hz", usable, monotonic, hz)
+		}
+	})
 	if usable, _, _ := measured(func() uint64 { return 7 }); usable {
 		t.Error("a counter that stands still is called usable")
 	}

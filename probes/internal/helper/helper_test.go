@@ -37,7 +37,7 @@ func TestATrapDiffersFromAKill(t *testing.T) {
 func TestAHelperThatHangsIsEnded(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	child, err := Start(ctx, "test", nil)
-	time.AfterFunc(30*time.Millisecond, cancel)
+	go cancel() // before or during the question, to the same effect
 	if err != nil {
 		t.Fatal(err)
 	}

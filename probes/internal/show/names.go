@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// lastNumber passes over the domain, where there is a number before it.
+// lastNumber skips the domain, where there is a number before it.
 var lastNumber = []*regexp.Regexp{
 	regexp.MustCompile(`^([^.]*[^.\d])(\d{1,9})([^.\d]*(?:\..*)?)$`),
 	regexp.MustCompile(`^(.*\D|)(\d{1,9})(\D*)$`),

@@ -12,7 +12,7 @@ import (
 	"github.com/mpiport/mpiport/finding"
 )
 
-// group is nodes that agree. The first of them lends its details.
+// group is nodes that agree. The first of them supplies the details.
 type group struct {
 	names    []string
 	rows     rows
@@ -159,7 +159,7 @@ func (r rows) value(name string) string {
 	return ""
 }
 
-// plain keeps text from another machine on one line, and from steering the terminal.
+// plain keeps text from another machine on one line, and free of escape sequences.
 func plain(text string) string {
 	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
 }

@@ -104,7 +104,7 @@ func merge(kernel []facts.Device, tried trial) []facts.Device {
 		}
 		device := &merged[i]
 		device.Firmware, device.Ports, device.RootOnly = known.Firmware, known.Ports, known.RootOnly
-		// libibverbs passes over a device that it cannot reach, and the kernel's reason is the better one.
+		// libibverbs skips a device that it cannot reach, and the kernel's reason is the better one.
 		if known.Status != "" && device.MaxQP == 0 {
 			device.Status, device.Error = known.Status, known.Error
 		}

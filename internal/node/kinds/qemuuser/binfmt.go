@@ -23,7 +23,7 @@ const (
 	binfmtDir = "/proc/sys/fs/binfmt_misc"
 	// An ELF file's first 20 bytes give its word size, byte order, type and machine.
 	magicBytes = 20
-	// The mask passes over the OS ABI, and takes executables and shared objects alike.
+	// The mask ignores the OS ABI, and takes executables and shared objects alike.
 	osABIOffset, typeOffset = 7, 16
 )
 
@@ -107,9 +107,9 @@ func (h handler) onHost(ctx context.Context) bool {
 
 // rule is the line for the kernel's register file.
 func (h handler) rule() (string, error) {
-	qemu, err := exec.LookPath("qemu-" + h.qemuArch + "-static")
+	qemu, err := process.Env(nil).LookPath("qemu-" + h.qemuArch + "-static")
 	if err != nil {
-		qemu, err = exec.LookPath("qemu-" + h.qemuArch)
+		qemu, err = process.Env(nil).LookPath("qemu-" + h.qemuArch)
 	}
 	if err != nil {
 		return "", errors.New("qemu-" + h.qemuArch + " is not installed; mpiport doctor --install adds it")

@@ -81,7 +81,7 @@ func (a allocation) srun(host string) *exec.Cmd {
 		"--cpu-bind=none", "--mpi=none", "--export=ALL", "--chdir=/", "--quiet",
 		"--unbuffered", // Otherwise output waits for the end of a line.
 		"/bin/sh", "-c", forgetStep + connect.Bootstrap}
-	// As a variable and not a flag, this is passed over by the versions that lack it.
+	// As a variable and not a flag, this is ignored by the versions that lack it.
 	env := environWithoutJob().With(map[string]string{"SLURM_OVERLAP": "1"})
 	return process.Command{Args: args, Env: env}.Cmd(context.Background())
 }

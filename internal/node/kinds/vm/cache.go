@@ -57,11 +57,11 @@ func newWorkspace(ctx context.Context, cacheDir string) (*workspace, error) {
 		return nil, err
 	}
 	// Held until the new directory is locked, lest another driver take it for abandoned.
-	sweeping := fsutil.LockAt(parent + ".lock")
-	if err := sweeping.Take(ctx, func() {}); err != nil {
+	cleanupLock := fsutil.LockAt(parent + ".lock")
+	if err := cleanupLock.Take(ctx, func() {}); err != nil {
 		return nil, err
 	}
-	defer sweeping.Release()
+	defer cleanupLock.Release()
 	others, err := os.ReadDir(parent)
 	if err != nil {
 		return nil, err

@@ -120,7 +120,7 @@ func (g *guest) start(config Config, image image) error {
 		g.qemu.ExtraFiles = append(g.qemu.ExtraFiles, qemus)
 	}
 	var err error
-	g.exited, err = connect.StartTied(g.qemu)
+	g.exited, err = connect.StartWithPdeathsig(g.qemu)
 	return err
 }
 

@@ -29,7 +29,7 @@ func setupSteps(settings nodespec.VMSettings) []step {
 		{"mount the shared directory, for which the kernel needs 9P_FS and NET_9P_VIRTIO",
 			// Nothing there changes once the guest has seen it, so all may be cached.
 			"mount -t 9p -o ro,trans=virtio,version=9p2000.L,cache=loose,access=client,msize=512000 share " + shareDir},
-		// MPI libraries pass over loopback when they choose an interface.
+		// MPI libraries skip loopback when they choose an interface.
 		{"set up the network", fmt.Sprintf(`
 			hostname %s
 			ip link set lo up

@@ -1,20 +1,20 @@
 package diagnose
 
-// trialPhrase begins each of autoconf's own lines in a config.log.
-const trialPhrase = "configure:{n}:"
+// configLogPhrase begins each of autoconf's own lines in a config.log.
+const configLogPhrase = "configure:{n}:"
 
-// trial follows the tests in a config.log. Many are meant to fail, so what one
+// configLog follows the tests in a config.log. Many are meant to fail, so what one
 // prints counts only if configure then gives up, or the log stops there.
-type trial struct {
+type configLog struct {
 	open bool
 	// pending is from the running test, and finished from the one whose result was the last.
-	pending, finished sightings
+	pending, finished occurrencesByTerm
 }
 
-// mark reads the words after a trialPhrase.
-func (t *trial) mark(text []byte, at int, seen sightings) {
+// mark reads the words after a configLogPhrase.
+func (t *configLog) mark(text []byte, at int, seen occurrencesByTerm) {
 	if t.pending == nil {
-		t.pending, t.finished = sightings{}, sightings{}
+		t.pending, t.finished = occurrencesByTerm{}, occurrencesByTerm{}
 	}
 	says := func(words string) bool { _, same := walkWords(text, words, at, 1); return same }
 	t.open = true
@@ -34,4 +34,4 @@ func (t *trial) mark(text []byte, at int, seen sightings) {
 	}
 }
 
-func (t *trial) end(seen sightings) { seen.take(t.pending) }
+func (t *configLog) end(seen occurrencesByTerm) { seen.take(t.pending) }

@@ -8,8 +8,8 @@ import (
 	"github.com/mpiport/mpiport/internal/base/printable"
 )
 
-// sighting sums up the matches of one phrase or pattern.
-type sighting struct {
+// occurrences sums up the matches of one phrase or pattern.
+type occurrences struct {
 	count    int
 	first    place
 	last     int64
@@ -18,15 +18,15 @@ type sighting struct {
 	words string
 }
 
-// sightings are keyed by the index of a watch.
-type sightings map[int]*sighting
+// occurrencesByTerm is keyed by the index of a term.
+type occurrencesByTerm map[int]*occurrences
 
-func (s sightings) take(from sightings) {
-	for watch, more := range from {
-		if known := s[watch]; known != nil {
+func (s occurrencesByTerm) take(from occurrencesByTerm) {
+	for term, more := range from {
+		if known := s[term]; known != nil {
 			known.count, known.last = known.count+more.count, more.last
 		} else {
-			s[watch] = more
+			s[term] = more
 		}
 	}
 	clear(from)

@@ -10,17 +10,17 @@ import (
 )
 
 var (
-	litterDir   = regexp.MustCompile(`(^|/)(\.git|\.pc|\.deps|\.libs|\.cache|\.idea|\.vscode|autom4te\.cache|__pycache__|CMakeFiles)/`)
+	ignoredDir  = regexp.MustCompile(`(^|/)(\.git|\.pc|\.deps|\.libs|\.cache|\.idea|\.vscode|autom4te\.cache|__pycache__|CMakeFiles)/`)
 	editorFile  = regexp.MustCompile(`~$|^\.#|^#.*#$|^\..*\.sw[a-p]$|\.(swp|orig|rej|bak|save|kate-swp|mpiport-partial)$|^\._|^\.nfs[0-9a-f]+$|^(\.DS_Store|tags|TAGS|cscope\..*|compile_commands\.json|nohup\.out)$`)
-	productFile = regexp.MustCompile(`\.(o|lo|la|a|so|mod|gch|pyc|Po|Plo|Tpo|gcno|gcda|log)$|^(config\.(status|cache|lt)|libtool|stamp-h\d*|\.dirstamp)$`)
-	// holdsWork is an editor's copy of what has not been written yet, or the user's own commits.
-	holdsWork = regexp.MustCompile(`(^|/)(#[^/]*#|\.[^/]*\.sw[a-p]|\.git/HEAD)$`)
+	buildOutput = regexp.MustCompile(`\.(o|lo|la|a|so|mod|gch|pyc|Po|Plo|Tpo|gcno|gcda|log)$|^(config\.(status|cache|lt)|libtool|stamp-h\d*|\.dirstamp)$`)
+	// unsavedWork is an editor's copy of what has not been written yet, or the user's own commits.
+	unsavedWork = regexp.MustCompile(`(^|/)(#[^/]*#|\.[^/]*\.sw[a-p]|\.git/HEAD)$`)
 )
 
-// isLitter reports whether a new file looks like an editor's or a build's.
-func (t *Tree) isLitter(name string) bool {
+// isIgnored reports whether a new file looks like an editor's or a build's.
+func (t *Tree) isIgnored(name string) bool {
 	base := path.Base(name)
-	if litterDir.MatchString(name) || editorFile.MatchString(base) || productFile.MatchString(base) {
+	if ignoredDir.MatchString(name) || editorFile.MatchString(base) || buildOutput.MatchString(base) {
 		return true
 	}
 	has := func(root, name string) bool { _, err := os.Lstat(filepath.Join(root, name)); return err == nil }
