@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"reflect"
+	"unicode/utf8"
 
 	"github.com/BurntSushi/toml"
 
@@ -80,6 +81,9 @@ func syntaxError(file string, data []byte, err error) error {
 	}
 	at := Pos{File: file, Line: max(parseErr.Position.Line, 1)}
 	if lines := bytes.Split(data, []byte("\n")); at.Line <= len(lines) {
+		if !utf8.Valid(lines[at.Line-1]) {
+			return at.Errorf("%s; save the file as UTF-8", parseErr.Message)
+		}
 		if bytes.ContainsAny(lines[at.Line-1], "\u00a0“”‘’") {
 			return at.Errorf("%s; the line has a no-break space or a curly quote, as pasted text may: type plain ones", parseErr.Message)
 		}

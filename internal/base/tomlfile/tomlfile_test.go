@@ -36,7 +36,7 @@ func decode(s *sample, text string) error {
 	return doc.Decode(s)
 }
 
-func TestErrorsNameTheLineAndTheMend(t *testing.T) {
+func TestErrorsNameTheLineAndTheFix(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nnam = 'a'": `f.toml:2: unknown key "nam"; did you mean "name"?`,
 		"[[item]]\nwyh = 'a'\n[[item]]\nwhy = 'b'":   `f.toml:2: unknown key "wyh"; did you mean "why"?`,
@@ -46,6 +46,7 @@ func TestErrorsNameTheLineAndTheMend(t *testing.T) {
 		"\n\nname = 4.1.4":                           `put text and versions in quotes: name = "4.1.4"`,
 		"name = juno\n":                              `put text and versions in quotes: name = "juno"`,
 		"name =\u00a0'a'":                            `f.toml:1: expected value but found '\u00a0' instead; the line has a no-break space`,
+		"\nname = 'caf\xe9'":                         `f.toml:2: invalid UTF-8 byte: 0xe9; save the file as UTF-8`,
 		"count = '3'":                                `count must be a whole number, not the text "3"`,
 		"wait = 30":                                  `wait must be text in quotes`,
 		"wait = '30'":                                `write one with its unit`,

@@ -19,7 +19,7 @@ func TestSyncTouchesOnlyWhatDiffersAndGoesBack(t *testing.T) {
 		"directory/inner": {Deleted: true}, "directory": {Content: []byte("5"), Mode: 0o644},
 		"kept": {Content: []byte("3"), Mode: 0o644},
 	}
-	swapped, all := map[string]string{"file/inner": "4", "directory": "5", "kept": "3"}, []string{"file", "file/inner", "directory", "directory/inner"}
+	swapped, all := map[string]string{"file/inner": "4", "directory": "5", "kept": "3"}, []string{"directory", "directory/inner", "file", "file/inner"}
 	for i, step := range []struct {
 		edits   Edits
 		want    map[string]string

@@ -55,6 +55,13 @@ func TestHunks(t *testing.T) {
 	}
 }
 
+func TestSpacesAfterANameAreNoPartOfIt(t *testing.T) {
+	changes, err := Apply(tree("f", "a\nb\nc\n"), []*Patch{parse(t, why+"--- a/f \n+++ b/f  \n"+oneHunk)})
+	if got := string(changes["f"].Content); err != nil || got != "a\nB\nc\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestFiles(t *testing.T) {
 	const edit, epoch = "@@ -1 +1 @@\n-a\n+b\n", "\t1970-01-01 00:00:00.000000000 +0000\n"
 	for name, c := range map[string]struct {

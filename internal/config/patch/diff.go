@@ -31,8 +31,8 @@ type fileDiff struct {
 var (
 	parserError = regexp.MustCompile(`(?s)^gitdiff: line (\d+): (.*)$`)
 	binaryLine  = regexp.MustCompile(`^(Binary files .* differ|GIT binary patch)$`)
-	// spacedDate follows a name where a mailer or a terminal replaced the tab.
-	spacedDate = regexp.MustCompile(` +\d{4}-\d\d-\d\d \d\d:.*$`)
+	// afterName is trailing spaces, or a date where a mailer or a terminal replaced the tab before it.
+	afterName = regexp.MustCompile(` +(\d{4}-\d\d-\d\d \d\d:.*)?$`)
 )
 
 // nextDiff returns the index of the next file header, or len(lines).
@@ -165,7 +165,7 @@ func (p *Patch) checkFile(d fileDiff, lines []string) error {
 			return p.outside(d, written)
 		}
 		if !git { // the parser strips git's names only
-			_, *name, _ = strings.Cut(spacedDate.ReplaceAllString(written, ""), "/")
+			_, *name, _ = strings.Cut(afterName.ReplaceAllString(written, ""), "/")
 		}
 		if *name = path.Clean(*name); *name == "." || !fs.ValidPath(*name) {
 			return p.errorAt(d.line, "%q names no file once its first directory is dropped; write paths as in a/src/file.c and b/src/file.c", written)
