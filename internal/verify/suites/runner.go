@@ -139,7 +139,7 @@ func (r *Runner) Broken() bool { return r.broken != nil }
 // Run runs the prepared tests for some rounds, and returns what those alone saw.
 func (r *Runner) Run(ctx context.Context, rounds int) ([]result.Test, error) {
 	r.tally = nil
-	if r.broken != nil {
+	if r.Broken() {
 		r.failAll(0, uncompiled("", "no program compiles against this MPI", r.broken))
 		return r.tally.tests(r.names()), nil
 	}
