@@ -11,7 +11,7 @@ import (
 	"github.com/magefile/mage/mg"
 	"golang.org/x/sys/unix"
 
-	"github.com/mpiport/mpiport/internal/cli"
+	"github.com/mpiport/mpiport/internal/command"
 	"github.com/mpiport/mpiport/internal/dev/develop"
 )
 
@@ -63,7 +63,7 @@ func Bench(platform, stack *string) error {
 
 func run(args ...string) error {
 	// An error would make mage print a second message, and lose status 130.
-	if status := cli.Main(args); status != 0 {
+	if status := command.Main(args); status != 0 {
 		os.Exit(status)
 	}
 	return nil

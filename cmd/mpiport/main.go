@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/mpiport/mpiport/internal/cli"
+	"github.com/mpiport/mpiport/internal/command"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+func main() { os.Exit(command.Main(os.Args[1:])) }

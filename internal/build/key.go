@@ -90,7 +90,7 @@ func (c *cell) findCurrent() (dir string, reasons []string) {
 		if reasons = c.changesSince(manifest); len(reasons) > 0 {
 			continue
 		}
-		if manifest.Prefix != c.slot.Prefix {
+		if manifest.MovedTo(c.slot.Prefix) {
 			reasons = []string{"the install was moved from " + manifest.Prefix}
 		} else if damaged := manifest.Damaged(dir); damaged != "" {
 			reasons = []string{damaged + " is missing from the install, or was changed"}
@@ -100,8 +100,8 @@ func (c *cell) findCurrent() (dir string, reasons []string) {
 	}
 	// Other flags mean another prefix, so the likeliest comparison is next door.
 	if reasons == nil {
-		if _, sibling, found := install.Newest(c.Home, c.plan); found {
-			reasons = c.changesSince(sibling)
+		if siblings := install.List(c.Home, c.plan.Platform.Name, c.plan.Recipe.Name, c.plan.Release.Version); len(siblings) > 0 {
+			reasons = c.changesSince(siblings[0].Manifest)
 		}
 	}
 	if len(reasons) == 0 {
@@ -131,10 +131,13 @@ func (c *cell) manifest() install.Manifest {
 		Source:    install.Source{File: c.tarball.Name, Origin: c.tarball.Origin, SHA256: c.tarball.SHA256},
 		Patches:   []install.Patch{},
 		Configure: c.configureArgs(),
-		Compiler:  install.CompilerOf(p, c.compiler.Version),
+		Compiler:  install.Compiler{CC: p.Toolchain.CC, CXX: p.Toolchain.CXX, Version: c.compiler.Version, Modules: p.Toolchain.Modules, Identities: p.Identities},
 		Libraries: p.Libraries,
 		Choices:   p.Choices,
 		Inputs:    c.installInputs(c.tarball.SHA256),
+	}
+	if p.UsesFortran() {
+		m.Compiler.FC = p.Toolchain.FC
 	}
 	if p.Commit != nil {
 		m.Source = install.Source{File: p.Commit.ID, Origin: "git"}

@@ -34,10 +34,13 @@ type Install struct {
 	ModulesError error
 }
 
-// WithModules loads the modules that the manifest names. An install without one has none.
-func (i Install) WithModules(ctx context.Context) Install {
+// WithModules loads the modules that were given, and then those that the manifest names, if there is one.
+func (i Install) WithModules(ctx context.Context, given ...string) Install {
 	m, _ := ReadManifest(i.Prefix)
-	i.Modules, i.ModulesError = modules.Load(ctx, m.Compiler.Modules)
+	own := slices.DeleteFunc(m.Compiler.Modules, func(name string) bool { return slices.Contains(given, name) })
+	if i.Modules, i.ModulesError = modules.Load(ctx, slices.Concat(given, own)); i.ModulesError != nil {
+		i.Modules, _ = modules.Load(ctx, given) // they have loaded for the toolchain
+	}
 	return i
 }
 

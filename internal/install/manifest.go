@@ -19,7 +19,6 @@ import (
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/condition"
 	"github.com/mpiport/mpiport/internal/config/version"
-	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
@@ -42,15 +41,17 @@ type Manifest struct {
 	Prefix string    `json:"prefix"`
 	Built  time.Time `json:"built"`
 	// Tests has the latest verdict of each smoke test that has run.
-	Tests     map[string]result.Verdict `json:"tests"`
-	Source    Source                    `json:"source"`
-	Patches   []Patch                   `json:"patches"`
-	Configure []string                  `json:"configure"`
-	Compiler  Compiler                  `json:"compiler"`
-	Libraries []result.Library          `json:"libraries,omitempty"`
-	Choices   []result.Choice           `json:"choices"`
-	Inputs    inputs.Set                `json:"inputs"`
-	Checks    []result.CheckRecord      `json:"checks,omitempty"`
+	Tests map[string]result.Verdict `json:"tests"`
+	// FailedOver has, for a test that has failed, the transports over which it has not passed since.
+	FailedOver map[string][]string  `json:"failed_over,omitempty"`
+	Source     Source               `json:"source"`
+	Patches    []Patch              `json:"patches"`
+	Configure  []string             `json:"configure"`
+	Compiler   Compiler             `json:"compiler"`
+	Libraries  []result.Library     `json:"libraries,omitempty"`
+	Choices    []result.Choice      `json:"choices"`
+	Inputs     inputs.Set           `json:"inputs"`
+	Checks     []result.CheckRecord `json:"checks,omitempty"`
 	// Files has the size of each file and link.
 	Files map[string]int64 `json:"files"`
 	// Settings has the sum of each file under etc as it was installed. Sites edit those.
@@ -65,6 +66,11 @@ func (m Manifest) Context() condition.Context {
 		c.Cross = slices.ContainsFunc(m.Configure, func(arg string) bool { return strings.HasPrefix(arg, "--build=") })
 	}
 	return c
+}
+
+// MovedTo reports whether prefix is another directory than the one that configure was given, and not just another path to it.
+func (m Manifest) MovedTo(prefix string) bool {
+	return m.Prefix != "" && home.Physical(m.Prefix) != home.Physical(prefix)
 }
 
 // Source is the tarball that was built.
@@ -91,15 +97,6 @@ type Compiler struct {
 	Identities []string `json:"identities,omitempty"`
 }
 
-// CompilerOf describes a plan's toolchain, whose C compiler has that version.
-func CompilerOf(p *plan.Plan, version string) Compiler {
-	c := Compiler{CC: p.Toolchain.CC, CXX: p.Toolchain.CXX, Version: version, Modules: p.Toolchain.Modules, Identities: p.Identities}
-	if p.UsesFortran() {
-		c.FC = p.Toolchain.FC
-	}
-	return c
-}
-
 // ReadManifest reads the manifest of the install in dir. One from a newer mpiport is a usage error.
 func ReadManifest(dir string) (Manifest, error) {
 	path := filepath.Join(dir, ManifestName)
@@ -116,32 +113,6 @@ func ReadManifest(dir string) (Manifest, error) {
 func (m Manifest) write(dir string) error {
 	m.Schema = manifestSchema
 	return fsutil.WriteJSON(filepath.Join(dir, ManifestName), m)
-}
-
-// RecordTests notes verdicts in the manifest of the install in dir.
-func RecordTests(dir string, tests []result.Test) error {
-	m, err := ReadManifest(dir)
-	if err != nil {
-		return err
-	}
-	verdicts := map[string]result.Verdict{}
-	maps.Copy(verdicts, m.Tests)
-	for _, test := range tests {
-		// The user's own program says as much about itself as about the install.
-		if test.Verdict != result.Skip && slices.Contains(result.TestNames(), test.Name) {
-			verdicts[test.Name] = test.Verdict
-		}
-	}
-	if maps.Equal(verdicts, m.Tests) {
-		return nil
-	}
-	m.Tests = verdicts
-	return m.write(dir)
-}
-
-// FailedTests lists the tests that have failed, and not passed since.
-func (m Manifest) FailedTests() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.Tests)), func(name string) bool { return m.Tests[name] != result.Fail })
 }
 
 // EditedSettings lists the files under etc that are no longer as they were installed in dir.
@@ -179,23 +150,11 @@ func ForeignFile(dir string) (foreign string) {
 	return foreign
 }
 
-// Newest finds the latest install in the home of the plan's platform, stack and version, whatever its flags.
-func Newest(h home.Home, p *plan.Plan) (slot Slot, newest Manifest, found bool) {
-	return NewestThat(h, p, func(Manifest) bool { return true })
-}
-
-// NewestThat is Newest among the installs that fit.
-func NewestThat(h home.Home, p *plan.Plan, fits func(Manifest) bool) (slot Slot, newest Manifest, found bool) {
-	dir := filepath.Join(h.Installs(), p.Platform.Name)
-	entries, _ := os.ReadDir(dir) // no directory, no installs
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), p.Series()) || IsReplaced(entry.Name()) {
-			continue
-		}
-		m, err := ReadManifest(filepath.Join(dir, entry.Name()))
-		if err == nil && version.Compare(m.Version, p.Release.Version) == 0 && m.Built.After(newest.Built) && fits(m) {
-			slot, newest, found = SlotOf(filepath.Join(dir, entry.Name())), m, true
-		}
+// PatchNames lists the patches that were applied.
+func (m Manifest) PatchNames() []string {
+	names := []string{}
+	for _, p := range m.Patches {
+		names = append(names, p.Name)
 	}
-	return slot, newest, found
+	return names
 }

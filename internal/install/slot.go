@@ -55,6 +55,14 @@ func (s Slot) Latest() string {
 	return ""
 }
 
+// Published is the prefix if it holds a finished install, or else "".
+func (s Slot) Published() string {
+	if _, err := ReadManifest(s.Prefix); err != nil {
+		return ""
+	}
+	return s.Prefix
+}
+
 // CheckFree refuses a slot with a directory that mpiport did not make, or cannot read the manifest of.
 func (s Slot) CheckFree() error {
 	for _, dir := range []string{s.Prefix, s.Candidate(), s.Previous()} {

@@ -41,7 +41,7 @@ type Plan struct {
 	// Notices are what a user should hear before the build.
 	Notices []string
 
-	// The rest of what is built is for the machine to say, once the plan is made.
+	// The rest of what is built is for the machine to say: see Inspected and WithMeasured.
 	// Identities are those of compilers that the site chose. Faults say why the build cannot start.
 	Identities, Faults []string
 	Libraries          []result.Library

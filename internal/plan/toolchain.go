@@ -82,3 +82,8 @@ func PlatformCFlags(p *platform.Platform, host Host) []string {
 	cl.addFlags(result.ChoiceCFlags, p.CFlags)
 	return cl.Values(result.ChoiceCFlags)
 }
+
+// AnyHost is a machine of that architecture that has every program, for a plan that another machine is to build.
+func AnyHost(arch string) Host {
+	return Host{Arch: arch, Has: func(string) bool { return true }}
+}

@@ -105,19 +105,6 @@ func without(path, others string) string {
 // Names lists the variables in order.
 func (s Settings) Names() []string { return slices.Sorted(maps.Keys(s)) }
 
-// Apply does to this process what module load does to a shell, so that all that it starts has the modules.
-func (s Settings) Apply() error {
-	for name, value := range s {
-		if strings.HasSuffix(name, "PATH") {
-			value = strings.Trim(value+":"+without(os.Getenv(name), value), ":")
-		}
-		if err := os.Setenv(name, value); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Over is env as module load would leave it: search paths are put in front, and other variables replaced.
 func (s Settings) Over(env process.Env) process.Env {
 	if len(s) == 0 {

@@ -43,8 +43,8 @@ func TestBothModuleSystems(t *testing.T) {
 			if want := (Settings{"PATH": "/opt/cc/bin:/opt/base/bin", "LD_LIBRARY_PATH": "/opt/cc/lib", "NOTE": "two words; $(id)"}); err != nil || !maps.Equal(got, want) {
 				t.Fatalf("got %q, %v; want %q", got, err, want)
 			}
-			if err := got.Apply(); err != nil || os.Getenv("PATH") != "/opt/cc/bin:/opt/base/bin:/usr/bin" || os.Getenv("LD_LIBRARY_PATH") != "/opt/cc/lib" {
-				t.Errorf("PATH is %s, %v", os.Getenv("PATH"), err)
+			if env := got.Over(nil); env.Get("PATH") != "/opt/cc/bin:/opt/base/bin:/usr/bin" || env.Get("LD_LIBRARY_PATH") != "/opt/cc/lib" {
+				t.Errorf("PATH is %s, and LD_LIBRARY_PATH is %s", env.Get("PATH"), env.Get("LD_LIBRARY_PATH"))
 			}
 			if _, err := Load(t.Context(), []string{"base", "absent"}); !usage.Is(err) {
 				t.Errorf("an absent module gives %v", err)

@@ -1,7 +1,9 @@
 // Package bisect finds the first revision of a stack that fails a test.
 package bisect
 
-import "context"
+import (
+	"context"
+)
 
 // Revision is a release or a commit.
 type Revision struct {

@@ -20,7 +20,7 @@ const (
 // Search is one bisect.
 type Search struct {
 	History History
-	Bench   Bench
+	Tester  Tester
 	// Dir holds its state. The caller has locked it.
 	Dir string
 	// Repeat is the runs that a revision must pass. Zero lets the failure rate decide.
@@ -177,7 +177,7 @@ func (s *Search) entry(ctx context.Context, r Revision) (*entry, error) {
 	if i := slices.IndexFunc(s.tried, func(e *entry) bool { return e.ID == r.ID }); i >= 0 {
 		return s.tried[i], nil
 	}
-	key, err := s.Bench.Key(ctx, r)
+	key, err := s.Tester.Key(ctx, r)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/mpiport/mpiport/internal/result"
 )
 
-// fake is a bench whose revisions are numbers.
+// fake is a tester whose revisions are numbers.
 type fake struct {
 	// fails says how a run fails, or "".
 	fails  func(revision int) result.Failure
@@ -63,7 +63,7 @@ func (f *fake) search(dir string, last int) Outcome {
 	for n := range last + 1 {
 		history = append(history, Revision{ID: strconv.Itoa(n)})
 	}
-	s := Search{History: history, Bench: f, Dir: dir, Say: func(string, ...any) {}}
+	s := Search{History: history, Tester: f, Dir: dir, Say: func(string, ...any) {}}
 	outcome, _ := s.Run(context.Background()) // the outcome has the error
 	return outcome
 }

@@ -37,7 +37,7 @@ func (s *Search) isEnd(e *entry) bool { return e == s.good || e == s.bad }
 
 // rounds stops at a job that does not start, and returns that unrecorded, unless the revision is an end.
 func (s *Search) rounds(ctx context.Context, e *entry, more func(*entry) bool) (unlaunched *result.Outcome, err error) {
-	trial, err := s.Bench.Open(ctx, e.Revision)
+	trial, err := s.Tester.Open(ctx, e.Revision)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func round(ctx context.Context, trial *Trial) (*result.Outcome, error) {
 // blameLaunch asks the good end whether the node still starts jobs.
 func (s *Search) blameLaunch(ctx context.Context, e *entry, unlaunched *result.Outcome) error {
 	s.Say("%s did not start, so %s is run to check the node", e.Short(), s.good.Short())
-	control, err := s.Bench.Open(ctx, s.good.Revision)
+	control, err := s.Tester.Open(ctx, s.good.Revision)
 	if err != nil {
 		return errors.New("checking the node: " + err.Error()) // not wrapped: it is no reason to skip e
 	}

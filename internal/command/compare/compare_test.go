@@ -28,7 +28,7 @@ type profile struct {
 func setupOf(stacks int) Setup {
 	var s Setup
 	for i := range stacks {
-		s.Stacks = append(s.Stacks, Contender{Name: string(rune('a' + i))})
+		s.Stacks = append(s.Stacks, Install{Name: string(rune('a' + i))})
 	}
 	return s
 }

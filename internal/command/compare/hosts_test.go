@@ -1,4 +1,4 @@
-package compare_test
+package compare
 
 import (
 	"io"
@@ -7,10 +7,10 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/mpiport/mpiport/internal/command/compare"
+	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/dev/testcluster"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
-	"github.com/mpiport/mpiport/internal/driver"
+	"github.com/mpiport/mpiport/internal/pipeline/workspace"
 )
 
 const diesUnderOpenMPIOnN2 = `#include <mpi.h>
@@ -32,21 +32,21 @@ func TestAFailureIsLaidToItsStackAndHost(t *testing.T) {
 	testenv.Need(t, "mpicc.openmpi")
 	cluster := testcluster.WithSSH(t)
 	t.Setenv("MPIPORT_HOME", filepath.Join(cluster.Shared, "home"))
-	req := driver.Compare{Prefixes: []string{"mpich=/usr", "openmpi=/usr"}, Goal: compare.Goal{Runs: 1}}
-	req.Tests.Spec, req.Tests.Program = "ssh:n1,n2", filepath.Join(t.TempDir(), "dies.c")
+	req := request{Prefixes: []string{"mpich=/usr", "openmpi=/usr"}, Goal: Goal{Runs: 1}}
+	req.Tests.Spec, req.Tests.Program = nodespec.MustParse("ssh:n1,n2"), filepath.Join(t.TempDir(), "dies.c")
 	if err := os.WriteFile(req.Tests.Program, []byte(diesUnderOpenMPIOnN2), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	d, err := driver.New(nil, io.Discard)
+	w, err := workspace.Open(nil, io.Discard)
 	if err != nil {
 		t.Fatal(err)
 	}
-	journal, err := d.Compare(t.Context(), req)
+	journal, err := start(t.Context(), w, req)
 	if err != nil {
 		t.Fatal(err)
 	}
 	r := journal.Report()
-	if r.Stacks[0].Failures != 0 || !reflect.DeepEqual(r.Stacks[1].ByHost, []compare.Host{{Host: "n2", Failures: 1}}) {
+	if r.Stacks[0].Failures != 0 || !reflect.DeepEqual(r.Stacks[1].ByHost, []Host{{Host: "n2", Failures: 1}}) {
 		t.Errorf("%+v", journal.Runs)
 	}
 }

@@ -25,13 +25,13 @@ const (
 
 // Setup is what a comparison is of.
 type Setup struct {
-	Stacks []Contender `json:"stacks"`
+	Stacks []Install `json:"stacks"`
 	// Flags are the command line's flags for the node and the tests, as NAME=VALUE.
 	Flags []string `json:"flags"`
 }
 
-// Contender is an install.
-type Contender struct {
+// Install is an install.
+type Install struct {
 	// Name is as short as tells it from the others.
 	Name     string `json:"name"`
 	Stack    string `json:"stack"`

@@ -19,9 +19,9 @@ type Report struct {
 	File string `json:"file"`
 }
 
-// Stack sums up one contender's runs.
+// Stack sums up one install's runs.
 type Stack struct {
-	Contender
+	Install
 	Runs        int      `json:"runs"`
 	Failures    int      `json:"failures"`
 	FailureRate float64  `json:"failure_rate"`
@@ -65,7 +65,7 @@ type Speed struct {
 func (j *Journal) Report() Report {
 	r := Report{Schema: schema, Complete: j.Done(), Seconds: j.spent.Seconds(), Nodes: []string{}, File: j.Path}
 	for _, c := range j.Setup.Stacks {
-		r.Stacks = append(r.Stacks, Stack{Contender: c, ByCause: []Cause{}, ByHost: []Host{}, Speeds: []Speed{}})
+		r.Stacks = append(r.Stacks, Stack{Install: c, ByCause: []Cause{}, ByHost: []Host{}, Speeds: []Speed{}})
 	}
 	for _, run := range j.Runs {
 		r.Stacks[run.Stack].count(run)

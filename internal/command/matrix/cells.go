@@ -45,11 +45,6 @@ type Matrix struct {
 	Native string
 }
 
-// AnyHost is a machine of an architecture, with all that a build could want.
-func AnyHost(arch string) plan.Host {
-	return plan.Host{Arch: arch, Has: func(string) bool { return true }}
-}
-
 // Cells lists the cells by platform, stack and version. The list is the same on every machine.
 func (m Matrix) Cells() ([]Cell, error) {
 	platforms, err := m.platforms()
@@ -116,7 +111,7 @@ func (m Matrix) usual(p *platform.Platform) (cells []Cell) {
 			}
 		}
 		byDefault := Cell{p, r, r.Default}
-		if planned, err := (Matrix{Catalog: m.Catalog}).Plan(byDefault, AnyHost(p.Arch)); err == nil && planned.Unsupported != nil {
+		if planned, err := (Matrix{Catalog: m.Catalog}).Plan(byDefault, plan.AnyHost(p.Arch)); err == nil && planned.Unsupported != nil {
 			cells = append(cells, byDefault)
 		}
 	}

@@ -27,7 +27,7 @@ func (m Matrix) Digest(c Cell) (string, error) {
 	hosts := []string{c.Platform.Arch, c.Platform.CI.Arch, "x86_64", "aarch64"}
 	sum := sha256.New()
 	for _, arch := range hosts {
-		p, err := m.Plan(c, AnyHost(arch))
+		p, err := m.Plan(c, plan.AnyHost(arch))
 		if err != nil {
 			return "", err
 		}
@@ -37,8 +37,12 @@ func (m Matrix) Digest(c Cell) (string, error) {
 	return fmt.Sprintf("%x", sum.Sum(nil)[:8]), nil
 }
 
-// Affected keeps the cells that earlier data lacks, or plans in another way.
+// Affected keeps the cells that earlier data lacks, or plans or judges in another way.
 func (m Matrix) Affected(cells []Cell, earlier Matrix) []Cell {
+	// The log rules are in no plan, and yet can fail any cell's tests.
+	if !slices.Equal(m.Catalog.RuleDigests(), earlier.Catalog.RuleDigests()) {
+		return cells
+	}
 	digests := map[string]string{}
 	for _, c := range cells {
 		if old, was := earlier.counterpart(c, m); was {
@@ -143,7 +147,8 @@ func (d describer) structure(v reflect.Value) {
 		}
 	}
 	for field, value := range v.Fields() {
-		if field.Name != "Why" && field.Name != "Folders" {
+		resolved := field.Name == "When" && v.Type() == reflect.TypeFor[recipe.Need]() // a plan has only the needs that hold
+		if field.Name != "Why" && field.Name != "Folders" && !resolved {
 			fmt.Fprintf(d, "%s{", field.Name)
 			d.value(value)
 			fmt.Fprint(d, "}")
@@ -151,11 +156,11 @@ func (d describer) structure(v reflect.Value) {
 	}
 }
 
-func (d describer) applies(rule reflect.Value) bool {
-	if rule.Kind() != reflect.Struct || !rule.CanInterface() || !rule.FieldByName("When").IsValid() {
+func (d describer) applies(entry reflect.Value) bool {
+	if entry.Kind() != reflect.Struct || !entry.CanInterface() || !entry.FieldByName("When").IsValid() {
 		return true
 	}
-	when, isCondition := rule.FieldByName("When").Interface().(condition.When)
+	when, isCondition := entry.FieldByName("When").Interface().(condition.When)
 	return !isCondition || when.AllowsVersion(d.version)
 }
 

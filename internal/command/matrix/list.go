@@ -70,7 +70,7 @@ const maxJobs = 256
 
 // RunnerOf is the machine of a cell's job. A platform that extends none has no [ci].
 func RunnerOf(c Cell) (label string, host plan.Host) {
-	return cmp.Or(c.Platform.CI.Runner, "ubuntu-latest"), AnyHost(cmp.Or(c.Platform.CI.Arch, "x86_64"))
+	return cmp.Or(c.Platform.CI.Runner, "ubuntu-latest"), plan.AnyHost(cmp.Or(c.Platform.CI.Arch, "x86_64"))
 }
 
 // GitHub has a job for each of the cells that its runner can build.

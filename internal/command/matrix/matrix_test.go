@@ -157,3 +157,14 @@ func TestJudge(t *testing.T) {
 		}
 	}
 }
+
+func TestAChangedRuleAffectsEveryCell(t *testing.T) {
+	site := t.TempDir()
+	if err := fsutil.WriteFile(filepath.Join(site, "rules/site.toml"), []byte("[rule.cma-denied]\noff = true\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	earlier, m := Matrix{Catalog: must(catalog.Load(nil))}, Matrix{Catalog: must(catalog.Load([]string{site}))}
+	if all := must(m.Cells()); len(m.Affected(all, earlier)) != len(all) || len(m.Affected(all, m)) != 0 {
+		t.Errorf("affected: %s", names(m.Affected(all, earlier)))
+	}
+}

@@ -8,11 +8,18 @@ import (
 )
 
 // RecipeDigests sums the files of a recipe in every layer.
-func (c *Catalog) RecipeDigests(name string) (sums []string) {
+func (c *Catalog) RecipeDigests(name string) []string {
+	return c.digests(path.Join("recipes", name+".toml"), path.Join("recipes", name))
+}
+
+// RuleDigests sums the files under rules/ in every layer.
+func (c *Catalog) RuleDigests() []string { return c.digests("rules") }
+
+func (c *Catalog) digests(tops ...string) (sums []string) {
 	for _, l := range c.layers {
-		for _, top := range []string{name + ".toml", name} {
-			// Most layers have neither.
-			_ = fs.WalkDir(l.files, path.Join("recipes", top), func(file string, _ fs.DirEntry, err error) error {
+		for _, top := range tops {
+			// Most layers have none.
+			_ = fs.WalkDir(l.files, top, func(file string, _ fs.DirEntry, err error) error {
 				if text, err := fs.ReadFile(l.files, file); err == nil && path.Base(file)[0] != '.' {
 					sums = append(sums, inputs.Digest(text))
 				}

@@ -18,7 +18,9 @@ import (
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build"
-	"github.com/mpiport/mpiport/internal/driver"
+	"github.com/mpiport/mpiport/internal/command/fetch"
+	"github.com/mpiport/mpiport/internal/pipeline"
+	"github.com/mpiport/mpiport/internal/pipeline/workspace"
 	"github.com/mpiport/mpiport/internal/plan"
 )
 
@@ -66,11 +68,11 @@ type bench struct {
 // Run measures, and prints a row as each is known and the table at the end. It
 // fails if a build does or if installs differ that must not; a missed goal is only shown.
 func Run(ctx context.Context, o Options) error {
-	d, err := driver.New(nil, o.Progress)
+	w, err := workspace.Open(nil, o.Progress)
 	if err != nil {
 		return err
 	}
-	b := &bench{Options: o, dir: filepath.Join(d.Home.Scratch, "bench"), jobs: runtime.GOMAXPROCS(0), ratios: ratios{progress: o.Progress}}
+	b := &bench{Options: o, dir: filepath.Join(w.Home.Scratch, "bench"), jobs: runtime.GOMAXPROCS(0), ratios: ratios{progress: o.Progress}}
 	lock := fsutil.NewLock(b.dir)
 	if err := lock.Take(ctx, func() { fmt.Fprintln(o.Progress, "waiting for another benchmark") }); err != nil {
 		return err
@@ -79,7 +81,7 @@ func Run(ctx context.Context, o Options) error {
 	if err := fsutil.Renew(b.dir); err != nil {
 		return err
 	}
-	stacks, err := b.prepare(ctx, d)
+	stacks, err := b.prepare(ctx, w)
 	if err != nil {
 		return err
 	}
@@ -99,7 +101,7 @@ func Run(ctx context.Context, o Options) error {
 }
 
 // prepare fetches the sources, so that no download is timed.
-func (b *bench) prepare(ctx context.Context, d *driver.Driver) ([]*stack, error) {
+func (b *bench) prepare(ctx context.Context, w *workspace.Workspace) ([]*stack, error) {
 	doc, err := tomlfile.Parse("internal/dev/bench/edits.toml", bytes.NewReader(editsFile))
 	if err != nil {
 		return nil, err
@@ -108,22 +110,22 @@ func (b *bench) prepare(ctx context.Context, d *driver.Driver) ([]*stack, error)
 	if err := doc.Decode(&files); err != nil {
 		return nil, err
 	}
-	planned, err := d.Plan(ctx, driver.Cells{Platform: b.Platform, Selection: plan.Selection{Stacks: b.Stacks}}, driver.On{})
+	planned, err := pipeline.PlanHere(ctx, w, pipeline.Query{Platform: b.Platform, Selection: plan.Selection{Stacks: b.Stacks}})
 	if err != nil {
 		return nil, err
 	}
-	fetched, err := d.Fetch(ctx, []string{b.Platform}, b.Stacks, filepath.Join(b.dir, "mirror"))
+	fetched, err := fetch.Run(ctx, w, []string{b.Platform}, b.Stacks, filepath.Join(b.dir, "mirror"))
 	if err != nil {
 		return nil, err
 	}
-	p, err := d.Catalog.Platform(b.Platform, d.Host.Arch)
+	p, err := w.Catalog.Platform(b.Platform, w.Host.Arch)
 	if err != nil {
 		return nil, err
 	}
 	b.platform = p.Name
-	b.env, _ = build.Environment(plan.ToolchainFor(p, d.Host))
+	b.env, _ = build.Environment(plan.ToolchainFor(p, w.Host))
 	var stacks []*stack
-	for i, cell := range planned.Cells {
+	for i, cell := range pipeline.Report(planned).Cells {
 		if problem := fetched.Sources[i].Error; problem != "" {
 			return nil, errors.New(problem)
 		}

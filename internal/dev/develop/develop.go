@@ -15,11 +15,12 @@ import (
 	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 	"github.com/mpiport/mpiport/internal/build/doctor"
+	checkup "github.com/mpiport/mpiport/internal/command/doctor"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/bench"
 	"github.com/mpiport/mpiport/internal/dev/dist"
-	"github.com/mpiport/mpiport/internal/driver"
 	"github.com/mpiport/mpiport/internal/node/probebin"
+	"github.com/mpiport/mpiport/internal/pipeline/workspace"
 	"github.com/mpiport/mpiport/internal/plan"
 )
 
@@ -50,11 +51,11 @@ func installTestNeeds(ctx context.Context) error {
 	if err := doc.Decode(&file); err != nil {
 		return err
 	}
-	d, err := driver.New(nil, os.Stderr)
+	w, err := workspace.Open(nil, os.Stderr)
 	if err != nil {
 		return err
 	}
-	platforms, err := d.Doctor(ctx, nil, plan.Selection{}, false)
+	platforms, err := checkup.Run(ctx, w, nil, plan.Selection{}, false)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,56 @@
+// Package env is mpiport env, which prints the settings that users need for an install.
+package env
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/command/cli"
+	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/install/userenv"
+	"github.com/mpiport/mpiport/internal/pipeline"
+	"github.com/mpiport/mpiport/internal/pipeline/testbed"
+	"github.com/mpiport/mpiport/internal/pipeline/workspace"
+)
+
+// Command is mpiport env.
+func Command(a *cli.App) *cobra.Command {
+	var (
+		q      pipeline.Query
+		on     testbed.On
+		format string
+	)
+	cmd := &cobra.Command{
+		Use:     "env [PLATFORM] (--stack NAME | --prefix DIR)",
+		Short:   "Print the shell settings, or a module file, for an install",
+		Example: "  eval \"$(mpiport env --stack mpich)\"\n  mpiport env --prefix /opt/mpi --on slurm --format lmod > modulefiles/mpi.lua",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: a.Run(func(ctx context.Context, w *workspace.Workspace, args []string) error {
+			if format = strings.ToLower(format); slices.Contains([]string{"shell", "bash", "zsh"}, format) {
+				format = "sh"
+			}
+			if !slices.Contains(userenv.Formats(), format) {
+				return usage.Errorf("--format: %s", usage.Unknown("format", format, userenv.Formats()))
+			}
+			if q.Platform = cli.Optional(args); q.Prefix == "" {
+				q.Platform = cmp.Or(q.Platform, catalog.Native)
+			}
+			r, err := run(ctx, w, q, on)
+			if err != nil {
+				return err
+			}
+			return cli.Show(a, r, func(w io.Writer) error { return r.Write(w, format) }, false)
+		}),
+	}
+	cli.CellFlags(cmd.Flags(), &q)
+	cli.OnFlags(cmd.Flags(), &on)
+	cmd.Flags().StringVar(&q.Prefix, "prefix", "", "the MPI in `DIR`, whoever built it")
+	cmd.Flags().StringVar(&format, "format", "sh", "print a `FORMAT`: sh or csh settings, or a tcl or lmod module file")
+	return cmd
+}

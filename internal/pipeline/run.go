@@ -1,0 +1,116 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/mpiport/mpiport/internal/install"
+	"github.com/mpiport/mpiport/internal/pipeline/testbed"
+	"github.com/mpiport/mpiport/internal/pipeline/workspace"
+	"github.com/mpiport/mpiport/internal/report"
+)
+
+// nodeFailed is the finding for a failure of the node, which says nothing of the stack.
+const nodeFailed = "node-failed"
+
+// run is one call of Build or Smoke.
+type run struct {
+	*workspace.Workspace
+	req     BuildRequest
+	cells   []*Cell
+	testbed *testbed.Testbed
+	// triedDir is one from which the node has run a program.
+	triedDir string
+	// releases give back the locks.
+	releases []func()
+}
+
+// step is one stage of the flow. Its error ends the run with no report.
+type step func(context.Context) error
+
+// cellStep is a stage's work on one cell. Its error ends that cell alone.
+type cellStep func(context.Context, *Cell) error
+
+func (r *run) through(ctx context.Context, steps ...step) (report.Cells, error) {
+	for _, next := range steps {
+		if err := cmp.Or(next(ctx), ctx.Err()); err != nil {
+			return report.Cells{}, err
+		}
+	}
+	var refusals []error
+	for _, c := range r.cells {
+		if c.failureID == refused {
+			refusals = append(refusals, c.failure)
+		}
+	}
+	if len(refusals) > 0 && len(refusals) == len(r.supported()) {
+		return report.Cells{}, refusals[0]
+	}
+	return Report(r.cells), errors.Join(refusals...)
+}
+
+func (r *run) supported() []*Cell {
+	return slices.DeleteFunc(slices.Clone(r.cells), (*Cell).Unsupported)
+}
+
+// going lists the cells that have not ended.
+func (r *run) going() []*Cell {
+	return slices.DeleteFunc(r.supported(), func(c *Cell) bool { return c.failure != nil })
+}
+
+// each takes the cells through work one by one. id is the finding for an error.
+func (r *run) each(id string, work cellStep) step {
+	return func(ctx context.Context) error {
+		for _, c := range r.going() {
+			if err := work(ctx, c); ctx.Err() != nil {
+				return ctx.Err()
+			} else if err != nil {
+				c.fail(id, err)
+			}
+		}
+		return nil
+	}
+}
+
+// sideBySide is each for all cells at once.
+func (r *run) sideBySide(id string, work cellStep) step {
+	return func(ctx context.Context) error {
+		var running sync.WaitGroup
+		for _, c := range r.going() {
+			running.Go(func() {
+				if err := work(ctx, c); err != nil {
+					c.fail(id, err)
+				}
+			})
+		}
+		running.Wait()
+		return nil
+	}
+}
+
+func (r *run) lockSlots(ctx context.Context) error {
+	var slots []install.Slot
+	for _, c := range r.going() {
+		slots = append(slots, c.Slot)
+	}
+	if len(slots) == 0 {
+		return nil
+	}
+	release, err := r.LockSlots(ctx, slots...)
+	if err == nil {
+		r.releases = append(r.releases, release)
+	}
+	return err
+}
+
+func (r *run) close() {
+	if r.testbed != nil {
+		r.testbed.Close()
+	}
+	for _, release := range slices.Backward(r.releases) {
+		release()
+	}
+}

@@ -1,0 +1,124 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/base/archive"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/progress"
+	"github.com/mpiport/mpiport/internal/install"
+	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/pipeline/testbed"
+	"github.com/mpiport/mpiport/internal/pipeline/workspace"
+	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/diagnose"
+	"github.com/mpiport/mpiport/internal/verify/needs"
+	"github.com/mpiport/mpiport/internal/verify/smoke"
+)
+
+// cannotRun is a failure whose findings say what the hosts lack.
+type cannotRun struct{ node string }
+
+func (e cannotRun) Error() string {
+	return "the install cannot run on " + e.node + ", so it was not copied there"
+}
+
+// smoke runs a cell's tests on the node, and notes the verdicts of one of our own installs in its manifest.
+func (r *run) smoke(ctx context.Context, c *Cell) error {
+	if r.req.NoSmoke {
+		return nil
+	}
+	start := time.Now()
+	request, err := SmokeRequest(ctx, r.Workspace, r.testbed, c.Install, r.req.Options, filepath.Join(c.Logs, "smoke"))
+	if err != nil {
+		return err
+	}
+	n := request.Node
+	c.tested = &tested{node: n.Name(), emulated: n.Emulated(), hosts: request.Facts}
+	defer func() { c.tested.seconds = secondsSince(start) }()
+	if err := r.checkHosts(ctx, n, c); err != nil {
+		return err
+	}
+	r.runCounters(ctx, n, c)
+	var outcome result.Smoke
+	_, err = progress.New(r.Progress, c.Title()).Step("smoke tests on "+n.Name(), func() (err error) {
+		if err = fsutil.Claim(c.Logs); err == nil {
+			err = fsutil.Renew(request.WorkDir)
+		}
+		if err == nil {
+			outcome, err = smoke.Run(ctx, request)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if c.tested.smoke = &outcome; c.Plan == nil {
+		return nil
+	}
+	if err := install.RecordTests(c.Install.Prefix, outcome.Tests, r.req.Transports); err != nil {
+		r.Say("the verdicts could not be noted in the manifest: %v", err)
+	}
+	return nil
+}
+
+// checkHosts names the libraries that the hosts of a job lack, before anything is copied to them.
+// This machine has what it linked, and an emulated one is given it.
+func (r *run) checkHosts(ctx context.Context, n node.Node, c *Cell) (err error) {
+	if !r.req.Spec.Remote() {
+		return nil
+	}
+	hosts := n.Hosts()
+	c.notes, err = NeedsOf(c.Install).Compare(ctx, n, c.Install.Env(nil), hosts[:min(cmp.Or(r.req.Nodes, len(hosts)), len(hosts))])
+	if err == nil && slices.ContainsFunc(c.notes, func(f finding.Finding) bool { return f.Severity == finding.Fatal }) {
+		return cannotRun{n.Name()}
+	}
+	return err
+}
+
+// NeedsOf is what an install needs of a host. It is empty for a distribution's package, which its own hosts have whole.
+func NeedsOf(i install.Install) needs.Needs {
+	if roots := i.Programs(); roots != nil {
+		return needs.Of(i.Prefix, roots, slices.Concat(i.Recipe.Identify.Libraries, i.Recipe.Install.Optional))
+	}
+	return needs.Needs{}
+}
+
+// SmokeRequest gives an install's tests the node and its facts, the site's rules and the stack's source.
+func SmokeRequest(ctx context.Context, w *workspace.Workspace, bed *testbed.Testbed, i install.Install, options smoke.Options, workDir string) (smoke.Request, error) {
+	rules, err := w.Catalog.Rules()
+	if err != nil {
+		return smoke.Request{}, err
+	}
+	n, err := bed.Node(ctx)
+	if err != nil {
+		return smoke.Request{}, err
+	}
+	measured, err := bed.Facts(ctx)
+	return smoke.Request{
+		Install: i, Options: options, Node: n, Facts: measured.Nodes, WorkDir: workDir, Progress: w.Progress,
+		Source: sourceOf(w, i), Rules: diagnose.Compile(rules),
+	}, err
+}
+
+// sourceOf fetches and unpacks the release that an install is of.
+func sourceOf(w *workspace.Workspace, i install.Install) func(ctx context.Context, dir string) error {
+	return func(ctx context.Context, dir string) error {
+		release, err := i.Recipe.Release(i.Version)
+		if err != nil {
+			return fmt.Errorf("%w; add a [[release]] for it to recipes/%s.toml in a site directory", err, i.Recipe.Name)
+		}
+		file, err := w.Tarball(ctx, (&plan.Plan{Recipe: i.Recipe, Release: release}).Source())
+		if err != nil {
+			return err
+		}
+		return archive.Unpack(ctx, file.Path, dir)
+	}
+}

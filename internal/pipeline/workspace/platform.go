@@ -1,0 +1,86 @@
+package workspace
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mpiport/mpiport/internal/base/modules"
+	"github.com/mpiport/mpiport/internal/build/toolchain"
+	"github.com/mpiport/mpiport/internal/config/platform"
+	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/plan"
+)
+
+// Platform finds a platform by its name or an alias.
+func (w *Workspace) Platform(name string) (*platform.Platform, error) {
+	return w.Catalog.Platform(name, w.Host.Arch)
+}
+
+// WithToolchain is the platform with the command line's toolchain, and with what its modules set.
+func (w *Workspace) WithToolchain(ctx context.Context, p *platform.Platform, override platform.Toolchain) (*platform.Platform, error) {
+	chosen, err := p.Overridden(override, w.Host.WorkDir)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := modules.Load(ctx, chosen.Toolchain.Modules)
+	if at := p.Toolchain.Pos.Key("modules"); err != nil && override.Modules == nil && ctx.Err() == nil {
+		return nil, at.Errorf("%w", err)
+	}
+	chosen.Toolchain.UseModules(settings)
+	return chosen, err
+}
+
+// HostFor is this machine with the programs of a platform's modules.
+func (w *Workspace) HostFor(p *platform.Platform) plan.Host {
+	host := w.Host
+	if loaded := p.Toolchain.Loaded; len(loaded) > 0 {
+		host.Has = loaded.Over(nil).Has
+	}
+	return host
+}
+
+// Target describes a platform's programs to a node. No platform means this machine's.
+func (w *Workspace) Target(ctx context.Context, p *platform.Platform) node.Target {
+	if p == nil {
+		return node.Target{}
+	}
+	return node.Target{
+		Arch: p.Arch, RunsOn: p.RunsOn, Loader: p.Loader,
+		Sysroot:  toolchain.Sysroot(ctx, plan.ToolchainFor(p, w.HostFor(p)), p.Loader),
+		Emulator: node.Emulator{Arch: p.QEMU, CPU: p.CPU},
+		VM:       p.VM,
+	}
+}
+
+// RunsHere reports whether this machine runs a platform's programs natively.
+func (w *Workspace) RunsHere(ctx context.Context, p *platform.Platform) bool {
+	return node.RunsHere(w.Target(ctx, p)) == nil
+}
+
+// PlansOf plans the named platforms, or all that have default stacks. It loads no module and asks no node.
+func (w *Workspace) PlansOf(names []string, selection plan.Selection) ([]*plan.Plan, error) {
+	var platforms []*platform.Platform
+	for _, name := range names {
+		p, err := w.Platform(name)
+		if err != nil {
+			return nil, err
+		}
+		platforms = append(platforms, p)
+	}
+	if len(names) == 0 {
+		platforms = slices.DeleteFunc(w.Catalog.Platforms(), func(p *platform.Platform) bool { return len(p.DefaultStacks) == 0 })
+	}
+	var all []*plan.Plan
+	for _, p := range platforms {
+		p, err := p.Overridden(selection.Toolchain, w.Host.WorkDir)
+		if err != nil {
+			return nil, err
+		}
+		plans, err := plan.Resolve(w.Catalog, plan.Request{Selection: selection, Platform: p, Host: w.Host})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, plans...)
+	}
+	return all, nil
+}

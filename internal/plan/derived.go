@@ -1,0 +1,39 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/mpiport/mpiport/internal/result"
+)
+
+// A plan is never changed. What only a machine can say of it gives a new one.
+
+// Inspection is what the build machine has under the names in a plan.
+type Inspection struct {
+	Identities, Faults []string
+	Libraries          []result.Library
+}
+
+// Inspected is the plan with this machine's compilers and libraries, which enter its install's name.
+func (p *Plan) Inspected(found Inspection) *Plan {
+	next := *p
+	next.Identities, next.Faults, next.Libraries = found.Identities, found.Faults, found.Libraries
+	return &next
+}
+
+// WithInclude is the plan with a directory of headers for the C compiler.
+func (p *Plan) WithInclude(dir string) *Plan {
+	next := *p
+	next.Toolchain.Include = dir
+	return &next
+}
+
+// WithMeasured is the plan with the configure arguments that its Measures gave on a node.
+func (p *Plan) WithMeasured(values []string, node string) *Plan {
+	next := *p
+	next.Measured = values
+	next.Choices = append(slices.Clone(p.Choices), result.Choice{
+		Kind: result.ChoiceMeasure, Values: values, Why: "Measured on " + node + ".", From: p.Measures[0].Pos.String(), Because: []string{},
+	})
+	return &next
+}
