@@ -17,7 +17,7 @@ import (
 func (r *run) checkFeatures(ctx context.Context, c *Cell) error {
 	m, err := install.ReadManifest(c.Install.Prefix)
 	if err != nil {
-		return nil //nolint:nilerr // nobody knows what a vendor's build asked for
+		return nil // nobody knows what a vendor's build asked for
 	}
 	stack, built := c.Install.Recipe, m.Context()
 	asked := slices.DeleteFunc(slices.Clone(stack.Features), func(f recipe.Feature) bool { return !f.When.Holds(built) })

@@ -91,9 +91,9 @@ func (n fakeNode) Run(ctx context.Context, job node.Job) (node.Exit, error) {
 
 func (n fakeNode) Close() error { return errors.Join(n.Node.Close(), n.closeErr) }
 
-func request(on string, stacks ...string) BuildRequest {
+func request(on string) BuildRequest {
 	req := BuildRequest{Jobs: 2, Query: Query{Platform: catalog.Native}, Tests: Tests{Spec: nodespec.MustParse(on)}}
-	req.Stacks, req.Options.Tests = append([]string{"tiny"}, stacks...), []string{result.StartupTest}
+	req.Stacks, req.Options.Tests = []string{"tiny"}, []string{result.StartupTest}
 	return req
 }
 

@@ -40,7 +40,7 @@ func (r *run) measureTarget(ctx context.Context, c *Cell) (err error) {
 func MeasureTarget(ctx context.Context, w *workspace.Workspace, p *plan.Plan, bed *testbed.Testbed, again bool) (*plan.Plan, error) {
 	if p.UsesFortran() {
 		env, _ := build.Environment(p.Toolchain)
-		include, err := toolchain.LendFortranHeader(ctx, p.Toolchain, env, w.Home.Cache())
+		include, err := toolchain.FortranHeaderDir(ctx, p.Toolchain, env, w.Home.Cache())
 		if err != nil {
 			return nil, err
 		}

@@ -71,9 +71,9 @@ func HasFortranHeader(t plan.Toolchain) bool {
 	return Locate(t.FC, env) == "" || ownFortranHeader(ctx, compiler{t.FC, env}) != "" || (compiler{t.CC, env}).hasHeader(ctx, fortranHeader)
 }
 
-// LendFortranHeader makes a directory under cache with the Fortran compiler's C header alone, for a C compiler
+// FortranHeaderDir makes a directory under cache with the Fortran compiler's C header alone, for a C compiler
 // of another make. mpi_f08 needs that header, and the others beside it would clash. It returns "" where there is no need.
-func LendFortranHeader(ctx context.Context, t plan.Toolchain, env process.Env, cache string) (string, error) {
+func FortranHeaderDir(ctx context.Context, t plan.Toolchain, env process.Env, cache string) (string, error) {
 	header := ownFortranHeader(ctx, compiler{t.FC, env})
 	if header == "" || (compiler{t.CC, env}).hasHeader(ctx, fortranHeader) {
 		return "", nil

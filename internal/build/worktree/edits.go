@@ -19,20 +19,20 @@ import (
 // Edits is how a tree differs from its source and patches.
 type Edits struct {
 	Files map[string]patch.Edit
-	// Litter lists the new files that editors and builds leave.
-	Litter []string
-	// Unfit lists the edits that no patch can hold: binary files and links.
-	Unfit []string
+	// Ignored lists the new files that editors and builds leave.
+	Ignored []string
+	// Unpatchable lists the edits that no patch can hold: binary files and links.
+	Unpatchable []string
 }
 
 // Unsaved lists what would be lost with the tree.
 func (e Edits) Unsaved() []string {
-	return append(append([]string{}, slices.Sorted(maps.Keys(e.Files))...), e.Unfit...)
+	return append(append([]string{}, slices.Sorted(maps.Keys(e.Files))...), e.Unpatchable...)
 }
 
 // Edits compares contents, as times are unreliable. Files that are named count even if they would be ignored.
 func (t *Tree) Edits(named ...string) (Edits, error) {
-	edits := Edits{Files: map[string]patch.Edit{}, Litter: []string{}, Unfit: []string{}}
+	edits := Edits{Files: map[string]patch.Edit{}, Ignored: []string{}, Unpatchable: []string{}}
 	patched, err := t.patched(t.Patches)
 	if err != nil {
 		return edits, err
@@ -66,13 +66,13 @@ func (t *Tree) classifyFile(edits *Edits, patched map[string]patch.Change, name 
 	original, edited := filepath.Join(t.original(), name), filepath.Join(t.Dir(), name)
 	_, isPatched := patched[name]
 	if _, err := os.Lstat(original); err != nil && !isPatched && !named && t.isIgnored(name) {
-		edits.Litter = append(edits.Litter, name)
+		edits.Ignored = append(edits.Ignored, name)
 		return nil
 	}
 	if isSpecial(original) || isSpecial(edited) {
 		was, _ := os.Readlink(original)
 		if is, _ := os.Readlink(edited); is != was || is == "" {
-			edits.Unfit = append(edits.Unfit, name)
+			edits.Unpatchable = append(edits.Unpatchable, name)
 		}
 		return nil
 	}
@@ -83,7 +83,7 @@ func (t *Tree) classifyFile(edits *Edits, patched map[string]patch.Change, name 
 		return err
 	case patch.Same(old, now):
 	case bytes.IndexByte(old.Content, 0) >= 0 || bytes.IndexByte(now.Content, 0) >= 0:
-		edits.Unfit = append(edits.Unfit, name)
+		edits.Unpatchable = append(edits.Unpatchable, name)
 	default:
 		edits.Files[name] = patch.Edit{Old: old, New: now}
 	}
@@ -108,8 +108,8 @@ func (t *Tree) WhyKept() string {
 	if unsaved := edits.Unsaved(); len(unsaved) > 0 {
 		return "it has unsaved edits to " + Few(unsaved) + "; run mpiport patch save NAME, or patch edit --discard"
 	}
-	if i := slices.IndexFunc(edits.Litter, unsavedWork.MatchString); i >= 0 {
-		return Few(edits.Litter[i:i+1]) + " may hold unsaved work"
+	if i := slices.IndexFunc(edits.Ignored, unsavedWork.MatchString); i >= 0 {
+		return Few(edits.Ignored[i:i+1]) + " may hold unsaved work"
 	}
 	return ""
 }

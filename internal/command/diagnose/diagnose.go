@@ -55,8 +55,8 @@ func run(ctx context.Context, w *workspace.Workspace, req request) (diagnose.Rep
 		if err != nil {
 			return diagnose.Report{}, unreadable(name, err)
 		}
-		if log.Damage != nil {
-			w.Say("%s breaks off (%v); only what came before was read", name, log.Damage)
+		if log.ReadError != nil {
+			w.Say("%s breaks off (%v); only what came before was read", name, log.ReadError)
 		}
 		logs = append(logs, log)
 	}

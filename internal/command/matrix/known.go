@@ -82,7 +82,7 @@ func parts(c *result.Cell) (failed, passed []string) {
 		passed = slices.Clone(buildSteps)
 	}
 	for _, check := range c.Checks {
-		note(string(check.Name), result.Verdict(check.Verdict))
+		note(string(check.Name), check.Verdict)
 	}
 	for _, feature := range c.Features {
 		note(features, feature.Verdict)

@@ -65,7 +65,7 @@ func runAll(ctx context.Context, w *workspace.Workspace, req runRequest, record 
 // begin records each cell as not run, and returns the indices of those that can be.
 func (run *matrixRun) begin(hostOf func(Cell) plan.Host) (waiting []int) {
 	for i, c := range run.cells {
-		p, err := run.Matrix.Plan(c, hostOf(c))
+		p, err := run.Plan(c, hostOf(c))
 		if err != nil {
 			run.record.Cells = append(run.record.Cells, runs.NewCell(refused(c, err)))
 			continue

@@ -76,7 +76,7 @@ func saveCommand(a *cli.App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return cli.Show(a, r, r.WriteText, len(r.Unfit) > 0)
+			return cli.Show(a, r, r.WriteText, len(r.Unpatchable) > 0)
 		}),
 	}
 	flags := cmd.Flags()

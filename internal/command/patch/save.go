@@ -41,9 +41,9 @@ type SavedPatch struct {
 	Path    string   `json:"path"`
 	Updated bool     `json:"updated"`
 	Files   []string `json:"files"`
-	// LeftOut lists the new files that were taken for litter, and Unfit the edits that no patch can hold.
-	LeftOut []string `json:"left_out"`
-	Unfit   []string `json:"unfit"`
+	// LeftOut lists the new files that git would ignore, and Unpatchable the edits that no patch can hold.
+	LeftOut     []string `json:"left_out"`
+	Unpatchable []string `json:"unfit"`
 	// Listings is empty for a patch that is listed already. Either of them will do.
 	Listings []Listing `json:"listings"`
 }
@@ -61,8 +61,8 @@ func (s SavedPatch) WriteText(w io.Writer) error {
 	if len(s.LeftOut) > 0 {
 		text += "left out, as an editor's or a build's (name a file after NAME to take it): " + worktree.Few(s.LeftOut) + "\n"
 	}
-	if len(s.Unfit) > 0 {
-		text += "NOT saved, as a patch cannot hold binary files or links: " + worktree.Few(s.Unfit) + "\n"
+	if len(s.Unpatchable) > 0 {
+		text += "NOT saved, as a patch cannot hold binary files or links: " + worktree.Few(s.Unpatchable) + "\n"
 	}
 	for i, l := range s.Listings {
 		text += fmt.Sprintf("\n%s %s, add this to the end of %s:\n\n%s", []string{"To apply it on", "Or, on"}[i], l.For, l.File, l.TOML)
@@ -101,7 +101,7 @@ func save(ctx context.Context, w *workspace.Workspace, req saveRequest) (r Saved
 	if err != nil {
 		return r, err
 	}
-	r.Files, r.LeftOut, r.Unfit = p.Files(), edits.Litter, edits.Unfit
+	r.Files, r.LeftOut, r.Unpatchable = p.Files(), edits.Ignored, edits.Unpatchable
 	warnOfPatch(w, t, p)
 	if !isListed(w, t.Cell, r.Name) && t.Patches[t.Find(r.Name)].Unlisted {
 		line := fmt.Sprintf("file = %q\n", r.Name)
@@ -202,10 +202,10 @@ func editsToSave(w *workspace.Workspace, t *worktree.Tree, req saveRequest, upda
 	}
 	edits, err := t.Edits(names...)
 	switch {
-	case err != nil, len(edits.Files) > 0, updating && len(edits.Unfit) == 0:
+	case err != nil, len(edits.Files) > 0, updating && len(edits.Unpatchable) == 0:
 		return edits, err
-	case len(edits.Unfit) > 0:
-		return edits, usage.Errorf("a patch cannot hold binary files or links, and the only edits are to %s", worktree.Few(edits.Unfit))
+	case len(edits.Unpatchable) > 0:
+		return edits, usage.Errorf("a patch cannot hold binary files or links, and the only edits are to %s", worktree.Few(edits.Unpatchable))
 	}
 	return edits, usage.Errorf("there is nothing to save: %s has no edits, other than to line ends or by editors and builds", t.Dir())
 }

@@ -21,8 +21,8 @@ const (
 type Log struct {
 	// Name is the file's, for findings to cite.
 	Name string
-	// Damage is why the log could not be read to its end.
-	Damage error
+	// ReadError is why the log could not be read to its end.
+	ReadError error
 
 	rules *Rules
 	cleaner
@@ -76,7 +76,7 @@ func (r *Rules) Read(ctx context.Context, name string, in io.Reader) (*Log, erro
 		if total == 0 {
 			return nil, err
 		}
-		l.Damage = err
+		l.ReadError = err
 	}
 	l.End()
 	return l, nil

@@ -112,7 +112,7 @@ func TestAHugeLineIsQuotedShortAndHeldInBoundedMemory(t *testing.T) {
 func TestACutArchiveIsJudgedByWhatThereIs(t *testing.T) {
 	packed := gzipped("Too many open files\n")
 	log, err := testRules().Read(t.Context(), "log", strings.NewReader(packed[:len(packed)-4]))
-	if err != nil || log.Damage == nil || len(log.Findings(Known{})) != 1 {
+	if err != nil || log.ReadError == nil || len(log.Findings(Known{})) != 1 {
 		t.Errorf("got %+v, %v", log, err)
 	}
 }
