@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/mpiport/mpiport/internal/base/architecture"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/node/probebin"
@@ -17,6 +18,8 @@ import (
 // Options are the settings for opening a node.
 type Options struct {
 	Target Target
+	// Env is this process's with the toolchain's modules, as a site may have Slurm or QEMU in one.
+	Env process.Env
 	// CacheDir keeps what is made once, such as VM images and foreign probes.
 	CacheDir string
 	// Nodes is how many hosts are wanted. Zero means all that the node names,

@@ -55,6 +55,9 @@ func (t *Testbed) Node(ctx context.Context) (node.Node, error) {
 		Target: w.Target(ctx, t.platform), CacheDir: w.Home.Cache(),
 		Nodes: t.On.Nodes, PerNode: t.On.PerNode, Slurm: t.On.Slurm, Progress: w.Progress,
 	}
+	if t.platform != nil {
+		t.options.Env = t.platform.Toolchain.Loaded.Over(nil)
+	}
 	n, err := w.OpenNode(ctx, t.On.Spec, t.options)
 	if err != nil {
 		t.failure = node.Failure(ctx, t.On.Spec.Name(), err)

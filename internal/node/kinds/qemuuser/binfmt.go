@@ -31,6 +31,8 @@ const (
 type handler struct {
 	qemuArch, loader string
 	magic, mask      []byte
+	// env finds the emulator.
+	env process.Env
 }
 
 // BinfmtReady reports whether --on qemu-user can run the target, with the host's handler or a private one.
@@ -107,9 +109,9 @@ func (h handler) onHost(ctx context.Context) bool {
 
 // rule is the line for the kernel's register file.
 func (h handler) rule() (string, error) {
-	qemu, err := process.Env(nil).LookPath("qemu-" + h.qemuArch + "-static")
+	qemu, err := h.env.LookPath("qemu-" + h.qemuArch + "-static")
 	if err != nil {
-		qemu, err = process.Env(nil).LookPath("qemu-" + h.qemuArch)
+		qemu, err = h.env.LookPath("qemu-" + h.qemuArch)
 	}
 	if err != nil {
 		return "", errors.New("qemu-" + h.qemuArch + " is not installed; mpiport doctor --install adds it")

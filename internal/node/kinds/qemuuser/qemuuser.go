@@ -32,6 +32,7 @@ func Open(ctx context.Context, spec nodespec.Spec, o node.Options) (node.Backend
 	if err != nil {
 		return node.Backend{}, err
 	}
+	handler.env = o.Env
 	cmd := agent.Self(agent.Argument)
 	if !handler.onHost(ctx) {
 		if cmd, err = handler.privateAgent(); err != nil {

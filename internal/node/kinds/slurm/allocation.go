@@ -36,6 +36,7 @@ const (
 // allocation is a Slurm job.
 type allocation struct {
 	id, hosts string
+	env       process.Env
 	// salloc is nil for a job that is not ours to release.
 	salloc *connect.Stream
 }
@@ -43,7 +44,7 @@ type allocation struct {
 // allocate waits in the queue for as long as ctx lasts.
 func allocate(ctx context.Context, partition string, o node.Options) (allocation, error) {
 	args := slices.Concat([]string{"/bin/sh", "-c", guard, "mpiport"}, sallocFlags(partition, o), []string{"/bin/sh", "-c", hold})
-	cmd := process.Command{Args: args, Env: environWithoutJob()}.Cmd(context.Background()) // The job outlives ctx.
+	cmd := process.Command{Args: args, Env: environWithoutJob(o.Env)}.Cmd(context.Background()) // The job outlives ctx.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
 	progress := &queueProgress{to: o.Progress}
 	defer progress.stop()

@@ -25,22 +25,22 @@ var (
 
 // Partitions asks Slurm for the partitions that take jobs.
 func Partitions(ctx context.Context) ([]Partition, error) {
-	states, err := ask(ctx, "sinfo", "--noheader", "--format=%P %a")
+	states, err := ask(ctx, nil, "sinfo", "--noheader", "--format=%P %a")
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := ask(ctx, "scontrol", "--oneliner", "show", "nodes")
+	nodes, err := ask(ctx, nil, "scontrol", "--oneliner", "show", "nodes")
 	if err != nil {
 		return nil, err
 	}
 	return parsePartitions(states, nodes), nil
 }
 
-func ask(ctx context.Context, program string, args ...string) (string, error) {
-	if !process.Installed(program) {
+func ask(ctx context.Context, env process.Env, program string, args ...string) (string, error) {
+	if !env.Has(program) {
 		return "", errors.New("--on slurm needs " + program + "; run mpiport on a login node of the cluster")
 	}
-	return process.Command{Args: append([]string{program}, args...)}.Output(ctx)
+	return process.Command{Args: append([]string{program}, args...), Env: env}.Output(ctx)
 }
 
 func parsePartitions(states, nodes string) []Partition {

@@ -31,7 +31,7 @@ const answerTimeout = 2 * time.Minute
 // Open uses the allocation that this process runs in, or queues for one and holds it until the node is closed.
 func Open(ctx context.Context, spec nodespec.Spec, o node.Options) (node.Backend, error) {
 	partition := spec.Partition
-	if !process.Installed("srun") {
+	if !o.Env.Has("srun") {
 		return node.Backend{}, errors.New("--on slurm needs srun; run mpiport on a login node of the cluster")
 	}
 	a, inside := currentAllocation(partition)
@@ -43,6 +43,7 @@ func Open(ctx context.Context, spec nodespec.Spec, o node.Options) (node.Backend
 	} else if o.Slurm != (nodespec.Allocation{}) {
 		o.Say("Running inside Slurm job %s, whose own account, QOS, reservation and time limit hold", a.id)
 	}
+	a.env = o.Env
 	hosts, err := hostlist.Parse(a.hosts)
 	if err != nil {
 		return node.Backend{}, errors.Join(fmt.Errorf("the nodes of Slurm job %s: %w", a.id, err), a.release())
@@ -59,7 +60,7 @@ func Open(ctx context.Context, spec nodespec.Spec, o node.Options) (node.Backend
 func (a allocation) ended(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	answer, _ := ask(ctx, "squeue", "--noheader", "--states=all", "--format=%T", "--jobs="+a.id)
+	answer, _ := ask(ctx, a.env, "squeue", "--noheader", "--states=all", "--format=%T", "--jobs="+a.id)
 	if state := strings.TrimSpace(answer); slices.Contains(endedStates, state) {
 		return fmt.Errorf("the allocation has ended: Slurm job %s is %s; if it ran out of time, ask for more", a.id, state)
 	}
@@ -82,13 +83,13 @@ func (a allocation) srun(host string) *exec.Cmd {
 		"--unbuffered", // Otherwise output waits for the end of a line.
 		"/bin/sh", "-c", forgetStep + connect.Bootstrap}
 	// As a variable and not a flag, this is ignored by the versions that lack it.
-	env := environWithoutJob().With(map[string]string{"SLURM_OVERLAP": "1"})
+	env := environWithoutJob(a.env).With(map[string]string{"SLURM_OVERLAP": "1"})
 	return process.Command{Args: args, Env: env}.Cmd(context.Background())
 }
 
 // environWithoutJob drops what would shape our step or job like the one that we may be running in.
-func environWithoutJob() process.Env {
-	return process.Env(nil).Without(func(name string) bool {
+func environWithoutJob(env process.Env) process.Env {
+	return env.Without(func(name string) bool {
 		return strings.HasPrefix(name, "SRUN_") || strings.HasPrefix(name, "SLURM_") && !slices.Contains(clusterVariables, name)
 	})
 }

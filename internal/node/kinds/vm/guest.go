@@ -36,6 +36,8 @@ type Config struct {
 	// ToolchainSysroot holds the libraries that programs were linked to. It is
 	// empty for the host's own. Loader is their ELF interpreter, if known.
 	ToolchainSysroot, Loader string
+	// Env is that of QEMU.
+	Env process.Env
 	// Probe is a static program for the guest, which has it at probePath.
 	Probe    string
 	Settings nodespec.VMSettings
@@ -68,7 +70,7 @@ var errClosed = errors.New("the guest was closed")
 
 // boot makes the image if it is not cached, and returns once the guest is set up.
 func boot(ctx context.Context, config Config) (*guest, error) {
-	if !process.Installed(config.qemu()) {
+	if !config.Env.Has(config.qemu()) {
 		return nil, fmt.Errorf("%s is not installed; mpiport doctor names its package", config.qemu())
 	}
 	var err error

@@ -53,6 +53,7 @@ func newConfig(ctx context.Context, settings nodespec.VMSettings, o node.Options
 	}
 	probe, err := o.Probe(ctx, t.Arch)
 	return Config{
+		Env:  o.Env,
 		Arch: t.Emulator.Arch, CPU: t.Emulator.CPU, Machine: t.VM.Machine, Console: t.VM.Console,
 		DebianArch: t.VM.DebianArch, KernelPackage: t.VM.KernelPackage,
 		Kernel: t.VM.Kernel, Modules: t.VM.Modules, Sysroot: t.VM.Sysroot,

@@ -41,7 +41,7 @@ func qemuCommand(config Config, kernel string, work *workspace) *exec.Cmd {
 		"-fsdev", "local,id=share,security_model=none,readonly=on,path=" + strings.ReplaceAll(work.path(shareName), ",", ",,"),
 		"-device", "virtio-9p-pci,fsdev=share,mount_tag=share",
 	}
-	cmd := process.Command{Args: append([]string{config.qemu()}, args...)}.Cmd(context.Background())
+	cmd := process.Command{Args: append([]string{config.qemu()}, args...), Env: config.Env}.Cmd(context.Background())
 	// QEMU ends with this process, however that ends. Its own process group keeps Ctrl-C from reaching it first.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
 	return cmd
