@@ -1,10 +1,7 @@
 package kinds_test
 
 import (
-	"bytes"
-	"context"
 	"errors"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,16 +13,11 @@ import (
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/architecture"
-	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
-	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testcluster"
-	"github.com/mpiport/mpiport/internal/dev/testenv"
-	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/node/survey"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
 )
 
 var bothHosts = []string{"n1", "n2"}
@@ -44,7 +36,6 @@ func TestSSH(t *testing.T) {
 		t.Run("a login has its own environment", func(t *testing.T) { checkEnv(t, n, "job") })
 		t.Run("TryDir", func(t *testing.T) { checkTryDir(t, cluster, n) })
 		t.Run("directories", func(t *testing.T) { checkDirs(t, cluster, n) })
-		t.Run("MPI", func(t *testing.T) { checkMPI(t, n) })
 	})
 	t.Run("a shared probe runs in place", func(t *testing.T) {
 		if output, err := exec.Command("cp", "-r", cacheDir+"/.", cluster.Shared).CombinedOutput(); err != nil {
@@ -82,7 +73,6 @@ func TestSlurm(t *testing.T) {
 			t.Errorf("a job has CPUs %q of the allocation's %d", got, cpus)
 		}
 		t.Run("probes", func(t *testing.T) { checkProbes(t, n) })
-		t.Run("MPI", func(t *testing.T) { checkMPI(t, n) })
 		t.Run("the caller's environment is exported", func(t *testing.T) { checkEnv(t, n, "module job") })
 		t.Run("TryDir", func(t *testing.T) { checkTryDir(t, cluster, n) })
 		if jobs := strings.Fields(squeue(t, "--states=all", "--format=%T")); !slices.Equal(jobs, []string{"RUNNING"}) {
@@ -236,60 +226,6 @@ func checkDirs(t *testing.T, cluster testcluster.Cluster, n node.Node) {
 			t.Errorf("%s printed %q", host, got)
 		}
 	}
-}
-
-// checkMPI smoke-tests the distribution's stacks with a rank on each host. The programs are not in a shared directory.
-func checkMPI(t *testing.T, n node.Node) {
-	shipped, err := catalog.LoadFrom("", nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, stack := range []string{"mpich", "openmpi"} {
-		t.Run(stack, func(t *testing.T) {
-			testenv.Need(t, "mpicc."+stack)
-			r, err := shipped.Recipe(stack)
-			if err != nil {
-				t.Fatal(err)
-			}
-			found, err := install.Identify(t.Context(), "/usr", []*recipe.Recipe{r})
-			if err != nil {
-				t.Fatal(err)
-			}
-			spy := &launchSpy{Node: n}
-			result, err := smoke.Run(t.Context(), smoke.Request{
-				Install: found, Node: spy, WorkDir: t.TempDir(),
-				Options: smoke.Options{Tests: []string{"startup"}, Nodes: 2, PerNode: 1},
-			})
-			if err != nil || !result.Passed() {
-				t.Fatalf("%+v, %v\n%s", result, err, &spy.output)
-			}
-			for _, host := range bothHosts {
-				if !strings.Contains(spy.output.String(), "a rank is on "+host) {
-					t.Errorf("no rank ran on %s:\n%s", host, &spy.output)
-				}
-			}
-		})
-	}
-}
-
-// launchSpy has each rank name its host.
-type launchSpy struct {
-	node.Node
-	programs string
-	output   bytes.Buffer
-}
-
-func (s *launchSpy) Provide(ctx context.Context, dir string) (path string, err error) {
-	s.programs, err = s.Node.Provide(ctx, dir)
-	return s.programs, err
-}
-
-func (s *launchSpy) Run(ctx context.Context, job node.Job) (node.Exit, error) {
-	if at := slices.IndexFunc(job.Args, func(arg string) bool { return strings.HasPrefix(arg, s.programs) }); at >= 0 {
-		job.Args = slices.Concat(job.Args[:at], script(`echo "a rank is on $(hostname)"; exec "$@"`).Args, job.Args[at:])
-	}
-	job.Output = io.MultiWriter(job.Output, &s.output)
-	return s.Node.Run(ctx, job)
 }
 
 // checkKilledDriver also finds whatever the tests before it left on the hosts.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/dev/testtext"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/kinds"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
@@ -90,7 +90,7 @@ func (s fixture) fail(t *testing.T, states ...string) (found *result.Postmortem,
 	if found == nil {
 		t.Fatal("the job was not examined")
 	}
-	return found, strings.Join(report.PostmortemLines(found), "\n")
+	return found, testtext.Postmortem(found)
 }
 
 func checkContains(t *testing.T, text string, parts ...string) {

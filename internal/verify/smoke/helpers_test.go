@@ -12,10 +12,10 @@ import (
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/dev/testtext"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/kinds"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
@@ -54,12 +54,7 @@ func run(t *testing.T, request Request) result.Smoke {
 	return must(Run(t.Context(), request))(t)
 }
 
-func text(r result.Smoke) string {
-	var out strings.Builder
-	report.WriteTests(&out, r.Tests, true)
-	report.WriteTestFindings(&out, r.Findings)
-	return out.String()
-}
+func text(r result.Smoke) string { return testtext.Smoke(r) }
 
 // none stands for a size that is absent.
 const none = -1

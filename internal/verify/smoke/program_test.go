@@ -12,10 +12,10 @@ import (
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/dev/testcluster"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/dev/testtext"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/kinds"
 	"github.com/mpiport/mpiport/internal/node/survey"
-	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/launch"
 	"github.com/mpiport/mpiport/internal/verify/postmortem"
@@ -119,7 +119,7 @@ func postmortemOf(t *testing.T, s *Session, perNode int, state string) string {
 	if end.Rerun != "" {
 		t.Errorf("a job across hosts cannot be run again as %s", end.Rerun)
 	}
-	return strings.Join(report.PostmortemLines(end.Postmortem), "\n")
+	return testtext.Postmortem(end.Postmortem)
 }
 
 func checkHangOnTwoHosts(t *testing.T, s *Session, cluster testcluster.Cluster) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/mpiport/mpiport/internal/config/catalog"
-	"github.com/mpiport/mpiport/internal/report"
+	"github.com/mpiport/mpiport/internal/dev/testtext"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
@@ -24,12 +24,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 // shipped returns recipes that the test may change.
 func shipped(t *testing.T) *catalog.Catalog { return must(catalog.LoadFrom("", nil))(t) }
 
-func text(r result.Smoke) string {
-	var out strings.Builder
-	report.WriteTests(&out, r.Tests, true)
-	report.WriteTestFindings(&out, r.Findings)
-	return out.String()
-}
+func text(r result.Smoke) string { return testtext.Smoke(r) }
 
 func size(bytes *int) int {
 	if bytes == nil {

@@ -1,4 +1,4 @@
-package catalog_test
+package plan_test
 
 import (
 	"maps"
