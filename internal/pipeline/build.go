@@ -29,6 +29,9 @@ func (r *run) buildAll(ctx context.Context) (err error) {
 		return err
 	}
 	defer builder.Jobs.Close()
+	if r.req.NoSmoke {
+		r.testbed.Close() // it has given its facts, and an allocation is paid for
+	}
 	defer r.testbed.CloseIfLost(ctx)
 	return r.sideBySide("build-failed", func(ctx context.Context, c *Cell) error { return r.build(ctx, builder, c) })(ctx)
 }

@@ -19,8 +19,8 @@ import (
 	"github.com/mpiport/mpiport/internal/result"
 )
 
-// refused is the finding for a cell whose part of the call was wrong.
-const refused = "refused"
+// Refused is the finding for a cell whose part of the call was wrong.
+const Refused = "refused"
 
 // Cell is one stack on one platform, on its way through the flow. The steps note what they see, and Report draws the verdict.
 type Cell struct {
@@ -118,7 +118,7 @@ func (c *Cell) fail(id string, err error) {
 // FailureID is id, unless the error is the caller's or the node's, and so not the stack's.
 func FailureID(id string, err error) string {
 	if usage.Is(err) {
-		return refused
+		return Refused
 	}
 	if _, ofNode := errors.AsType[*node.Error](err); ofNode {
 		return nodeFailed

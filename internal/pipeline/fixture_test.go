@@ -32,6 +32,8 @@ type fixture struct {
 	facts string
 	// lost fails each job of the first node.
 	lost func(node.Job) bool
+	// closing, if set, is called as a node closes.
+	closing func()
 }
 
 // newFixture adds more to the recipe.
@@ -89,7 +91,12 @@ func (n fakeNode) Run(ctx context.Context, job node.Job) (node.Exit, error) {
 	return n.Node.Run(ctx, job)
 }
 
-func (n fakeNode) Close() error { return errors.Join(n.Node.Close(), n.closeErr) }
+func (n fakeNode) Close() error {
+	if n.closing != nil {
+		n.closing()
+	}
+	return errors.Join(n.Node.Close(), n.closeErr)
+}
 
 func request(on string) BuildRequest {
 	req := BuildRequest{Jobs: 2, Query: Query{Platform: catalog.Native}, Tests: Tests{Spec: nodespec.MustParse(on)}}

@@ -18,7 +18,7 @@ import (
 
 // findInstalls gives each cell the slot that a build with the same flags has filled.
 func (r *run) findInstalls(ctx context.Context) (err error) {
-	if r.cells, err = Installed(ctx, r.Workspace, r.req.Query); err != nil {
+	if r.cells, err = Installed(ctx, r.Workspace, r.req.Query, Newest); err != nil {
 		return err
 	}
 	r.testbed = testbed.New(r.Workspace, r.cells[0].Platform, r.req.On())
@@ -45,8 +45,18 @@ func (r *run) useLatest(ctx context.Context, c *Cell) error {
 	return c.Use(ctx, r.Workspace, c.Slot.Latest())
 }
 
+// Preference picks among the installs that fit a query.
+type Preference int
+
+const (
+	// Newest takes a candidate too, as a porter does.
+	Newest Preference = iota
+	// Published takes a candidate only if nothing that users get fits.
+	Published
+)
+
 // Installed plans a query, and gives each supported cell the slot of an install that is there, or else refuses.
-func Installed(ctx context.Context, w *workspace.Workspace, q Query) ([]*Cell, error) {
+func Installed(ctx context.Context, w *workspace.Workspace, q Query, prefer Preference) ([]*Cell, error) {
 	cells, err := PlanHere(ctx, w, q)
 	if err != nil {
 		return nil, err
@@ -55,22 +65,23 @@ func Installed(ctx context.Context, w *workspace.Workspace, q Query) ([]*Cell, e
 		if c.Unsupported() {
 			continue
 		}
-		if newer, found := newerForNode(w, c, q.Selection); found && q.FactsFile == "" {
-			w.Say("%s was last built for a node's facts, so that install is taken: %s; --prefix names another", c.Title(), newer.Prefix)
-			c.Slot = newer
-		} else if c.Slot, err = FindSlot(w, c, q.Selection); err != nil {
+		installs := installsOf(w, c, prefer)
+		if other, found := betterForNode(c, q.Selection, installs); found && q.FactsFile == "" {
+			w.Say("%s has an install that was built for a node's facts, which is taken: %s; --prefix names another", c.Title(), other.Prefix)
+			c.Slot = other
+		} else if c.Slot, err = slotAmong(w, c, q.Selection, installs); err != nil {
 			return nil, err
 		}
 	}
 	return cells, nil
 }
 
-// newerForNode finds an install that is newer than the cell's own, and came of the same command line with a node's facts.
-func newerForNode(w *workspace.Workspace, c *Cell, asked plan.Selection) (install.Slot, bool) {
+// betterForNode finds an install that comes before the cell's own, and came of the same command line with a node's facts.
+func betterForNode(c *Cell, asked plan.Selection, installs []install.Listed) (install.Slot, bool) {
 	if c.Slot.Latest() == "" {
 		return install.Slot{}, false
 	}
-	for _, other := range installsOf(w, c) {
+	for _, other := range installs {
 		if other.Slot == c.Slot {
 			break
 		}
@@ -101,18 +112,32 @@ func differsOnlyByFacts(m install.Manifest, p *plan.Plan) bool {
 		m.Compiler.CC == p.Toolchain.CC && slices.Equal(m.Compiler.Modules, p.Toolchain.Modules)
 }
 
-func installsOf(w *workspace.Workspace, c *Cell) []install.Listed {
-	return install.List(w.Home, c.Platform.Name, c.Install.Recipe.Name, c.Install.Version)
+// installsOf lists those of a cell's stack and version, the preferred first.
+func installsOf(w *workspace.Workspace, c *Cell, prefer Preference) []install.Listed {
+	var first, last []install.Listed
+	for _, other := range install.List(w.Home, c.Platform.Name, c.Install.Recipe.Name, c.Install.Version) {
+		if prefer == Published && other.Slot.Published() == "" {
+			last = append(last, other)
+		} else {
+			first = append(first, other)
+		}
+	}
+	return append(first, last...)
 }
 
 // FindSlot finds a planned cell's install. Failing one with just its flags, it takes the newest that has what the
 // command line asks for: that may have been built for other facts, on another host, or by an older mpiport.
 func FindSlot(w *workspace.Workspace, c *Cell, asked plan.Selection) (install.Slot, error) {
+	return slotAmong(w, c, asked, installsOf(w, c, Newest))
+}
+
+func slotAmong(w *workspace.Workspace, c *Cell, asked plan.Selection, installs []install.Listed) (install.Slot, error) {
 	if c.Slot.Latest() != "" {
 		return c.Slot, nil
 	}
-	for _, other := range installsOf(w, c) {
-		if reflect.DeepEqual(asked.Toolchain, platform.Toolchain{}) && hasOptions(other.Manifest, c.Plan, asked) {
+	for _, other := range installs {
+		anyToolchain := reflect.DeepEqual(asked.Toolchain, platform.Toolchain{})
+		if (anyToolchain || differsOnlyByFacts(other.Manifest, c.Plan)) && hasOptions(other.Manifest, c.Plan, asked) {
 			w.Say("%s has no install with just these flags, so the newest one that fits is taken", c.Title())
 			return other.Slot, nil
 		}

@@ -36,6 +36,20 @@ func TestABuildWithoutTestsOpensNoNode(t *testing.T) {
 	}
 }
 
+func TestABuildWithoutTestsGivesItsAllocationBackFirst(t *testing.T) {
+	f := newFixture(t, "")
+	f.closing = func() {
+		if built, _ := filepath.Glob(filepath.Join(f.Home.Installs(), "*", "tiny-*", install.ManifestName)); len(built) > 0 {
+			t.Error("it was held through the build")
+		}
+	}
+	req := request("slurm")
+	req.NoSmoke = true
+	if f.want(f.build(req), result.Built); f.opens != 1 {
+		t.Errorf("%d nodes were opened", f.opens)
+	}
+}
+
 func TestANodeThatFailsIsFoundBeforeTheBuild(t *testing.T) {
 	for name, spoil := range map[string]func(*fixture){
 		"it does not open": func(f *fixture) { f.openErr = errors.New("no kernel") },
@@ -94,8 +108,13 @@ func TestARefusedCellLeavesTheOthersTheirTests(t *testing.T) {
 	if !usage.Is(err) || len(r.Cells) != 2 {
 		t.Fatalf("%d cells, and %v", len(r.Cells), err)
 	}
-	f.want(r.Cells[0], result.Fail, refused)
+	f.want(r.Cells[0], result.Fail, Refused)
 	f.want(r.Cells[1], result.Pass)
+
+	req.Transports = []string{"neither"}
+	if _, err := Build(t.Context(), f.Workspace, req); !usage.Is(err) || !strings.Contains(err.Error(), "another") || !strings.Contains(err.Error(), "extra") {
+		t.Errorf("want what is wrong for each cell, and got %v", err)
+	}
 
 	req.Stacks = req.Stacks[:1]
 	if r, err := Build(t.Context(), f.Workspace, req); !usage.Is(err) || len(r.Cells) != 0 {
@@ -144,6 +163,13 @@ func TestSmokeFindsTheInstallThatWasBuiltForANode(t *testing.T) {
 		if f.facts = probed(c.verbs); f.smoke(c.req).Prefix != c.want {
 			t.Errorf("%s, %s was not tested", c.name, c.want)
 		}
+	}
+
+	// With this compiler there is no install but the node's.
+	ownCompiler := request("ssh:n1")
+	ownCompiler.Toolchain.CC, f.facts = "gcc -g", probed(true)
+	if built := f.build(ownCompiler).Prefix; f.smoke(ownCompiler).Prefix != built {
+		t.Errorf("%s was not tested", built)
 	}
 }
 

@@ -42,14 +42,17 @@ func (r *run) through(ctx context.Context, steps ...step) (report.Cells, error) 
 	}
 	var refusals []error
 	for _, c := range r.cells {
-		if c.failureID == refused {
+		if c.failureID == Refused {
 			refusals = append(refusals, c.failure)
 		}
 	}
-	if len(refusals) > 0 && len(refusals) == len(r.supported()) {
-		return report.Cells{}, refusals[0]
+	all := len(refusals) > 0 && len(refusals) == len(r.supported())
+	// A wrong flag is often wrong for each cell in the same words.
+	err := errors.Join(slices.CompactFunc(refusals, func(a, b error) bool { return a.Error() == b.Error() })...)
+	if all {
+		return report.Cells{}, err
 	}
-	return Report(r.cells), errors.Join(refusals...)
+	return Report(r.cells), err
 }
 
 func (r *run) supported() []*Cell {

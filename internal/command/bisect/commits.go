@@ -22,8 +22,8 @@ type Commits struct {
 	good, bad Revision
 }
 
-// OpenCommits resolves the ends in the repository at dir.
-func OpenCommits(ctx context.Context, dir, good, bad string) (*Commits, error) {
+// openCommits resolves the ends in the repository at dir.
+func openCommits(ctx context.Context, dir, good, bad string) (*Commits, error) {
 	c := &Commits{}
 	if err := c.open(ctx, dir); err != nil {
 		return nil, err

@@ -11,8 +11,8 @@ import (
 
 var localInclude = regexp.MustCompile(`(?m)^\s*#\s*include\s*"([^"\n]+)"`)
 
-// ProgramInputs sums the user's files, and those beside them that they include.
-func ProgramInputs(files ...string) (sums []string) {
+// programInputs sums the user's files, and those beside them that they include.
+func programInputs(files ...string) (sums []string) {
 	for i := 0; i < len(files); i++ {
 		if info, err := os.Stat(files[i]); err != nil || !info.Mode().IsRegular() {
 			continue // the compiler may find it elsewhere

@@ -11,8 +11,8 @@ import (
 // Releases is a history without branches. Its first revision is the good end, and its last the bad one.
 type Releases []Revision
 
-// Between picks the versions from good to bad out of all, which are in order. what names one of them in messages.
-func Between(all []version.Version, what, good, bad string) (Releases, error) {
+// releasesBetween picks the versions from good to bad out of all, which are in order. what names one of them in messages.
+func releasesBetween(all []version.Version, what, good, bad string) (Releases, error) {
 	var revisions Releases
 	var names []string
 	for _, v := range all {

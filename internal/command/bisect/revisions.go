@@ -100,7 +100,7 @@ func useReleases(w *workspace.Workspace, all *revisions, req request) (err error
 	all.plan = func(_ context.Context, r Revision) (*plan.Plan, error) {
 		return plan.ResolveRelease(w.Catalog, all.planning, all.recipe, releases[r.ID], "A step of a bisect.")
 	}
-	all.History, err = Between(versions, all.recipe.Name+" version", req.Good, req.Bad)
+	all.History, err = releasesBetween(versions, all.recipe.Name+" version", req.Good, req.Bad)
 	return err
 }
 
@@ -108,7 +108,7 @@ func useTarballs(w *workspace.Workspace, all *revisions, req request) (err error
 	if all.origin, err = filepath.Abs(req.Tarballs); err != nil {
 		return err
 	}
-	tarballs, passedOver, err := FindTarballs(all.origin, all.recipe.Name)
+	tarballs, passedOver, err := findTarballs(all.origin, all.recipe.Name)
 	if err != nil {
 		return err
 	}
@@ -129,13 +129,13 @@ func useTarballs(w *workspace.Workspace, all *revisions, req request) (err error
 		release := recipe.Release{Version: t.Version, URL: (&url.URL{Scheme: "file", Path: t.Path}).String(), SHA256: sum}
 		return plan.ResolveRelease(w.Catalog, all.planning, all.recipe, release, "The tarball's name.")
 	}
-	all.History, err = Between(versions, "tarball version", req.Good, req.Bad)
+	all.History, err = releasesBetween(versions, "tarball version", req.Good, req.Bad)
 	return err
 }
 
 // useCommits takes a commit's version from --stack NAME@VERSION, else from the commit, else from the data.
 func useCommits(ctx context.Context, w *workspace.Workspace, all *revisions, req request, pinned version.Version) error {
-	commits, err := OpenCommits(ctx, req.Git, req.Good, req.Bad)
+	commits, err := openCommits(ctx, req.Git, req.Good, req.Bad)
 	if err != nil {
 		return err
 	}

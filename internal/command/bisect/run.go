@@ -112,7 +112,7 @@ func (b *stackTester) testInputs() (string, error) {
 	tests.Repeat, tests.Slurm.TimeLimit, tests.Call = 0, 0, smoke.Call{}
 	tests.Program, tests.Stdin = filepath.Base(tests.Program), filepath.Base(tests.Stdin)
 	flags, err := json.Marshal(tests)
-	set := inputs.Set{"flags": {string(flags)}, "program": ProgramInputs(b.tests.Program, b.tests.Stdin), "recipe": b.Catalog.RecipeDigests(b.recipe.Name)}
+	set := inputs.Set{"flags": {string(flags)}, "program": programInputs(b.tests.Program, b.tests.Stdin), "recipe": b.Catalog.RecipeDigests(b.recipe.Name)}
 	return set.Hash(), err
 }
 

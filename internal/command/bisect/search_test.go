@@ -165,7 +165,7 @@ func TestFindTarballs(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	found, passedOver, err := FindTarballs(dir, "mvapich2")
+	found, passedOver, err := findTarballs(dir, "mvapich2")
 	var versions []string
 	for _, tarball := range found {
 		versions = append(versions, tarball.Version.String())

@@ -21,9 +21,9 @@ type Tarball struct {
 
 var tarballEnd = regexp.MustCompile(`(?i)(\.orig)?\.(tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)$`)
 
-// FindTarballs lists a directory's releases, oldest first, and the tarballs that it passes over.
+// findTarballs lists a directory's releases, oldest first, and the tarballs that it passes over.
 // If some are named after the stack, only those count, so that a mirror of several stacks will do.
-func FindTarballs(dir, stack string) (found []Tarball, passedOver []string, err error) {
+func findTarballs(dir, stack string) (found []Tarball, passedOver []string, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, nil, usage.Errorf("--tarballs: %w", err)

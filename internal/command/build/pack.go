@@ -27,7 +27,9 @@ func packAll(ctx context.Context, w *workspace.Workspace, built report.Cells, di
 		if c.Verdict != result.Pass && c.Verdict != result.Built {
 			continue
 		}
-		if err := packOne(ctx, w, c, dir, target.Nodes); err != nil {
+		if err := packOne(ctx, w, c, dir, target.Nodes); ctx.Err() != nil {
+			break
+		} else if err != nil {
 			c.Fail("package-failed", err)
 		}
 	}
@@ -35,6 +37,11 @@ func packAll(ctx context.Context, w *workspace.Workspace, built report.Cells, di
 }
 
 func packOne(ctx context.Context, w *workspace.Workspace, c *result.Cell, dir string, hosts []facts.Node) error {
+	release, err := w.LockSlots(ctx, install.SlotOf(c.Prefix))
+	if err != nil {
+		return err
+	}
+	defer release()
 	s, err := pipeline.Identify(ctx, w, pipeline.Query{Prefix: c.Prefix})
 	if err != nil {
 		return err

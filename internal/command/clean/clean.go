@@ -63,8 +63,8 @@ func (o Options) removes(kind Kind) bool {
 	return kind == BuildTree || kind == Replaced || (kind == Cache && !o.KeepCache) || (kind != Cache && o.All)
 }
 
-// Run lists every directory of ours, and removes those that the options name.
-func Run(h home.Home, o Options) ([]Item, error) {
+// run lists every directory of ours, and removes those that the options name.
+func run(h home.Home, o Options) ([]Item, error) {
 	items := find(h)
 	var errs []error
 	for i := range items {

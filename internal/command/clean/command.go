@@ -27,7 +27,7 @@ func Command(a *cli.App) *cobra.Command {
 		Long:  "Show disk use, and remove build trees, caches and replaced installs.\nWhat is in use stays, and so does all that mpiport did not make.",
 		Args:  cobra.NoArgs,
 		RunE: a.Run(func(_ context.Context, w *workspace.Workspace, _ []string) error {
-			items, err := Run(w.Home, options)
+			items, err := run(w.Home, options)
 			if err != nil {
 				fmt.Fprintln(w.Progress, "mpiport:", err)
 			}

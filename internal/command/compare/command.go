@@ -1,3 +1,4 @@
+// Package compare is mpiport compare, which tests stacks in turn, keeps each run, and says which the runs favour.
 package compare
 
 import (
@@ -66,8 +67,8 @@ func (c *comparison) run(ctx context.Context, w *workspace.Workspace) (*Journal,
 	switch {
 	case c.all.Changed("repeat"):
 		return nil, usage.Errorf("compare has no --repeat; give --runs N")
-	case goal.Runs > MaxRuns:
-		return nil, usage.Errorf("--runs %d: give a count from 1 to %d", goal.Runs, MaxRuns)
+	case goal.Runs > maxRuns:
+		return nil, usage.Errorf("--runs %d: give a count from 1 to %d", goal.Runs, maxRuns)
 	case c.all.Changed("show"):
 		if err := c.only("show"); err != nil {
 			return nil, err
@@ -78,7 +79,7 @@ func (c *comparison) run(ctx context.Context, w *workspace.Workspace) (*Journal,
 	case c.Platform == "" && len(c.Stacks)+len(c.Prefixes) == 0:
 		return nil, usage.Errorf("say what to compare: a platform, or two or more of --stack NAME and --prefix DIR")
 	}
-	c.Goal, c.Flags = cmp.Or(goal, DefaultGoal()), givenFlags(c.tests)
+	c.Goal, c.Flags = cmp.Or(goal, defaultGoal()), givenFlags(c.tests)
 	return start(ctx, w, c.request)
 }
 

@@ -60,7 +60,7 @@ func start(ctx context.Context, w *workspace.Workspace, req request) (*Journal, 
 	if err := fsutil.Claim(dir); err != nil {
 		return nil, err
 	}
-	journal, err := Create(dir, Setup{Stacks: installs, Flags: req.Flags}, req.Goal)
+	journal, err := createJournal(dir, Setup{Stacks: installs, Flags: req.Flags}, req.Goal)
 	if err != nil {
 		return nil, err
 	}
@@ -77,23 +77,23 @@ func readStored(w *workspace.Workspace, name string) (*Journal, error) {
 		var newest time.Time
 		entries, _ := os.ReadDir(w.Home.Results()) // no directory, no comparison
 		for _, entry := range entries {
-			path := filepath.Join(w.Home.Results(), entry.Name(), FileName)
+			path := filepath.Join(w.Home.Results(), entry.Name(), journalName)
 			if info, err := os.Stat(path); err == nil && !info.ModTime().Before(newest) {
 				name, newest = path, info.ModTime()
 			}
 		}
 		if newest.IsZero() {
-			return nil, usage.Errorf("%s holds no comparison; start one, or name its %s", w.Home.Results(), FileName)
+			return nil, usage.Errorf("%s holds no comparison; start one, or name its %s", w.Home.Results(), journalName)
 		}
 	}
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
-		name = filepath.Join(name, FileName)
+		name = filepath.Join(name, journalName)
 	}
 	path, err := filepath.Abs(name)
 	if err != nil {
 		return nil, err
 	}
-	return Read(path)
+	return readJournal(path)
 }
 
 // resume goes on with the comparison at path, towards a new goal if there is one. Its results are start's.
@@ -111,7 +111,7 @@ func resume(ctx context.Context, w *workspace.Workspace, path string, tests pipe
 		return nil, err
 	}
 	defer lock.Release()
-	journal, err := Read(path)
+	journal, err := readJournal(path)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func resume(ctx context.Context, w *workspace.Workspace, path string, tests pipe
 }
 
 func prepareTests(tests *pipeline.Tests) error {
-	tests.Options = WithDefaults(tests.Options)
+	tests.Options = withDefaults(tests.Options)
 	return tests.Check()
 }
 

@@ -124,7 +124,7 @@ func TestInterruptedComparisonGoesOnInTurn(t *testing.T) {
 		}))
 	}
 	quiet := progress.New(io.Discard, "")
-	j, err := Create(t.TempDir(), setupOf(3), Goal{Runs: 3})
+	j, err := createJournal(t.TempDir(), setupOf(3), Goal{Runs: 3})
 	if err == nil {
 		err = j.Continue(ctx, testers, Place{}, quiet)
 	}
@@ -135,13 +135,13 @@ func TestInterruptedComparisonGoesOnInTurn(t *testing.T) {
 	if err := os.WriteFile(j.Path, append(text, `{"run":{"sta`...), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	if j, err = Read(j.Path); err != nil || len(j.Runs) != 4 {
+	if j, err = readJournal(j.Path); err != nil || len(j.Runs) != 4 {
 		t.Fatal(j, err)
 	}
 	if err := j.Continue(t.Context(), testers, Place{}, quiet); err != nil || order != "abc"+"bc"+"ca"+"cab" {
 		t.Fatal(order, err)
 	}
-	if j, err = Read(j.Path); err != nil {
+	if j, err = readJournal(j.Path); err != nil {
 		t.Fatal(err)
 	}
 	r := j.Report()

@@ -48,7 +48,7 @@ func findInstalls(ctx context.Context, w *workspace.Workspace, q pipeline.Query,
 	for _, stack := range stacks {
 		q.Stacks = append(q.Stacks, stack.String())
 	}
-	ours, err := pipeline.Installed(ctx, w, q)
+	ours, err := pipeline.Installed(ctx, w, q, pipeline.Published)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -16,10 +16,10 @@ import (
 
 const (
 	schema = 1
-	// FileName is the journal's name in a comparison's directory.
-	FileName = "runs.jsonl"
-	// MaxRuns bounds the runs of each stack, and maxLineBytes a line of the journal.
-	MaxRuns      = 100_000
+	// journalName is the journal's name in a comparison's directory.
+	journalName = "runs.jsonl"
+	// maxRuns bounds the runs of each stack, and maxLineBytes a line of the journal.
+	maxRuns      = 100_000
 	maxLineBytes = 1 << 20
 )
 
@@ -46,8 +46,8 @@ type Goal struct {
 	Seconds float64 `json:"seconds,omitempty"`
 }
 
-// DefaultGoal catches a fault that shows in one run of ten.
-func DefaultGoal() Goal { return Goal{Runs: runsToCatch(commonFault)} }
+// defaultGoal catches a fault that shows in one run of ten.
+func defaultGoal() Goal { return Goal{Runs: runsToCatch(commonFault)} }
 
 // entry is a line of the file. The first has the schema, the setup and the goal.
 type entry struct {
@@ -70,9 +70,9 @@ type Journal struct {
 	unended bool
 }
 
-// Create starts a journal in dir, whose lock the caller holds for as long as it adds to it.
-func Create(dir string, setup Setup, goal Goal) (*Journal, error) {
-	j := &Journal{Path: filepath.Join(dir, FileName)}
+// createJournal starts a journal in dir, whose lock the caller holds for as long as it adds to it.
+func createJournal(dir string, setup Setup, goal Goal) (*Journal, error) {
+	j := &Journal{Path: filepath.Join(dir, journalName)}
 	return j, j.add(entry{Schema: schema, Setup: &setup, Goal: &goal})
 }
 
@@ -85,7 +85,7 @@ func (j *Journal) Done() bool {
 	if j.Goal.Runs > 0 {
 		return rounds >= j.Goal.Runs
 	}
-	return turn == 0 && (j.spent.Seconds() >= j.Goal.Seconds || rounds >= MaxRuns)
+	return turn == 0 && (j.spent.Seconds() >= j.Goal.Seconds || rounds >= maxRuns)
 }
 
 func (j *Journal) add(e entry) error {
@@ -134,11 +134,11 @@ func (j *Journal) apply(e entry) error {
 	return nil
 }
 
-// Read reads a journal. Its errors are usage errors.
-func Read(path string) (*Journal, error) {
+// readJournal reads a journal. Its errors are usage errors.
+func readJournal(path string) (*Journal, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, usage.Errorf("%w; name the %s of a comparison, or last", err, FileName)
+		return nil, usage.Errorf("%w; name the %s of a comparison, or last", err, journalName)
 	}
 	defer file.Close()
 	return parse(path, file)
@@ -166,12 +166,12 @@ func parse(path string, r io.Reader) (*Journal, error) {
 			}
 		}
 		if err != nil {
-			return nil, usage.Errorf("%s:%d: %w; name a %s as mpiport compare wrote it", path, number, err, FileName)
+			return nil, usage.Errorf("%s:%d: %w; name a %s as mpiport compare wrote it", path, number, err, journalName)
 		}
 		j.whole += int64(len(line))
 	}
 	if j.Setup.Stacks == nil {
-		return nil, usage.Errorf("%s holds no comparison; name a %s as mpiport compare wrote it", path, FileName)
+		return nil, usage.Errorf("%s holds no comparison; name a %s as mpiport compare wrote it", path, journalName)
 	}
 	return j, nil
 }

@@ -101,6 +101,6 @@ func (r Report) writeAdvice(w io.Writer) {
 	if !r.Complete {
 		fmt.Fprintln(w, "This comparison is not finished. To go on: "+resume)
 	} else if r.Verdict == CannotTell {
-		fmt.Fprintf(w, "To add the runs: %s --runs %d\n", resume, min(fewestRuns(r.Stacks)+r.MoreRuns, MaxRuns))
+		fmt.Fprintf(w, "To add the runs: %s --runs %d\n", resume, min(fewestRuns(r.Stacks)+r.MoreRuns, maxRuns))
 	}
 }

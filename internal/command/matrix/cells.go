@@ -1,4 +1,3 @@
-// Package matrix picks the cells that CI builds, and judges their results. It runs nothing.
 package matrix
 
 import (

@@ -1,3 +1,4 @@
+// Package matrix is mpiport matrix, which picks the cells that CI builds, runs them and judges their results.
 package matrix
 
 import (

@@ -30,8 +30,8 @@ func checkKnownFailures(p *plan.Plan) error {
 	return nil
 }
 
-// Judge sets the outcome of a cell that has run with these options.
-func Judge(c *runs.Cell, options smoke.Options) {
+// judge sets the outcome of a cell that has run with these options.
+func judge(c *runs.Cell, options smoke.Options) {
 	failed, passed := parts(&c.Cell)
 	for _, name := range failed {
 		if !slices.ContainsFunc(c.Known, func(k result.Known) bool { return len(k.Fails) == 0 || slices.Contains(k.Fails, name) }) {

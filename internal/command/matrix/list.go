@@ -18,8 +18,8 @@ type List struct {
 	Cells  []*runs.Cell `json:"cells"`
 }
 
-// Planned is a cell that has not run. It has no prefix, as that depends on the machine that builds.
-func Planned(p *plan.Plan) *runs.Cell {
+// plannedCell is a cell that has not run. It has no prefix, as that depends on the machine that builds.
+func plannedCell(p *plan.Plan) *runs.Cell {
 	c := runs.NewCell(p.Cell(""))
 	if p.Unsupported == nil {
 		c.Configure = p.ConfigureArgs()
@@ -68,8 +68,8 @@ type Job struct {
 // maxJobs is GitHub's limit for one matrix.
 const maxJobs = 256
 
-// RunnerOf is the machine of a cell's job. A platform that extends none has no [ci].
-func RunnerOf(c Cell) (label string, host plan.Host) {
+// runnerOf is the machine of a cell's job. A platform that extends none has no [ci].
+func runnerOf(c Cell) (label string, host plan.Host) {
 	return cmp.Or(c.Platform.CI.Runner, "ubuntu-latest"), plan.AnyHost(cmp.Or(c.Platform.CI.Arch, "x86_64"))
 }
 
@@ -77,7 +77,7 @@ func RunnerOf(c Cell) (label string, host plan.Host) {
 func (m Matrix) GitHub(cells []Cell) (GitHub, error) {
 	jobs := []Job{}
 	for _, c := range cells {
-		runner, host := RunnerOf(c)
+		runner, host := runnerOf(c)
 		p, err := m.Plan(c, host)
 		if err != nil {
 			return GitHub{}, err

@@ -56,7 +56,7 @@ func TestShardsPartTheMatrix(t *testing.T) {
 		count := rapid.IntRange(1, 2*len(cells)).Draw(t, "shards")
 		var all []string
 		for i := range count {
-			part := InShard(runs.Shard{Index: i + 1, Count: count}, cells)
+			part := inShard(runs.Shard{Index: i + 1, Count: count}, cells)
 			if len(part) < len(cells)/count || len(part) > len(cells)/count+1 {
 				t.Fatalf("shard %d has %d cells", i+1, len(part))
 			}
@@ -152,7 +152,7 @@ func TestJudge(t *testing.T) {
 	} {
 		cell := runs.NewCell(&c.cell)
 		cell.Known = c.known
-		if Judge(cell, c.options); cell.Outcome != c.want {
+		if judge(cell, c.options); cell.Outcome != c.want {
 			t.Errorf("%s: got %s, want %s", name, cell.Outcome, c.want)
 		}
 	}

@@ -25,7 +25,7 @@ func pick(ctx context.Context, w *workspace.Workspace, req selection) (Matrix, [
 	if err == nil && req.ChangedSince != "" {
 		cells, err = changedCells(ctx, w, m, cells, req.ChangedSince)
 	}
-	return m, InShard(req.Shard, cells), err
+	return m, inShard(req.Shard, cells), err
 }
 
 // list plans the cells for this machine, or each for its runner.
@@ -38,13 +38,13 @@ func list(ctx context.Context, w *workspace.Workspace, req selection, forRunners
 	for _, c := range cells {
 		host := w.Host
 		if forRunners {
-			_, host = RunnerOf(c)
+			_, host = runnerOf(c)
 		}
 		p, err := m.Plan(c, host)
 		if err != nil {
 			return planned, err
 		}
-		planned.Cells = append(planned.Cells, Planned(p))
+		planned.Cells = append(planned.Cells, plannedCell(p))
 	}
 	return planned, nil
 }

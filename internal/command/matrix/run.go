@@ -70,7 +70,7 @@ func (run *matrixRun) begin(hostOf func(Cell) plan.Host) (waiting []int) {
 			run.record.Cells = append(run.record.Cells, runs.NewCell(refused(c, err)))
 			continue
 		}
-		if run.record.Cells = append(run.record.Cells, Planned(p)); p.Unsupported == nil {
+		if run.record.Cells = append(run.record.Cells, plannedCell(p)); p.Unsupported == nil {
 			waiting = append(waiting, i)
 		}
 	}
@@ -78,13 +78,16 @@ func (run *matrixRun) begin(hostOf func(Cell) plan.Host) (waiting []int) {
 	return waiting
 }
 
+// notBuilt is the finding for a cell that was refused. In a matrix that is a failure, and no wrong call.
+const notBuilt = "not-built"
+
 func refused(c Cell, err error) *result.Cell {
 	res := result.NewCell(c.Platform.Name, c.Recipe.Name, c.Version.String(), "")
-	res.Fail("not-built", err)
+	res.Fail(notBuilt, err)
 	return res
 }
 
-// buildTogether builds cells of one platform side by side. If the call is refused, each is tried alone, to see for which.
+// buildTogether builds cells of one platform side by side. If the whole call is refused, each is tried alone, to see for which.
 func (run *matrixRun) buildTogether(ctx context.Context, indices []int) {
 	var cells []Cell
 	for _, i := range indices {
@@ -115,8 +118,13 @@ func (run *matrixRun) request(cells ...Cell) pipeline.BuildRequest {
 }
 
 func (run *matrixRun) end(i int, res *result.Cell) {
+	for n, f := range res.Findings {
+		if f.ID == pipeline.Refused {
+			res.Findings[n].ID = notBuilt
+		}
+	}
 	c := runs.NewCell(res)
-	Judge(c, run.req.Build.Options)
+	judge(c, run.req.Build.Options)
 	run.record.Cells[i] = c
 	run.Say("== %s: %s", c.Name(), c.Outcome)
 	run.Store(run.record)

@@ -6,8 +6,8 @@ import (
 	"github.com/mpiport/mpiport/internal/result/runs"
 )
 
-// InShard deals the cells out by stack, so that each shard gets its share of the long builds.
-func InShard(s runs.Shard, cells []Cell) []Cell {
+// inShard deals the cells out by stack, so that each shard gets its share of the long builds.
+func inShard(s runs.Shard, cells []Cell) []Cell {
 	if s.Count == 0 {
 		return cells
 	}

@@ -31,6 +31,8 @@ type mixedJob struct {
 	sides [2]*side
 	// report is nil until the job has ended.
 	report *result.MixedCell
+	// took is the time of its builds and its tests.
+	took time.Duration
 }
 
 // runMixed tests one job for each stack of the query. It builds the installs that are missing, and reports as pipeline.Smoke does.
@@ -71,8 +73,9 @@ func runMixed(ctx context.Context, w *workspace.Workspace, q pipeline.Query, aga
 					refusals = append(refusals, err)
 				}
 			}
-			job.report.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
+			job.took += time.Since(start)
 		}
+		job.report.Seconds = job.took.Round(time.Millisecond).Seconds()
 		r.Cells = append(r.Cells, job.report)
 	}
 	return r, errors.Join(refusals...)
@@ -116,6 +119,7 @@ func (job *mixedJob) end() *result.MixedCell {
 
 // build ends the job if a side does not build.
 func (job *mixedJob) build(ctx context.Context, w *workspace.Workspace) error {
+	defer func(start time.Time) { job.took += time.Since(start) }(time.Now())
 	for _, s := range job.sides {
 		failed, err := s.ensureBuilt(ctx, w)
 		if failed != nil {

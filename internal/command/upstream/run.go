@@ -32,7 +32,7 @@ func run(ctx context.Context, w *workspace.Workspace, req request) (Report, erro
 		return r, err
 	}
 	for _, ref := range stacks {
-		s, wanted := Unasked(ref.Recipe), ref.Version
+		s, wanted := unasked(ref.Recipe), ref.Version
 		if wanted.IsZero() {
 			if s = Check(ctx, client, ref.Recipe, req.Candidates); req.Add && len(s.Newer) > 0 {
 				wanted = s.Newer[len(s.Newer)-1]

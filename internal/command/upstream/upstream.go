@@ -47,8 +47,8 @@ type Added struct {
 	Patches []patchcheck.Result `json:"patches"`
 }
 
-// Unasked describes a recipe before GitHub has said anything.
-func Unasked(r *recipe.Recipe) Stack {
+// unasked describes a recipe before GitHub has said anything.
+func unasked(r *recipe.Recipe) Stack {
 	s := Stack{Stack: r.Name, Status: NotAsked, Repository: r.Upstream.GitHub, Newer: []version.Version{}, Updates: []version.Version{}}
 	if s.Repository == "" {
 		s.Status = NotWatched
@@ -61,7 +61,7 @@ func Unasked(r *recipe.Recipe) Stack {
 
 // Check asks GitHub about a recipe. candidates lets alphas, betas and release candidates count.
 func Check(ctx context.Context, client *github.Client, r *recipe.Recipe, candidates bool) Stack {
-	s := Unasked(r)
+	s := unasked(r)
 	if s.Status == NotWatched {
 		return s
 	}

@@ -18,12 +18,12 @@ import (
 	"github.com/mpiport/mpiport/internal/install/userenv"
 )
 
-// EnvScript is the program in a package that prints its settings.
-const EnvScript = "mpiport-env"
+// envScriptName is the program in a package that prints its settings.
+const envScriptName = "mpiport-env"
 
 // Write packs the install of the settings into file, under the directory top. The file appears whole or not at all.
 func Write(file, top string, settings userenv.Settings) error {
-	script := File{EnvScript, []byte(envScript(settings)), 0o755}
+	script := File{envScriptName, []byte(envScript(settings)), 0o755}
 	return writeTarball(file, func(archive *tar.Writer) error {
 		return errors.Join(addDir(archive, settings.Prefix, top), script.add(archive, top, time.Now()))
 	})
@@ -61,7 +61,7 @@ func addDir(archive *tar.Writer, dir, top string) error {
 // envScript prints settings rather than making them, as a file that sh sources cannot find itself.
 func envScript(s userenv.Settings) string {
 	text := `#!/bin/sh
-# Prints the settings for this install, wherever it is: eval "$(DIR/` + EnvScript + `)"
+# Prints the settings for this install, wherever it is: eval "$(DIR/` + envScriptName + `)"
 here=$(CDPATH= cd -- "$(dirname -- "$0")" && pwd -P) || exit
 say() { printf "export %s='%s'%s\n" "$1" "$(printf %s "$2" | sed "s/'/'\\\\''/g")" "$3"; }
 `

@@ -1,4 +1,4 @@
-// Package testbed gives a command its node, which is opened and probed at most once.
+// Package testbed gives a command its node, which is opened and probed once, unless it is lost.
 package testbed
 
 import (

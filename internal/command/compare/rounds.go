@@ -1,4 +1,3 @@
-// Package compare tests several stacks in turn, keeps each run, and says which stack the runs favour.
 package compare
 
 import (
@@ -156,8 +155,8 @@ const (
 	bandwidthTest = "bandwidth"
 )
 
-// WithDefaults picks the tests where the user named none: connecting all to all, and those that measure speed.
-func WithDefaults(o smoke.Options) smoke.Options {
+// withDefaults picks the tests where the user named none: connecting all to all, and those that measure speed.
+func withDefaults(o smoke.Options) smoke.Options {
 	if len(o.Tests) == 0 && o.Program == "" {
 		// Every run is a fresh start already.
 		o.Tests, o.WireupStarts = []string{"wireup", latencyTest, bandwidthTest}, cmp.Or(o.WireupStarts, 1)
