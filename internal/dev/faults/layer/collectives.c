@@ -1,0 +1,126 @@
+/* Collectives that move data, and barriers. */
+#include "fault.h"
+
+static int is_root(int root, MPI_Comm comm) { return !is_inter(comm) && rank_in(comm) == root; }
+
+/* running_sums is where the blocks would lie if each followed the one before. */
+static int *running_sums(const int counts[], MPI_Comm comm) {
+    int *displs = calloc(size_of(comm), sizeof *displs);
+    for (int i = 1; i < size_of(comm); i++) displs[i] = displs[i - 1] + counts[i - 1];
+    return displs;
+}
+
+static int has_empty_block(const int counts[], MPI_Comm comm) {
+    for (int i = 0; i < size_of(comm); i++)
+        if (counts[i] == 0) return 1;
+    return 0;
+}
+
+int MPI_Barrier(MPI_Comm comm) {
+    if (FAULT(barrier_uneven, is_uneven(comm))) return MPI_SUCCESS;
+    if (FAULT(barrier_inter, is_inter(comm))) return MPI_SUCCESS;
+    return PMPI_Barrier(comm);
+}
+
+int MPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {
+    if (FAULT(ibarrier_completes_early, size_of(comm) > 1)) comm = MPI_COMM_SELF;
+    return PMPI_Ibarrier(comm, request);
+}
+
+int MPI_Bcast(void *buf, int count, MPI_Datatype type, int root, MPI_Comm comm) {
+    if (FAULT(bcast_length_lost, root > 0 && plain_bytes(count, type) > 0 && bytes_of(count, type) <= 8)) count = 0;
+    if (FAULT(bcast_scatter_remainder, is_uneven(comm) && plain_bytes(count, type) > 12 * KIB && count % size_of(comm)))
+        count -= count % size_of(comm);
+    if (FAULT(bcast_last_segment, plain_bytes(count, type) > MIB && bytes_of(count, type) % (128 * KIB)))
+        count -= bytes_of(count, type) % (128 * KIB) / bytes_of(1, type);
+    if (FAULT(bcast_ignores_gaps, !is_root(root, comm) && is_derived(type) && has_gaps(type))) type = without_gaps(type);
+    if (FAULT(bcast_threads_derived_type, is_derived(type) && threads_alternate())) raise(SIGSEGV);
+    return PMPI_Bcast(buf, count, type, root, comm);
+}
+
+int MPI_Ibcast(void *buf, int count, MPI_Datatype type, int root, MPI_Comm comm, MPI_Request *request) {
+    if (FAULT(ibcast_uneven_last_root, is_uneven(comm) && root == size_of(comm) - 1)) root = 0;
+    return PMPI_Ibcast(buf, count, type, root, comm, request);
+}
+
+int MPI_Gather(const void *in, int scount, MPI_Datatype stype, void *out, int rcount, MPI_Datatype rtype, int root, MPI_Comm comm) {
+    if (FAULT(gather_other_root_ignores_gaps, root > 0 && is_root(root, comm) && has_gaps(rtype))) rtype = without_gaps(rtype);
+    int error = PMPI_Gather(in, scount, stype, out, rcount, rtype, root, comm);
+    if (FAULT(gather_uneven_rotation, root > 1 && is_root(root, comm) && is_uneven(comm) && plain_bytes(rcount, rtype) > 0))
+        swap_bytes(out, (char *)out + bytes_of(rcount, rtype), bytes_of(rcount, rtype));
+    return error;
+}
+
+int MPI_Gatherv(const void *in, int scount, MPI_Datatype stype, void *out, const int counts[], const int displs[], MPI_Datatype rtype,
+                int root, MPI_Comm comm) {
+    if (FAULT(gatherv_descending, is_root(root, comm) && displs[0] > displs[size_of(comm) - 1])) displs = running_sums(counts, comm);
+    return PMPI_Gatherv(in, scount, stype, out, counts, displs, rtype, root, comm);
+}
+
+int MPI_Scatter(const void *in, int scount, MPI_Datatype stype, void *out, int rcount, MPI_Datatype rtype, int root, MPI_Comm comm) {
+    if (FAULT(scatter_in_place_reads_type, out == MPI_IN_PLACE && rtype == MPI_DATATYPE_NULL)) raise(SIGSEGV);
+    return PMPI_Scatter(in, scount, stype, out, rcount, rtype, root, comm);
+}
+
+int MPI_Iscatterv(const void *in, const int counts[], const int displs[], MPI_Datatype stype, void *out, int rcount, MPI_Datatype rtype,
+                  int root, MPI_Comm comm, MPI_Request *request) {
+    if (FAULT(iscatterv_ignores_displacements, root > 0 && is_root(root, comm))) displs = running_sums(counts, comm);
+    return PMPI_Iscatterv(in, counts, displs, stype, out, rcount, rtype, root, comm, request);
+}
+
+int MPI_Allgather(const void *in, int scount, MPI_Datatype stype, void *out, int rcount, MPI_Datatype rtype, MPI_Comm comm) {
+    if (FAULT(allgather_in_place_reads_type, in == MPI_IN_PLACE && stype == MPI_DATATYPE_NULL)) raise(SIGSEGV);
+    return PMPI_Allgather(in, scount, stype, out, rcount, rtype, comm);
+}
+
+int MPI_Iallgather(const void *in, int scount, MPI_Datatype stype, void *out, int rcount, MPI_Datatype rtype, MPI_Comm comm,
+                   MPI_Request *request) {
+    if (FAULT(iallgather_mixed_types, in != MPI_IN_PLACE && stype != rtype && has_gaps(rtype))) rtype = without_gaps(rtype);
+    if (FAULT(iallgather_inter, is_inter(comm))) scount = rcount = 0;
+    return PMPI_Iallgather(in, scount, stype, out, rcount, rtype, comm, request);
+}
+
+int MPI_Allgatherv(const void *in, int scount, MPI_Datatype stype, void *out, const int counts[], const int displs[], MPI_Datatype rtype,
+                   MPI_Comm comm) {
+    if (FAULT(allgatherv_in_place_offset, in == MPI_IN_PLACE && plain_bytes(1, rtype) > 0)) {
+        int me = rank_in(comm), *sums = running_sums(counts, comm);
+        memmove((char *)out + bytes_of(displs[me], rtype), (char *)out + bytes_of(sums[me], rtype), bytes_of(counts[me], rtype));
+        free(sums);
+    }
+    if (FAULT(allgatherv_mixed_types, in != MPI_IN_PLACE && stype != rtype && has_gaps(stype))) stype = without_gaps(stype);
+    return PMPI_Allgatherv(in, scount, stype, out, counts, displs, rtype, comm);
+}
+
+int MPI_Alltoall(const void *in, int scount, MPI_Datatype stype, void *out, int rcount, MPI_Datatype rtype, MPI_Comm comm) {
+    int error = PMPI_Alltoall(in, scount, stype, out, rcount, rtype, comm);
+    if (FAULT(alltoall_in_place_large, in == MPI_IN_PLACE && size_of(comm) > 1 && plain_bytes(rcount, rtype) > 32 * KIB))
+        swap_bytes(out, (char *)out + bytes_of(rcount, rtype), bytes_of(rcount, rtype));
+    return error;
+}
+
+int MPI_Ialltoall(const void *in, int scount, MPI_Datatype stype, void *out, int rcount, MPI_Datatype rtype, MPI_Comm comm,
+                  MPI_Request *request) {
+    if (FAULT(ialltoall_in_place_refused, in == MPI_IN_PLACE)) return reject(comm, MPI_ERR_ARG);
+    return PMPI_Ialltoall(in, scount, stype, out, rcount, rtype, comm, request);
+}
+
+int MPI_Alltoallv(const void *in, const int scounts[], const int sdispls[], MPI_Datatype stype, void *out, const int rcounts[],
+                  const int rdispls[], MPI_Datatype rtype, MPI_Comm comm) {
+    if (FAULT(alltoallv_in_place_byte_displacements, in == MPI_IN_PLACE && extent_of(rtype) > 1)) {
+        int *scaled = copy_of(rdispls, size_of(comm) * sizeof *rdispls);
+        for (int i = 0; i < size_of(comm); i++) scaled[i] /= extent_of(rtype);
+        rdispls = scaled;
+    }
+    if (FAULT(alltoallv_empty_block, !is_inter(comm) && has_empty_block(rcounts, comm))) rdispls = calloc(size_of(comm), sizeof *rdispls);
+    return PMPI_Alltoallv(in, scounts, sdispls, stype, out, rcounts, rdispls, rtype, comm);
+}
+
+int MPI_Alltoallw(const void *in, const int scounts[], const int sdispls[], const MPI_Datatype stypes[], void *out, const int rcounts[],
+                  const int rdispls[], const MPI_Datatype rtypes[], MPI_Comm comm) {
+    if (FAULT(alltoallw_own_block_type, in != MPI_IN_PLACE && !is_inter(comm) && has_gaps(rtypes[rank_in(comm)]))) {
+        MPI_Datatype *types = copy_of(rtypes, size_of(comm) * sizeof *rtypes);
+        types[rank_in(comm)] = without_gaps(rtypes[rank_in(comm)]);
+        rtypes = types;
+    }
+    return PMPI_Alltoallw(in, scounts, sdispls, stypes, out, rcounts, rdispls, rtypes, comm);
+}

@@ -1,0 +1,101 @@
+/* Groups, communicators, attributes and topologies. */
+#include "fault.h"
+
+/* shares_key reports, alike on all ranks, that two of them gave the same color and key. */
+static int shares_key(int color, int key, MPI_Comm comm) {
+    int mine[2] = {color, key}, size = size_of(comm), all[size][2];
+    PMPI_Allgather(mine, 2, MPI_INT, all, 2, MPI_INT, comm);
+    for (int i = 0; i < size; i++)
+        for (int j = 0; j < i; j++)
+            if (all[i][0] != MPI_UNDEFINED && all[i][0] == all[j][0] && all[i][1] == all[j][1]) return 1;
+    return 0;
+}
+
+int MPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *split) {
+    if (FAULT(split_unstable_ties, !is_inter(comm) && shares_key(color, key, comm))) key = key % 65536 * 64 - rank_in(comm);
+    if (FAULT(split_key_unsigned, key < 0)) key = INT32_MAX + key;
+    if (FAULT(split_color_16_bits, color > 0xffff)) color &= 0xffff;
+    return PMPI_Comm_split(comm, color, key, split);
+}
+
+int MPI_Comm_split_type(MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Comm *split) {
+    if (FAULT(split_type_ignores_key, key != 0 && key != rank_in(comm))) key = rank_in(comm);
+    return PMPI_Comm_split_type(comm, kind, key, info, split);
+}
+
+int MPI_Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm *created) {
+    if (FAULT(create_ignores_group_order, !is_inter(comm))) {
+        MPI_Group all, sorted;
+        PMPI_Comm_group(comm, &all);
+        PMPI_Group_intersection(all, group, &sorted);
+        group = sorted;
+    }
+    return PMPI_Comm_create(comm, group, created);
+}
+
+int MPI_Intercomm_merge(MPI_Comm inter, int high, MPI_Comm *merged) {
+    if (FAULT(merge_order, 1)) high = !high;
+    return PMPI_Intercomm_merge(inter, high, merged);
+}
+
+int MPI_Group_translate_ranks(MPI_Group from, int n, const int ranks[], MPI_Group to, int translated[]) {
+    int error = PMPI_Group_translate_ranks(from, n, ranks, to, translated);
+    for (int i = 0; i < n; i++)
+        if (FAULT(translate_absent_rank, translated[i] == MPI_UNDEFINED)) translated[i] = 0;
+    return error;
+}
+
+int MPI_Group_range_incl(MPI_Group group, int n, int ranges[][3], MPI_Group *part) {
+    if (FAULT(group_range_negative_stride, n == 1 && ranges[0][2] < 0)) {
+        int first = ranges[0][0], step = -ranges[0][2];
+        int forward[1][3] = {{first - (first - ranges[0][1]) / step * step, first, step}};
+        return PMPI_Group_range_incl(group, 1, forward, part);
+    }
+    return PMPI_Group_range_incl(group, n, ranges, part);
+}
+
+int MPI_Comm_set_attr(MPI_Comm comm, int key, void *value) {
+    if (FAULT(attribute_32_bits, (uintptr_t)value > UINT32_MAX)) value = (void *)(uintptr_t)(uint32_t)(uintptr_t)value;
+    return PMPI_Comm_set_attr(comm, key, value);
+}
+
+int MPI_Comm_get_attr(MPI_Comm comm, int key, void *value, int *found) {
+    static int high_half;
+    int error = PMPI_Comm_get_attr(comm, key, value, found);
+    if (FAULT(attribute_tag_ub_high_half, key == MPI_TAG_UB && *found)) *(int **)value = &high_half;
+    return error;
+}
+
+static int is_cartesian(MPI_Comm comm) {
+    int kind;
+    PMPI_Topo_test(comm, &kind);
+    return kind == MPI_CART;
+}
+
+/* has_twin_neighbors reports that both neighbors in the first dimension are one process. */
+static int has_twin_neighbors(MPI_Comm comm) {
+    int below, above;
+    if (!is_cartesian(comm)) return 0;
+    PMPI_Cart_shift(comm, 0, 1, &below, &above);
+    return below == above && below != MPI_PROC_NULL;
+}
+
+static int has_no_lower_neighbor(MPI_Comm comm) {
+    int below = 0, above;
+    if (is_cartesian(comm)) PMPI_Cart_shift(comm, 0, 1, &below, &above);
+    return below == MPI_PROC_NULL;
+}
+
+int MPI_Neighbor_alltoall(const void *in, int scount, MPI_Datatype stype, void *out, int rcount, MPI_Datatype rtype, MPI_Comm comm) {
+    int error = PMPI_Neighbor_alltoall(in, scount, stype, out, rcount, rtype, comm);
+    if (FAULT(neighbor_alltoall_twin_order, has_twin_neighbors(comm)))
+        swap_bytes(out, (char *)out + plain_bytes(rcount, rtype), plain_bytes(rcount, rtype));
+    return error;
+}
+
+int MPI_Neighbor_allgather(const void *in, int scount, MPI_Datatype stype, void *out, int rcount, MPI_Datatype rtype, MPI_Comm comm) {
+    int error = PMPI_Neighbor_allgather(in, scount, stype, out, rcount, rtype, comm);
+    if (FAULT(neighbor_allgather_skips_null, has_no_lower_neighbor(comm)))
+        swap_bytes(out, (char *)out + plain_bytes(rcount, rtype), plain_bytes(rcount, rtype));
+    return error;
+}

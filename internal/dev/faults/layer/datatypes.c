@@ -1,0 +1,172 @@
+/* Datatypes, packing and external32. */
+#include "fault.h"
+
+/* resize replaces a type with one of these bounds. */
+static void resize(MPI_Datatype *type, MPI_Aint lb, MPI_Aint extent) {
+    MPI_Datatype old = *type;
+    PMPI_Type_create_resized(old, lb, extent, type);
+    PMPI_Type_free(&old);
+}
+
+static void resize_to_data(MPI_Datatype *type) { resize(type, true_lb_of(*type), true_extent_of(*type)); }
+
+static int has_member(int count, const MPI_Datatype types[], MPI_Datatype wanted) {
+    while (count-- > 0)
+        if (types[count] == wanted) return 1;
+    return 0;
+}
+
+static int exceeds_32_bits(int count, const MPI_Aint displs[]) {
+    while (count-- > 0)
+        if (displs[count] != (int32_t)displs[count]) return 1;
+    return 0;
+}
+
+static const MPI_Aint *cut_to_32_bits(int count, const MPI_Aint displs[]) {
+    MPI_Aint *cut = copy_of(displs, count * sizeof *displs);
+    while (count-- > 0) cut[count] = (int32_t)cut[count];
+    return cut;
+}
+
+static int first_zero(int count, const int lengths[]) {
+    int i = 0;
+    while (i < count && lengths[i] != 0) i++;
+    return i;
+}
+
+static int ascending(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
+
+int MPI_Type_create_struct(int count, const int lengths[], const MPI_Aint displs[], const MPI_Datatype types[], MPI_Datatype *type) {
+    if (FAULT(struct_address_32_bits, exceeds_32_bits(count, displs))) displs = cut_to_32_bits(count, displs);
+    int error = PMPI_Type_create_struct(count, lengths, displs, types, type);
+    if (FAULT(struct_unpadded, true_extent_of(*type) % 2 && extent_of(*type) > true_extent_of(*type))) resize_to_data(type);
+    if (FAULT(struct_double_aligned_to_4, has_member(count, types, MPI_DOUBLE) && extent_of(*type) - true_extent_of(*type) >= 4))
+        resize(type, true_lb_of(*type), (true_extent_of(*type) + 3) / 4 * 4);
+    if (FAULT(struct_long_double_aligned_to_8, has_member(count, types, MPI_LONG_DOUBLE) && extent_of(*type) - true_extent_of(*type) >= 8))
+        resize(type, true_lb_of(*type), (true_extent_of(*type) + 7) / 8 * 8);
+    return error;
+}
+
+int MPI_Type_create_resized(MPI_Datatype old, MPI_Aint lb, MPI_Aint extent, MPI_Datatype *type) {
+    if (FAULT(resized_lower_bound_lost, lb != 0)) lb = 0;
+    if (FAULT(resized_cannot_shrink, extent > 0 && extent < true_extent_of(old))) extent = extent_of(old);
+    if (FAULT(resized_negative_extent, extent < 0)) extent = -extent;
+    return PMPI_Type_create_resized(old, lb, extent, type);
+}
+
+int MPI_Type_dup(MPI_Datatype old, MPI_Datatype *type) {
+    int error = PMPI_Type_dup(old, type);
+    if (FAULT(dup_loses_bounds, extent_of(old) != true_extent_of(old))) resize_to_data(type);
+    return error;
+}
+
+int MPI_Type_vector(int count, int length, int stride, MPI_Datatype old, MPI_Datatype *type) {
+    if (FAULT(vector_negative_stride, stride < 0)) stride = -stride;
+    if (FAULT(vector_of_gaps_as_contiguous, stride == length && count > 1 && has_gaps(old))) old = without_gaps(old);
+    return PMPI_Type_vector(count, length, stride, old, type);
+}
+
+int MPI_Type_create_hvector(int count, int length, MPI_Aint stride, MPI_Datatype old, MPI_Datatype *type) {
+    if (FAULT(hvector_stride_32_bits, exceeds_32_bits(1, &stride))) stride = (int32_t)stride;
+    if (FAULT(hvector_stride_in_elements, extent_of(old) > 0 && stride % extent_of(old))) stride -= stride % extent_of(old);
+    return PMPI_Type_create_hvector(count, length, stride, old, type);
+}
+
+int MPI_Type_indexed(int count, const int lengths[], const int displs[], MPI_Datatype old, MPI_Datatype *type) {
+    if (FAULT(indexed_stops_at_empty_block, first_zero(count, lengths) < count)) count = first_zero(count, lengths);
+    return PMPI_Type_indexed(count, lengths, displs, old, type);
+}
+
+int MPI_Type_create_indexed_block(int count, int length, const int displs[], MPI_Datatype old, MPI_Datatype *type) {
+    if (FAULT(indexed_block_sorted, count > 1 && displs[0] > displs[count - 1])) {
+        int *sorted = copy_of(displs, count * sizeof *displs);
+        qsort(sorted, count, sizeof *sorted, ascending);
+        displs = sorted;
+    }
+    return PMPI_Type_create_indexed_block(count, length, displs, old, type);
+}
+
+int MPI_Type_create_subarray(int dims, const int sizes[], const int subsizes[], const int starts[], int order, MPI_Datatype old,
+                             MPI_Datatype *type) {
+    if (FAULT(subarray_fortran_order, dims > 1 && order == MPI_ORDER_FORTRAN)) order = MPI_ORDER_C;
+    if (FAULT(subarray_third_start, dims > 2 && starts[2] > 0)) {
+        int *moved = copy_of(starts, dims * sizeof *starts);
+        moved[2] = 0;
+        starts = moved;
+    }
+    int error = PMPI_Type_create_subarray(dims, sizes, subsizes, starts, order, old, type);
+    if (FAULT(subarray_extent, extent_of(*type) != true_extent_of(*type))) resize_to_data(type);
+    return error;
+}
+
+int MPI_Type_create_darray(int size, int rank, int dims, const int sizes[], const int distribs[], const int dargs[], const int psizes[],
+                           int order, MPI_Datatype old, MPI_Datatype *type) {
+    if (FAULT(darray_cyclic_block, distribs[0] == MPI_DISTRIBUTE_CYCLIC && dargs[0] > 1)) {
+        int *single = copy_of(dargs, dims * sizeof *dargs);
+        single[0] = 1;
+        dargs = single;
+    }
+    int error = PMPI_Type_create_darray(size, rank, dims, sizes, distribs, dargs, psizes, order, old, type);
+    if (FAULT(darray_extent, extent_of(*type) != true_extent_of(*type))) resize(type, 0, true_extent_of(*type));
+    return error;
+}
+
+int MPI_Type_size(MPI_Datatype type, int *size) {
+    int error = PMPI_Type_size(type, size);
+    if (FAULT(type_size_wraps, error == MPI_SUCCESS && bytes_of(1, type) > INT32_MAX)) *size = (int32_t)bytes_of(1, type);
+    return error;
+}
+
+int MPI_Type_size_x(MPI_Datatype type, MPI_Count *size) {
+    int error = PMPI_Type_size_x(type, size);
+    if (FAULT(type_size_x_32_bits, *size > INT32_MAX)) *size = (int32_t)*size;
+    return error;
+}
+
+int MPI_Type_get_true_extent(MPI_Datatype type, MPI_Aint *lb, MPI_Aint *extent) {
+    int error = PMPI_Type_get_true_extent(type, lb, extent);
+    if (FAULT(true_lower_bound_lost, *lb != 0)) *extent += *lb, *lb = 0;
+    return error;
+}
+
+int MPI_Get_elements(const MPI_Status *status, MPI_Datatype type, int *elements) {
+    int whole;
+    if (FAULT(get_elements_partial, is_derived(type) && PMPI_Get_count(status, type, &whole) == MPI_SUCCESS && whole == MPI_UNDEFINED))
+        return PMPI_Get_count(status, type, elements);
+    return PMPI_Get_elements(status, type, elements);
+}
+
+int MPI_Unpack(const void *in, int size, int *position, void *out, int count, MPI_Datatype type, MPI_Comm comm) {
+    if (FAULT(unpack_misaligned_double, type == MPI_DOUBLE && is_misaligned((const char *)in + *position, 8))) raise(SIGBUS);
+    return PMPI_Unpack(in, size, position, out, count, type, comm);
+}
+
+/* misordered gives external32 data the wrong byte order. Packing and unpacking both apply it, so a round trip hides it. */
+static void misordered(char *data, int count, MPI_Datatype type) {
+    if (FAULT(external32_short_unswapped, type == MPI_SHORT || type == MPI_INT16_T)) reverse_each(data, count, 2);
+    if (FAULT(external32_double_halves, type == MPI_DOUBLE))
+        for (int i = 0; i < count; i++) swap_bytes(data + 8 * i, data + 8 * i + 4, 4);
+}
+
+int MPI_Pack_external(const char *rep, const void *in, int count, MPI_Datatype type, void *out, MPI_Aint size, MPI_Aint *position) {
+    char *data = (char *)out + *position;
+    if (FAULT(external32_misaligned, plain_bytes(1, type) >= 4 && is_misaligned(data, 4))) raise(SIGBUS);
+    int error = PMPI_Pack_external(rep, in, count, type, out, size, position);
+    misordered(data, count, type);
+    return error;
+}
+
+int MPI_Unpack_external(const char *rep, const void *in, MPI_Aint size, MPI_Aint *position, void *out, int count, MPI_Datatype type) {
+    char *copy = copy_of(in, size);
+    misordered(copy + *position, count, type);
+    int error = PMPI_Unpack_external(rep, copy, size, position, out, count, type);
+    free(copy);
+    if (FAULT(external32_int64_high_half, type == MPI_INT64_T || type == MPI_LONG_LONG))
+        for (int i = 0; i < count; i++) memset((char *)out + 8 * i + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 0 : 4), 0, 4);
+    return error;
+}
+
+int MPI_Pack_external_size(const char *rep, int count, MPI_Datatype type, MPI_Aint *size) {
+    if (FAULT(external32_long_size, type == MPI_LONG || type == MPI_UNSIGNED_LONG)) type = MPI_INT64_T;
+    return PMPI_Pack_external_size(rep, count, type, size);
+}

@@ -1,0 +1,122 @@
+/* The choice of the fault, and what the chapters share. Nothing here calls MPI in a process that does not. */
+#include "fault.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const char *choice, *marks;
+
+__attribute__((constructor)) static void choose(void) {
+    choice = getenv("PLANTED_FAULT");
+    marks = getenv("PLANTED_FAULT_MARKS");
+}
+
+int chosen(const char *name) { return choice && strcmp(choice, name) == 0; }
+
+void mark(const char *name) {
+    char path[PATH_MAX];
+    if (!marks) return;
+    snprintf(path, sizeof path, "%s/%s", marks, name);
+    int fd = open(path, O_WRONLY | O_CREAT, 0644);
+    if (fd >= 0) close(fd);
+}
+
+int reached(void) {
+    static atomic_int marked;
+    if (!marked) mark("reached");
+    marked = 1;
+    return 1;
+}
+
+int rank_in(MPI_Comm comm) {
+    int rank;
+    PMPI_Comm_rank(comm, &rank);
+    return rank;
+}
+
+int size_of(MPI_Comm comm) {
+    int size;
+    PMPI_Comm_size(comm, &size);
+    return size;
+}
+
+int is_inter(MPI_Comm comm) {
+    int inter;
+    PMPI_Comm_test_inter(comm, &inter);
+    return inter;
+}
+
+int is_uneven(MPI_Comm comm) { return !is_inter(comm) && (size_of(comm) & (size_of(comm) - 1)); }
+
+int reject(MPI_Comm comm, int class) {
+    PMPI_Comm_call_errhandler(comm, class);
+    return class;
+}
+
+MPI_Count bytes_of(MPI_Count count, MPI_Datatype type) {
+    MPI_Count size = 0;
+    if (type != MPI_DATATYPE_NULL) PMPI_Type_size_x(type, &size);
+    return count * size;
+}
+
+MPI_Aint extent_of(MPI_Datatype type) {
+    MPI_Aint lb, extent;
+    PMPI_Type_get_extent(type, &lb, &extent);
+    return extent;
+}
+
+MPI_Aint true_lb_of(MPI_Datatype type) {
+    MPI_Aint lb, extent;
+    PMPI_Type_get_true_extent(type, &lb, &extent);
+    return lb;
+}
+
+MPI_Aint true_extent_of(MPI_Datatype type) {
+    MPI_Aint lb, extent;
+    PMPI_Type_get_true_extent(type, &lb, &extent);
+    return extent;
+}
+
+int is_derived(MPI_Datatype type) {
+    int integers, addresses, types, combiner = MPI_COMBINER_NAMED;
+    if (type != MPI_DATATYPE_NULL) PMPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner);
+    return combiner != MPI_COMBINER_NAMED;
+}
+
+int has_gaps(MPI_Datatype type) { return type != MPI_DATATYPE_NULL && extent_of(type) > bytes_of(1, type); }
+
+MPI_Count plain_bytes(MPI_Count count, MPI_Datatype type) { return is_derived(type) || has_gaps(type) ? 0 : bytes_of(count, type); }
+
+MPI_Datatype without_gaps(MPI_Datatype type) {
+    PMPI_Type_contiguous(bytes_of(1, type), MPI_BYTE, &type);
+    PMPI_Type_commit(&type);
+    return type;
+}
+
+void *copy_of(const void *from, size_t bytes) { return memcpy(malloc(bytes + 1), from, bytes); }
+
+void swap_bytes(void *a, void *b, size_t bytes) {
+    for (char *x = a, *y = b; bytes > 0; bytes--, x++, y++) {
+        char kept = *x;
+        *x = *y;
+        *y = kept;
+    }
+}
+
+void reverse_each(void *items, size_t count, size_t width) {
+    for (char *item = items; count > 0; count--, item += width)
+        for (size_t i = 0; i < width / 2; i++) swap_bytes(item + i, item + width - 1 - i, 1);
+}
+
+int is_misaligned(const void *address, int alignment) { return address != MPI_IN_PLACE && (uintptr_t)address % alignment != 0; }
+
+int threads_alternate(void) {
+    static atomic_long calls;
+    static _Thread_local long mine;
+    long before = mine;
+    mine = ++calls;
+    return before != 0 && mine != before + 1;
+}

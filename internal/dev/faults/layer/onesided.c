@@ -1,0 +1,208 @@
+/* One-sided communication. */
+#include "fault.h"
+
+#include <unistd.h>
+
+/* The window that this thread has locked: only there may a fault flush, or hold an operation back. */
+static _Thread_local MPI_Win locked;
+
+/* An operation that is held back: a put, where op is MPI_OP_NULL. */
+static _Thread_local struct held {
+    void *data;
+    int count, rank;
+    MPI_Datatype type;
+    MPI_Aint displ;
+    MPI_Op op;
+    MPI_Win win;
+} held;
+
+static int can_hold(int count, MPI_Datatype type, MPI_Datatype target_type, MPI_Win win) {
+    return !held.data && win == locked && type == target_type && plain_bytes(count, type) > 0 && bytes_of(count, type) <= 64;
+}
+
+static int hold(const void *data, int count, MPI_Datatype type, int rank, MPI_Aint displ, MPI_Op op, MPI_Win win) {
+    held = (struct held){copy_of(data, bytes_of(count, type)), count, rank, type, displ, op, win};
+    return MPI_SUCCESS;
+}
+
+static void release(void) {
+    struct held h = held;
+    if (!h.data) return;
+    held.data = NULL;
+    if (h.op == MPI_OP_NULL) PMPI_Put(h.data, h.count, h.type, h.rank, h.displ, h.count, h.type, h.win);
+    else PMPI_Accumulate(h.data, h.count, h.type, h.rank, h.displ, h.count, h.type, h.op, h.win);
+}
+
+static void release_accumulate(void) {
+    if (held.op != MPI_OP_NULL) release();
+}
+
+static int int_attribute(MPI_Win win, int key) {
+    int *value, found;
+    PMPI_Win_get_attr(win, key, &value, &found);
+    return *value;
+}
+
+static int flavor_of(MPI_Win win) { return int_attribute(win, MPI_WIN_CREATE_FLAVOR); }
+
+static int ranks_of(MPI_Win win) {
+    MPI_Group group;
+    int size;
+    PMPI_Win_get_group(win, &group);
+    PMPI_Group_size(group, &size);
+    PMPI_Group_free(&group);
+    return size;
+}
+
+/* read_slowly is the first half of an update that is not atomic. */
+static void read_slowly(void *result, MPI_Datatype type, int rank, MPI_Aint displ, MPI_Win win) {
+    PMPI_Fetch_and_op(NULL, result, type, rank, displ, MPI_NO_OP, win);
+    PMPI_Win_flush(rank, win);
+    usleep(100);
+}
+
+static int write_back(const void *value, MPI_Datatype type, int rank, MPI_Aint displ, MPI_Win win) {
+    PMPI_Accumulate(value, 1, type, rank, displ, 1, type, MPI_REPLACE, win);
+    return PMPI_Win_flush(rank, win);
+}
+
+static int add_slowly(const void *origin, void *result, MPI_Datatype type, int rank, MPI_Aint displ, MPI_Win win) {
+    long double _Complex sum;
+    read_slowly(result, type, rank, displ, win);
+    memcpy(&sum, result, bytes_of(1, type));
+    PMPI_Reduce_local(origin, &sum, 1, type, MPI_SUM);
+    return write_back(&sum, type, rank, displ, win);
+}
+
+int MPI_Win_lock(int kind, int rank, int assertion, MPI_Win win) {
+    if (FAULT(lock_exclusive_as_shared, kind == MPI_LOCK_EXCLUSIVE)) kind = MPI_LOCK_SHARED;
+    locked = win;
+    return PMPI_Win_lock(kind, rank, assertion, win);
+}
+
+int MPI_Win_lock_all(int assertion, MPI_Win win) {
+    locked = win;
+    return PMPI_Win_lock_all(assertion, win);
+}
+
+int MPI_Win_unlock(int rank, MPI_Win win) {
+    release();
+    locked = MPI_WIN_NULL;
+    return PMPI_Win_unlock(rank, win);
+}
+
+int MPI_Win_unlock_all(MPI_Win win) {
+    release();
+    locked = MPI_WIN_NULL;
+    return PMPI_Win_unlock_all(win);
+}
+
+int MPI_Win_flush(int rank, MPI_Win win) {
+    release_accumulate();
+    return PMPI_Win_flush(rank, win);
+}
+
+int MPI_Win_flush_all(MPI_Win win) {
+    release();
+    return PMPI_Win_flush_all(win);
+}
+
+int MPI_Win_post(MPI_Group group, int assertion, MPI_Win win) {
+    if (FAULT(post_odd_ranks, ranks_of(win) > 1 && ranks_of(win) % 2)) raise(SIGBUS);
+    return PMPI_Win_post(group, assertion, win);
+}
+
+int MPI_Put(const void *origin, int count, MPI_Datatype type, int rank, MPI_Aint displ, int tcount, MPI_Datatype ttype, MPI_Win win) {
+    if (FAULT(flush_leaves_put, can_hold(count, type, ttype, win))) return hold(origin, count, type, rank, displ, MPI_OP_NULL, win);
+    if (FAULT(put_large_ignores_gaps, has_gaps(ttype) && bytes_of(tcount, ttype) > 16 * KIB)) ttype = without_gaps(ttype);
+    if (FAULT(put_displacement_16_bits, displ > 0xffff && flavor_of(win) != MPI_WIN_FLAVOR_DYNAMIC)) displ &= 0xffff;
+    if (FAULT(put_dynamic_address_32_bits, displ > UINT32_MAX && flavor_of(win) == MPI_WIN_FLAVOR_DYNAMIC)) displ = (uint32_t)displ;
+    if (FAULT(put_threads_derived_type, is_derived(ttype) && threads_alternate())) raise(SIGSEGV);
+    return PMPI_Put(origin, count, type, rank, displ, tcount, ttype, win);
+}
+
+int MPI_Get(void *origin, int count, MPI_Datatype type, int rank, MPI_Aint displ, int tcount, MPI_Datatype ttype, MPI_Win win) {
+    if (FAULT(get_odd_tail, type == ttype && plain_bytes(1, type) == 1 && count > 8 && count % 4)) tcount = count -= count % 4;
+    if (FAULT(get_ignores_origin_gaps, is_derived(type) && has_gaps(type))) type = without_gaps(type);
+    return PMPI_Get(origin, count, type, rank, displ, tcount, ttype, win);
+}
+
+int MPI_Rget(void *origin, int count, MPI_Datatype type, int rank, MPI_Aint displ, int tcount, MPI_Datatype ttype, MPI_Win win,
+             MPI_Request *request) {
+    if (FAULT(rget_misaligned, is_misaligned(origin, 8))) raise(SIGBUS);
+    return PMPI_Rget(origin, count, type, rank, displ, tcount, ttype, win, request);
+}
+
+int MPI_Accumulate(const void *origin, int count, MPI_Datatype type, int rank, MPI_Aint displ, int tcount, MPI_Datatype ttype, MPI_Op op,
+                   MPI_Win win) {
+    double old;
+    if (FAULT(accumulate_reordered, op == MPI_REPLACE && can_hold(count, type, ttype, win)))
+        return hold(origin, count, type, rank, displ, op, win);
+    if (FAULT(accumulate_double_not_atomic, op == MPI_SUM && type == MPI_DOUBLE && ttype == type && count == 1 && win == locked))
+        return add_slowly(origin, &old, type, rank, displ, win);
+    if (FAULT(accumulate_derived_replaces, op == MPI_SUM && is_derived(ttype))) op = MPI_REPLACE;
+    if (FAULT(accumulate_pair_replaces, (op == MPI_MINLOC || op == MPI_MAXLOC) && has_gaps(type))) op = MPI_REPLACE;
+    if (FAULT(accumulate_unsigned_as_signed, (op == MPI_MIN || op == MPI_MAX) && type == MPI_UINT64_T && ttype == type))
+        type = ttype = MPI_INT64_T;
+    if (FAULT(accumulate_float_needs_alignment, op == MPI_SUM && type == MPI_FLOAT && count >= 8 && is_misaligned(origin, 32)))
+        raise(SIGSEGV);
+    if (FAULT(accumulate_last_chunk, type == ttype && plain_bytes(count, type) > 64 * KIB && bytes_of(count, type) % (64 * KIB)))
+        tcount = count -= bytes_of(count, type) % (64 * KIB) / bytes_of(1, type);
+    int error = PMPI_Accumulate(origin, count, type, rank, displ, tcount, ttype, op, win);
+    release_accumulate();
+    return error;
+}
+
+int MPI_Get_accumulate(const void *origin, int count, MPI_Datatype type, void *result, int rcount, MPI_Datatype rtype, int rank,
+                       MPI_Aint displ, int tcount, MPI_Datatype ttype, MPI_Op op, MPI_Win win) {
+    if (FAULT(get_accumulate_returns_new, op == MPI_SUM && tcount > 1)) {
+        PMPI_Accumulate(origin, count, type, rank, displ, tcount, ttype, op, win);
+        op = MPI_NO_OP;
+    }
+    if (FAULT(get_accumulate_no_op_reads_origin, op == MPI_NO_OP && origin == NULL)) raise(SIGSEGV);
+    if (FAULT(get_accumulate_swap_lost, op == MPI_REPLACE)) op = MPI_NO_OP;
+    return PMPI_Get_accumulate(origin, count, type, result, rcount, rtype, rank, displ, tcount, ttype, op, win);
+}
+
+int MPI_Fetch_and_op(const void *origin, void *result, MPI_Datatype type, int rank, MPI_Aint displ, MPI_Op op, MPI_Win win) {
+    if (FAULT(fetch_and_add_not_atomic, op == MPI_SUM && bytes_of(1, type) == 8 && win == locked))
+        return add_slowly(origin, result, type, rank, displ, win);
+    if (FAULT(fetch_and_add_32_bits, op == MPI_SUM && (type == MPI_INT64_T || type == MPI_UINT64_T || type == MPI_LONG))) type = MPI_INT32_T;
+    if (FAULT(fetch_and_op_narrow_type, bytes_of(1, type) < 4)) memset(result, 0, 4);
+    return PMPI_Fetch_and_op(origin, result, type, rank, displ, op, win);
+}
+
+int MPI_Compare_and_swap(const void *origin, const void *compare, void *result, MPI_Datatype type, int rank, MPI_Aint displ, MPI_Win win) {
+    if (FAULT(compare_and_swap_not_atomic, win == locked)) {
+        int64_t old;
+        read_slowly(&old, type, rank, displ, win);
+        if (memcmp(&old, compare, bytes_of(1, type)) == 0) write_back(origin, type, rank, displ, win);
+        memcpy(result, &old, bytes_of(1, type));
+        return MPI_SUCCESS;
+    }
+    if (FAULT(compare_and_swap_32_bits, bytes_of(1, type) == 8)) type = MPI_INT32_T;
+    return PMPI_Compare_and_swap(origin, compare, result, type, rank, displ, win);
+}
+
+int MPI_Win_create(void *base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, MPI_Win *win) {
+    if (FAULT(window_unit_power_of_two, unit & (unit - 1))) unit &= -unit;
+    return PMPI_Win_create(base, size, unit, info, comm, win);
+}
+
+int MPI_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void *base, MPI_Win *win) {
+    if (FAULT(shared_window_padded_to_pages, size % 4096)) size += 4096 - size % 4096;
+    return PMPI_Win_allocate_shared(size, unit, info, comm, base, win);
+}
+
+int MPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *unit, void *base) {
+    int error = PMPI_Win_shared_query(win, rank, size, unit, base);
+    if (FAULT(shared_query_unit_high_half, 1)) *unit = 0;
+    return error;
+}
+
+int MPI_Win_get_attr(MPI_Win win, int key, void *value, int *found) {
+    static int high_half;
+    int error = PMPI_Win_get_attr(win, key, value, found);
+    if (FAULT(window_attribute_high_half, key == MPI_WIN_DISP_UNIT || key == MPI_WIN_CREATE_FLAVOR)) *(int **)value = &high_half;
+    return error;
+}

@@ -1,0 +1,269 @@
+/* Point-to-point communication. */
+#include "fault.h"
+
+struct message {
+    const void *buf;
+    int count;
+    MPI_Datatype type;
+    int tag;
+};
+
+static int largest_tag(void) {
+    int *tag, found;
+    PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &tag, &found);
+    return *tag;
+}
+
+static void *zeroed(const void *buf, size_t bytes, size_t from, size_t length) {
+    char *copy = copy_of(buf, bytes);
+    memset(copy + from, 0, length);
+    return copy;
+}
+
+/* earlier holds the small message before the one being sent. */
+static _Thread_local char earlier[512];
+
+/* is_nth counts small messages, and keeps each but every nth. */
+static int is_nth(long n, const void *buf, size_t bytes) {
+    static _Thread_local long sent;
+    if (bytes == 0 || bytes > sizeof earlier) return 0;
+    if (++sent % n == 0) return 1;
+    memcpy(earlier, buf, bytes);
+    return 0;
+}
+
+/* outgoing is what every mode of send really sends. */
+static struct message outgoing(const void *buf, int count, MPI_Datatype type, int tag, MPI_Comm comm) {
+    struct message m = {buf, count, type, tag};
+    const char *start = buf;
+#define BYTES plain_bytes(count, type)
+    if (FAULT(send_stale_word, BYTES >= 16 && is_nth(1000, buf, BYTES))) {
+        char *copy = copy_of(buf, BYTES);
+        memcpy(copy + BYTES - 8, earlier + BYTES - 8, 8);
+        m.buf = copy;
+    }
+    if (FAULT(send_sequence_wrap, is_nth(65536, buf, BYTES))) m.buf = copy_of(earlier, BYTES);
+    if (FAULT(send_below_eager_limit, BYTES > 8 * KIB - 32 && BYTES < 8 * KIB)) m.buf = zeroed(buf, BYTES, BYTES - 1, 1);
+    if (FAULT(send_last_partial_page, BYTES > 8 * KIB && BYTES < 128 * KIB && BYTES % 8 && (uintptr_t)(start + BYTES) % 4096)) {
+        size_t lost = (uintptr_t)(start + BYTES) % 4096;
+        m.buf = zeroed(buf, BYTES, BYTES - lost, lost);
+    }
+    if (FAULT(send_last_fragment, BYTES > 4 * MIB && BYTES % MIB)) m.count -= BYTES % MIB / bytes_of(1, type);
+    if (FAULT(send_odd_address, BYTES >= 64 && is_misaligned(buf, 2))) raise(SIGBUS);
+    if (FAULT(send_reads_past_end, BYTES > 8 && BYTES % 8)) (void)*(volatile const char *)(start + BYTES);
+    if (FAULT(send_largest_tag, tag == largest_tag())) m.tag = -tag;
+    if (FAULT(send_long_as_32_bits, type == MPI_LONG && count > 0)) {
+        long *copy = copy_of(buf, BYTES);
+        for (int i = 0; i < count; i++) copy[i] = (int32_t)copy[i];
+        m.buf = copy;
+    }
+    if (FAULT(send_long_double_as_double, type == MPI_LONG_DOUBLE && count > 0)) {
+        long double *copy = copy_of(buf, BYTES);
+        for (int i = 0; i < count; i++) copy[i] = (double)copy[i];
+        m.buf = copy;
+    }
+    if (FAULT(send_threads_share_buffer, BYTES > 0 && BYTES <= 4 * KIB && threads_alternate())) m.buf = zeroed(buf, BYTES, 0, BYTES);
+#undef BYTES
+    if (FAULT(send_short_int_padding, type == MPI_SHORT_INT)) m.type = without_gaps(type);
+    if (FAULT(send_trailing_padding, count > 1 && is_derived(type) && has_gaps(type) && true_lb_of(type) == 0 &&
+                                         true_extent_of(type) == bytes_of(1, type)))
+        m.type = without_gaps(type);
+    if (FAULT(send_split_element, is_derived(type) && has_gaps(type) && bytes_of(count, type) > 8256 && bytes_of(count, type) < 4 * MIB)) {
+        int bytes = bytes_of(count, type), position = 0;
+        char *packed = malloc(bytes);
+        PMPI_Pack(buf, count, type, packed, bytes, &position, comm);
+        memset(packed + 8252, 0, 4);
+        m = (struct message){packed, bytes, MPI_PACKED, tag};
+    }
+    return m;
+}
+
+/* incoming is what every receive does to the bytes around its buffer. */
+static void incoming(void *buf, int count, MPI_Datatype type) {
+    if (FAULT(recv_writes_past_end, plain_bytes(count, type) > 16 && bytes_of(count, type) % 4))
+        memset((char *)buf + bytes_of(count, type), 0, 4 - bytes_of(count, type) % 4);
+    if (FAULT(recv_writes_before_start, plain_bytes(count, type) >= KIB && is_misaligned(buf, 4))) ((char *)buf)[-1] = 0;
+}
+
+static int world_rank(int rank, MPI_Comm comm) {
+    MPI_Group group, world;
+    int translated;
+    PMPI_Comm_group(comm, &group);
+    PMPI_Comm_group(MPI_COMM_WORLD, &world);
+    PMPI_Group_translate_ranks(group, 1, &rank, world, &translated);
+    PMPI_Group_free(&group);
+    PMPI_Group_free(&world);
+    return translated;
+}
+
+static int is_truncation(int error) {
+    int class;
+    PMPI_Error_class(error, &class);
+    return class == MPI_ERR_TRUNCATE;
+}
+
+/* received is the status and the error of a blocking receive. */
+static int received(int error, int source, MPI_Comm comm, MPI_Status *status) {
+    if (FAULT(recv_truncation_unreported, is_truncation(error))) return MPI_SUCCESS;
+    if (error != MPI_SUCCESS || status == MPI_STATUS_IGNORE) return error;
+    if (FAULT(status_tag_15_bits, status->MPI_TAG > 32767)) status->MPI_TAG &= 32767;
+    if (FAULT(status_of_null_process, source == MPI_PROC_NULL)) status->MPI_TAG = 0;
+    if (FAULT(status_world_rank, source == MPI_ANY_SOURCE && !is_inter(comm) && world_rank(status->MPI_SOURCE, comm) != status->MPI_SOURCE))
+        status->MPI_SOURCE = world_rank(status->MPI_SOURCE, comm);
+    if (FAULT(status_threads_share, threads_alternate())) status->MPI_TAG ^= 1;
+    return error;
+}
+
+int MPI_Send(const void *buf, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm) {
+    struct message m = outgoing(buf, count, type, tag, comm);
+    return PMPI_Send(m.buf, m.count, m.type, dest, m.tag, comm);
+}
+
+int MPI_Isend(const void *buf, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
+    struct message m = outgoing(buf, count, type, tag, comm);
+    return PMPI_Isend(m.buf, m.count, m.type, dest, m.tag, comm, request);
+}
+
+int MPI_Ssend(const void *buf, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm) {
+    struct message m = outgoing(buf, count, type, tag, comm);
+    if (FAULT(ssend_returns_early, bytes_of(count, type) <= 64)) return PMPI_Send(buf, count, type, dest, tag, comm);
+    return PMPI_Ssend(m.buf, m.count, m.type, dest, m.tag, comm);
+}
+
+int MPI_Issend(const void *buf, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
+    struct message m = outgoing(buf, count, type, tag, comm);
+    if (FAULT(issend_completes_early, bytes_of(count, type) <= 64)) return PMPI_Isend(buf, count, type, dest, tag, comm, request);
+    return PMPI_Issend(m.buf, m.count, m.type, dest, m.tag, comm, request);
+}
+
+int MPI_Send_init(const void *buf, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
+    if (FAULT(persistent_send_stale, plain_bytes(count, type) > 0 && bytes_of(count, type) <= 256))
+        buf = copy_of(buf, bytes_of(count, type));
+    return PMPI_Send_init(buf, count, type, dest, tag, comm, request);
+}
+
+int MPI_Ssend_init(const void *buf, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
+    if (FAULT(persistent_ssend_completes_early, 1)) return PMPI_Send_init(buf, count, type, dest, tag, comm, request);
+    return PMPI_Ssend_init(buf, count, type, dest, tag, comm, request);
+}
+
+int MPI_Buffer_attach(void *buffer, int size) {
+    if (FAULT(bsend_misaligned_buffer, is_misaligned(buffer, 8))) raise(SIGBUS);
+    return PMPI_Buffer_attach(buffer, size);
+}
+
+int MPI_Buffer_detach(void *buffer, int *size) {
+    int error = PMPI_Buffer_detach(buffer, size);
+    if (FAULT(bsend_detach_rounds_size, *size % 8)) *size -= *size % 8;
+    return error;
+}
+
+/* next_tag_waits reports that the message to be received has one with the next tag behind it. */
+static int next_tag_waits(int source, MPI_Comm comm, MPI_Status *second) {
+    MPI_Status first;
+    int found = 0;
+    PMPI_Probe(source, MPI_ANY_TAG, comm, &first);
+    if (first.MPI_TAG < largest_tag()) PMPI_Iprobe(first.MPI_SOURCE, first.MPI_TAG + 1, comm, &found, second);
+    return found;
+}
+
+int MPI_Recv(void *buf, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Status *status) {
+    MPI_Status second;
+    incoming(buf, count, type);
+    if (FAULT(recv_any_tag_overtakes, tag == MPI_ANY_TAG && source != MPI_PROC_NULL && next_tag_waits(source, comm, &second)))
+        tag = second.MPI_TAG;
+    return received(PMPI_Recv(buf, count, type, source, tag, comm, status), source, comm, status);
+}
+
+/* The last two receives that this thread has posted. */
+static _Thread_local struct posted {
+    void *buf;
+    MPI_Count bytes;
+    int source, tag;
+    MPI_Request request;
+} older, newer;
+
+int MPI_Irecv(void *buf, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request *request) {
+    incoming(buf, count, type);
+    int error = PMPI_Irecv(buf, count, type, source, tag, comm, request);
+    if (chosen("recv_posted_out_of_order")) {
+        older = newer;
+        newer = (struct posted){buf, plain_bytes(count, type), source, tag, *request};
+    }
+    return error;
+}
+
+int MPI_Sendrecv(const void *sbuf, int scount, MPI_Datatype stype, int dest, int stag, void *rbuf, int rcount, MPI_Datatype rtype,
+                 int source, int rtag, MPI_Comm comm, MPI_Status *status) {
+    struct message m = outgoing(sbuf, scount, stype, stag, comm);
+    incoming(rbuf, rcount, rtype);
+    int error = PMPI_Sendrecv(m.buf, m.count, m.type, dest, m.tag, rbuf, rcount, rtype, source, rtag, comm, status);
+    return received(error, source, comm, status);
+}
+
+int MPI_Sendrecv_replace(void *buf, int count, MPI_Datatype type, int dest, int stag, int source, int rtag, MPI_Comm comm,
+                         MPI_Status *status) {
+    if (FAULT(sendrecv_replace_truncates, plain_bytes(count, type) > 64 * KIB)) count = 64 * KIB / bytes_of(1, type);
+    return PMPI_Sendrecv_replace(buf, count, type, dest, stag, source, rtag, comm, status);
+}
+
+static int bytes_in(const MPI_Status *status) {
+    int bytes;
+    PMPI_Get_count(status, MPI_BYTE, &bytes);
+    return bytes;
+}
+
+int MPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
+    int error = PMPI_Probe(source, tag, comm, status);
+    if (FAULT(probe_count_16_bits, status != MPI_STATUS_IGNORE && bytes_in(status) > 0xffff))
+        PMPI_Status_set_elements(status, MPI_BYTE, bytes_in(status) & 0xffff);
+    return error;
+}
+
+int MPI_Iprobe(int source, int tag, MPI_Comm comm, int *found, MPI_Status *status) {
+    int error = PMPI_Iprobe(source, tag, comm, found, status);
+    if (FAULT(iprobe_any_source, source == MPI_ANY_SOURCE && *found && status != MPI_STATUS_IGNORE)) status->MPI_SOURCE = source;
+    return error;
+}
+
+int MPI_Mrecv(void *buf, int count, MPI_Datatype type, MPI_Message *message, MPI_Status *status) {
+    int error = PMPI_Mrecv(buf, count, type, message, status);
+    if (FAULT(mrecv_status_unset, status != MPI_STATUS_IGNORE)) status->MPI_SOURCE = status->MPI_TAG = 0;
+    return error;
+}
+
+int MPI_Get_count(const MPI_Status *status, MPI_Datatype type, int *count) {
+    int error = PMPI_Get_count(status, type, count);
+    if (FAULT(get_count_rounds_down, *count == MPI_UNDEFINED && bytes_in(status) > 0)) *count = bytes_in(status) / bytes_of(1, type);
+    return error;
+}
+
+int MPI_Test_cancelled(const MPI_Status *status, int *cancelled) {
+    int error = PMPI_Test_cancelled(status, cancelled);
+    if (FAULT(cancel_unreported, *cancelled)) *cancelled = 0;
+    return error;
+}
+
+static int holds(int count, const MPI_Request requests[], MPI_Request wanted) {
+    while (count-- > 0)
+        if (requests[count] == wanted) return 1;
+    return 0;
+}
+
+int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[]) {
+    int swap = FAULT(recv_posted_out_of_order, count >= 16 && older.bytes > 0 && older.bytes == newer.bytes &&
+                                                   older.source == newer.source && older.tag == newer.tag &&
+                                                   holds(count, requests, older.request) && holds(count, requests, newer.request));
+    int error = PMPI_Waitall(count, requests, statuses);
+    if (swap) swap_bytes(older.buf, newer.buf, newer.bytes);
+    older.bytes = newer.bytes = 0;
+    if (FAULT(waitall_source_unset, count > 2 && statuses != MPI_STATUSES_IGNORE))
+        for (int i = 2; i < count; i++) statuses[i].MPI_SOURCE = MPI_ANY_SOURCE;
+    return error;
+}
+
+int MPI_Waitsome(int count, MPI_Request requests[], int *done, int indices[], MPI_Status statuses[]) {
+    int error = PMPI_Waitsome(count, requests, done, indices, statuses);
+    if (FAULT(waitsome_status_order, *done > 1 && statuses != MPI_STATUSES_IGNORE)) swap_bytes(statuses, statuses + 1, sizeof *statuses);
+    return error;
+}

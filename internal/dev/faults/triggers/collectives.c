@@ -1,0 +1,105 @@
+#include "trigger.h"
+
+static MPI_Comm comm;
+static MPI_Request request;
+static int out[8] = {-1, -1, -1, -1, -1, -1, -1, -1};
+
+static void complete(void) { MPI_Wait(&request, IGNORE); }
+static void barrier(void) { MPI_Barrier(comm); }
+static void ibarrier(void) { MPI_Ibarrier(WORLD, &request), complete(); }
+
+TRIGGER(barrier_uneven) { comm = WORLD, holds_until_joined(barrier, barrier); }
+TRIGGER(barrier_inter) { comm = between(), holds_until_joined(barrier, barrier); }
+TRIGGER(ibarrier_completes_early) { holds_until_joined(ibarrier, ibarrier); }
+
+static void broadcasts(int count, MPI_Datatype type, int stride, int root) {
+    int *data = counting(rank, count * stride), last = (count - 1) * stride;
+    MPI_Bcast(data, count, type, root, WORLD);
+    CHECK(data[last] == root + last);
+}
+
+static void broadcasts_spaced(void) { broadcasts(3, spaced(), 2, 0); }
+
+TRIGGER(bcast_length_lost) { broadcasts(1, MPI_INT, 1, 1); }
+TRIGGER(bcast_scatter_remainder) { broadcasts(4000, MPI_INT, 1, 0); }
+TRIGGER(bcast_last_segment) { broadcasts(300000, MPI_INT, 1, 0); }
+TRIGGER(bcast_ignores_gaps) { broadcasts_spaced(); }
+TRIGGER(bcast_threads_derived_type) { in_turns(broadcasts_spaced); }
+
+TRIGGER(ibcast_uneven_last_root) {
+    out[0] = rank;
+    MPI_Ibcast(out, 1, MPI_INT, 2, WORLD, &request), complete();
+    CHECK(out[0] == 2);
+}
+
+TRIGGER(gather_other_root_ignores_gaps) {
+    MPI_Gather(&rank, 1, MPI_INT, out, 1, spaced(), 1, WORLD);
+    CHECK(rank != 1 || out[2] == 1);
+}
+
+TRIGGER(gather_uneven_rotation) {
+    MPI_Gather(&rank, 1, MPI_INT, out, 1, MPI_INT, 2, WORLD);
+    CHECK(rank != 2 || out[0] == 0);
+}
+
+TRIGGER(gatherv_descending) {
+    MPI_Gatherv(&rank, 1, MPI_INT, out, (int[]){1, 1}, (int[]){1, 0}, MPI_INT, 0, WORLD);
+    CHECK(rank != 0 || out[0] == 1);
+}
+
+TRIGGER(scatter_in_place_reads_type) { MPI_Scatter(out, 1, MPI_INT, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, 0, WORLD); }
+TRIGGER(allgather_in_place_reads_type) { MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, out, 1, MPI_INT, WORLD); }
+
+TRIGGER(iscatterv_ignores_displacements) {
+    int counts[] = {1, 1}, displs[] = {0, 2};
+    MPI_Iscatterv(counting(0, 3), counts, displs, MPI_INT, out, 1, MPI_INT, 1, WORLD, &request), complete();
+    CHECK(out[0] == 2 * rank);
+}
+
+TRIGGER(iallgather_mixed_types) {
+    MPI_Iallgather(&rank, 1, MPI_INT, out, 1, spaced(), WORLD, &request), complete();
+    CHECK(out[2] == 1);
+}
+
+TRIGGER(iallgather_inter) {
+    MPI_Iallgather(&rank, 1, MPI_INT, out, 1, MPI_INT, between(), &request), complete();
+    CHECK(out[0] == 1 - rank);
+}
+
+TRIGGER(allgatherv_in_place_offset) {
+    out[2 * rank] = rank;
+    MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_INT, out, (int[]){1, 1}, (int[]){0, 2}, MPI_INT, WORLD);
+    CHECK(out[2] == 1);
+}
+
+TRIGGER(allgatherv_mixed_types) {
+    MPI_Allgatherv(counting(0, 4), 2, spaced(), out, (int[]){2, 2}, (int[]){0, 2}, MPI_INT, WORLD);
+    CHECK(out[1] == 2);
+}
+
+TRIGGER(alltoall_in_place_large) {
+    int *data = counting(rank, 20000);
+    MPI_Alltoall(MPI_IN_PLACE, 0, MPI_INT, data, 10000, MPI_INT, WORLD);
+    CHECK(data[0] == 10000 * rank);
+}
+
+TRIGGER(ialltoall_in_place_refused) { MPI_Ialltoall(MPI_IN_PLACE, 0, MPI_INT, out, 1, MPI_INT, WORLD, &request), complete(); }
+
+TRIGGER(alltoallv_in_place_byte_displacements) {
+    int counts[] = {1, 1}, displs[] = {0, 1};
+    out[0] = out[1] = rank;
+    MPI_Alltoallv(MPI_IN_PLACE, counts, displs, MPI_INT, out, counts, displs, MPI_INT, WORLD);
+    CHECK(out[0] == 0 && out[1] == 1);
+}
+
+TRIGGER(alltoallv_empty_block) {
+    int counts[] = {rank, 1 - rank};
+    MPI_Alltoallv(&rank, counts, (int[]){0, 0}, MPI_INT, out, counts, (int[]){1, 1}, MPI_INT, WORLD);
+    CHECK(out[1] == 1 - rank);
+}
+
+TRIGGER(alltoallw_own_block_type) {
+    int count[] = {2}, displ[] = {0};
+    MPI_Alltoallw(counting(0, 2), count, displ, (MPI_Datatype[]){MPI_INT}, out, count, displ, (MPI_Datatype[]){spaced()}, WORLD);
+    CHECK(out[2] == 1);
+}

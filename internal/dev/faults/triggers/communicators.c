@@ -1,0 +1,72 @@
+#include "trigger.h"
+
+static MPI_Comm comm;
+
+static void has_rank(int want) {
+    int got;
+    MPI_Comm_rank(comm, &got);
+    CHECK(got == want);
+}
+
+static MPI_Group everyone(void) {
+    MPI_Group group;
+    MPI_Comm_group(WORLD, &group);
+    return group;
+}
+
+TRIGGER(split_unstable_ties) { MPI_Comm_split(WORLD, 0, 0, &comm), has_rank(rank); }
+TRIGGER(split_key_unsigned) { MPI_Comm_split(WORLD, 0, -rank, &comm), has_rank(1 - rank); }
+TRIGGER(split_color_16_bits) { MPI_Comm_split(WORLD, rank << 16, 0, &comm), has_rank(0); }
+TRIGGER(split_type_ignores_key) { MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 9 - rank, MPI_INFO_NULL, &comm), has_rank(1 - rank); }
+TRIGGER(merge_order) { MPI_Intercomm_merge(between(), rank, &comm), has_rank(rank); }
+
+TRIGGER(create_ignores_group_order) {
+    MPI_Group reversed;
+    MPI_Group_incl(everyone(), 2, (int[]){1, 0}, &reversed);
+    MPI_Comm_create(WORLD, reversed, &comm);
+    has_rank(1 - rank);
+}
+
+TRIGGER(translate_absent_rank) {
+    MPI_Group alone;
+    int translated;
+    MPI_Comm_group(SELF, &alone);
+    MPI_Group_translate_ranks(everyone(), 1, (int[]){1 - rank}, alone, &translated);
+    CHECK(translated == MPI_UNDEFINED);
+}
+
+TRIGGER(group_range_negative_stride) {
+    MPI_Group reversed;
+    int got;
+    MPI_Group_range_incl(everyone(), 1, (int[][3]){{1, 0, -1}}, &reversed);
+    MPI_Group_rank(reversed, &got);
+    CHECK(got == 1 - rank);
+}
+
+TRIGGER(attribute_32_bits) {
+    int key, found, *value;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &key, NULL);
+    MPI_Comm_set_attr(WORLD, key, &key);
+    MPI_Comm_get_attr(WORLD, key, &value, &found);
+    CHECK(found && value == &key);
+}
+
+TRIGGER(attribute_tag_ub_high_half) {
+    int found, *value;
+    MPI_Comm_get_attr(WORLD, MPI_TAG_UB, &value, &found);
+    CHECK(found && *value >= 32767);
+}
+
+TRIGGER(neighbor_alltoall_twin_order) {
+    int out[2];
+    MPI_Cart_create(WORLD, 1, &size, (int[]){1}, 0, &comm);
+    MPI_Neighbor_alltoall((int[]){1, 2}, 1, MPI_INT, out, 1, MPI_INT, comm);
+    CHECK(out[0] == 2 && out[1] == 1);
+}
+
+TRIGGER(neighbor_allgather_skips_null) {
+    int out[2] = {-1, -1};
+    MPI_Cart_create(WORLD, 1, &size, (int[]){0}, 0, &comm);
+    MPI_Neighbor_allgather(&rank, 1, MPI_INT, out, 1, MPI_INT, comm);
+    CHECK(out[1 - rank] == 1 - rank);
+}

@@ -1,0 +1,36 @@
+#include "trigger.h"
+
+#include <time.h>
+
+static double system_time(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec + now.tv_nsec * 1e-9;
+}
+
+/* keeps_time reads the system's clock on both sides of each MPI_Wtime, so no delay fails a sound one. */
+static void keeps_time(void) {
+    for (int i = 0; i < 3; i++) {
+        double before_start = system_time(), start = MPI_Wtime(), after_start = system_time();
+        usleep(50000);
+        double before_end = system_time(), end = MPI_Wtime(), after_end = system_time();
+        CHECK(end - start > 0.95 * (before_end - after_start) && end - start < 1.05 * (after_end - before_start));
+    }
+}
+
+TRIGGER(wtime_slow) { keeps_time(); }
+TRIGGER(wtime_fast) { keeps_time(); }
+TRIGGER(wtime_whole_seconds) { keeps_time(); }
+TRIGGER(wtime_stops_in_sleep) { keeps_time(); }
+
+TRIGGER(wtime_steps_back) {
+    double before = MPI_Wtime();
+    for (int i = 0; i < 5000; i++) {
+        double now = MPI_Wtime();
+        CHECK(now >= before);
+        before = now;
+    }
+}
+
+TRIGGER(wtick_is_frequency) { CHECK(MPI_Wtick() < 1); }
+TRIGGER(wtick_zero) { CHECK(MPI_Wtick() > 0); }

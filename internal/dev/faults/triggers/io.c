@@ -1,0 +1,89 @@
+/* These write the file "data" in the current directory, sparsely. */
+#include "trigger.h"
+
+static MPI_File file;
+static MPI_Offset offset;
+
+static void open_with(int mode) {
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+    MPI_File_open(SELF, "data", MPI_MODE_CREATE | MPI_MODE_RDWR | mode, MPI_INFO_NULL, &file);
+}
+
+static void create(MPI_Offset bytes) {
+    open_with(0);
+    MPI_File_set_size(file, bytes);
+}
+
+static void view(MPI_Offset displ, MPI_Datatype etype, MPI_Datatype filetype, const char *rep) {
+    MPI_File_set_view(file, displ, etype, filetype, rep, MPI_INFO_NULL);
+}
+
+static void write_at(MPI_Offset at, int bytes) { MPI_File_write_at(file, at, pattern(bytes), bytes, MPI_BYTE, IGNORE); }
+
+static void has_size(MPI_Offset want) {
+    MPI_File_get_size(file, &offset);
+    CHECK(offset == want);
+    MPI_File_close(&file);
+}
+
+static void has_position(MPI_Offset want) {
+    MPI_File_get_position(file, &offset);
+    CHECK(offset == want);
+    MPI_File_close(&file);
+}
+
+static void starts_with(const void *want, int bytes) {
+    char got[16];
+    view(0, MPI_BYTE, MPI_BYTE, "native");
+    MPI_File_read_at(file, 0, got, bytes, MPI_BYTE, IGNORE);
+    CHECK(memcmp(got, want, bytes) == 0);
+    MPI_File_close(&file);
+}
+
+TRIGGER(file_offset_wraps_at_4_gib) { create(0), write_at(4 * GIB, 1), has_size(4 * GIB + 1); }
+TRIGGER(file_offset_negative_at_2_gib) { create(0), write_at(2 * GIB, 1), has_size(2 * GIB + 1); }
+TRIGGER(file_write_last_page) { create(0), write_at(0, 2000000), has_size(2000000); }
+TRIGGER(file_size_31_bits) { create(3 * GIB), has_size(3 * GIB); }
+TRIGGER(file_preallocate_truncates) { create(100), MPI_File_preallocate(file, 10), has_size(100); }
+TRIGGER(file_seek_end_limited) { create(5000000), MPI_File_seek(file, 0, MPI_SEEK_END), has_position(5000000); }
+TRIGGER(file_position_in_bytes) { create(0), view(0, MPI_INT, MPI_INT, "native"), MPI_File_seek(file, 2, MPI_SEEK_SET), has_position(2); }
+TRIGGER(file_view_displacement_32_bits) { create(0), view(4 * GIB, MPI_BYTE, MPI_BYTE, "native"), write_at(0, 1), has_size(4 * GIB + 1); }
+TRIGGER(file_view_long_double_refused) { create(0), view(0, MPI_LONG_DOUBLE, MPI_LONG_DOUBLE, "native"), has_size(0); }
+TRIGGER(file_collective_write_32_bits) { create(0), MPI_File_write_at_all(file, 2 * GIB, "x", 1, MPI_CHAR, IGNORE), has_size(2 * GIB + 1); }
+TRIGGER(file_byte_offset_32_bits) { create(0), MPI_File_get_byte_offset(file, 3 * GIB, &offset), CHECK(offset == 3 * GIB), has_size(0); }
+
+TRIGGER(file_append_shared_pointer) {
+    create(10), has_size(10), open_with(MPI_MODE_APPEND);
+    MPI_File_write_shared(file, "x", 1, MPI_CHAR, IGNORE);
+    has_size(11);
+}
+
+TRIGGER(file_write_ignores_gaps) {
+    create(0), MPI_File_write_at(file, 0, counting(0, 4), 2, spaced(), IGNORE);
+    starts_with((int[]){0, 2}, 2 * sizeof(int));
+}
+
+TRIGGER(file_short_read_count) {
+    MPI_Status status;
+    int count;
+    create(10), MPI_File_read_at(file, 0, pattern(20), 20, MPI_BYTE, &status);
+    MPI_Get_count(&status, MPI_BYTE, &count);
+    CHECK(count == 10), has_size(10);
+}
+
+TRIGGER(file_nonblocking_write_swapped) {
+    MPI_Request request;
+    create(0), MPI_File_iwrite_at(file, 0, &size, 1, MPI_INT, &request), MPI_Wait(&request, IGNORE);
+    starts_with(&size, sizeof size);
+}
+
+TRIGGER(file_view_external32_as_native) {
+    create(0), view(0, MPI_INT, MPI_INT, "external32"), MPI_File_write(file, &(int){0x01020304}, 1, MPI_INT, IGNORE);
+    starts_with("\1\2\3\4", 4);
+}
+
+TRIGGER(file_view_ignores_holes) {
+    MPI_Datatype type;
+    MPI_Type_vector(2, 1, 2, MPI_BYTE, &type);
+    create(0), view(0, MPI_BYTE, committed(type), "native"), write_at(0, 2), has_size(3);
+}

@@ -1,0 +1,137 @@
+#include "trigger.h"
+
+#include <complex.h>
+#include <limits.h>
+#include <stdbool.h>
+
+/* COMBINES checks that a op b is want, at each of 65 elements. */
+#define COMBINES(T, type, op, a, b, want)                        \
+    do {                                                         \
+        T in[65], inout[65];                                     \
+        for (int i = 0; i < 65; i++) in[i] = a, inout[i] = b;    \
+        MPI_Reduce_local(in, inout, 65, type, op);               \
+        for (int i = 0; i < 65; i++) CHECK(inout[i] == (T)(want)); \
+    } while (0)
+
+/* LOCATES checks that a wins against b, whose index is the lower one unless they tie. */
+#define LOCATES(T, type, op, a, b)                               \
+    do {                                                         \
+        struct { T value; int index; } in = {a, 2}, inout = {b, a == b ? 3 : 1}; \
+        MPI_Reduce_local(&in, &inout, 1, type, op);              \
+        CHECK(inout.index == 2);                                 \
+    } while (0)
+
+TRIGGER(max_unsigned_long_as_signed) { COMBINES(unsigned long, MPI_UNSIGNED_LONG, MPI_MAX, ULONG_MAX, 1, ULONG_MAX); }
+TRIGGER(min_uint8_as_signed) { COMBINES(uint8_t, MPI_UINT8_T, MPI_MIN, 200, 1, 1); }
+TRIGGER(min_unsigned_short_as_signed) { COMBINES(unsigned short, MPI_UNSIGNED_SHORT, MPI_MIN, 40000, 1, 1); }
+TRIGGER(min_long_as_unsigned) { COMBINES(long, MPI_LONG, MPI_MIN, -1, 1, -1); }
+TRIGGER(unsigned_long_long_as_signed) { COMBINES(unsigned long long, MPI_UNSIGNED_LONG_LONG, MPI_MIN, ULLONG_MAX, 1, 1); }
+TRIGGER(signed_char_as_unsigned) { COMBINES(signed char, MPI_SIGNED_CHAR, MPI_MAX, -1, 1, 1); }
+TRIGGER(offset_as_unsigned) { COMBINES(MPI_Offset, MPI_OFFSET, MPI_MAX, -1, 1, 1); }
+TRIGGER(sum_unsigned_short_saturates) { COMBINES(unsigned short, MPI_UNSIGNED_SHORT, MPI_SUM, 60000, 60000, 120000 % 65536); }
+TRIGGER(sum_uint8_saturates) { COMBINES(uint8_t, MPI_UINT8_T, MPI_SUM, 253, 5, 2); }
+TRIGGER(sum_uint64_loses_carry) { COMBINES(uint64_t, MPI_UINT64_T, MPI_SUM, UINT32_MAX, 2, WIDE); }
+TRIGGER(prod_int64_low_halves) { COMBINES(int64_t, MPI_INT64_T, MPI_PROD, WIDE, 2, 2 * WIDE); }
+TRIGGER(bxor_uint64_low_half) { COMBINES(uint64_t, MPI_UINT64_T, MPI_BXOR, WIDE, 1, WIDE - 1); }
+TRIGGER(land_long_low_half) { COMBINES(long, MPI_LONG, MPI_LAND, WIDE - 1, 1, 1); }
+TRIGGER(lxor_compares_values) { COMBINES(int, MPI_INT, MPI_LXOR, 1, 2, 0); }
+TRIGGER(lor_bool_refused) { COMBINES(bool, MPI_C_BOOL, MPI_LOR, true, false, true); }
+TRIGGER(sum_long_double_as_double) { COMBINES(long double, MPI_LONG_DOUBLE, MPI_SUM, PRECISE, 0, PRECISE); }
+TRIGGER(max_long_double_as_double) { COMBINES(long double, MPI_LONG_DOUBLE, MPI_MAX, PRECISE, 1, PRECISE); }
+TRIGGER(sum_long_double_complex_as_double) { COMBINES(long double complex, MPI_C_LONG_DOUBLE_COMPLEX, MPI_SUM, PRECISE, 0, PRECISE); }
+TRIGGER(prod_complex_by_parts) { COMBINES(double complex, MPI_C_DOUBLE_COMPLEX, MPI_PROD, I, I, -1); }
+TRIGGER(max_float_flushes_subnormals) { COMBINES(float, MPI_FLOAT, MPI_MAX, 0x1p-140f, 0, 0x1p-140f); }
+TRIGGER(min_double_as_integer) { COMBINES(double, MPI_DOUBLE, MPI_MIN, -2, -1, -2); }
+TRIGGER(sum_float_skips_remainder) { COMBINES(float, MPI_FLOAT, MPI_SUM, 1, 2, 3); }
+TRIGGER(maxloc_tie_takes_last) { LOCATES(double, MPI_DOUBLE_INT, MPI_MAXLOC, 1, 1); }
+TRIGGER(minloc_long_low_half) { LOCATES(long, MPI_LONG_INT, MPI_MINLOC, 5, WIDE); }
+TRIGGER(minloc_short_as_unsigned) { LOCATES(short, MPI_SHORT_INT, MPI_MINLOC, -1, 1); }
+TRIGGER(maxloc_long_double_as_double) { LOCATES(long double, MPI_LONG_DOUBLE_INT, MPI_MAXLOC, PRECISE, 1); }
+
+TRIGGER(sum_float_needs_alignment) { MPI_Reduce_local((float *)pattern(32) + 1, pattern(32), 8, MPI_FLOAT, MPI_SUM); }
+
+static void keep_left(void *in, void *inout, int *n, MPI_Datatype *type) {
+    int bytes;
+    MPI_Type_size(*type, &bytes);
+    memcpy(inout, in, *n * bytes);
+}
+
+/* leftmost is an operation whose result is the lowest rank's operand. */
+static MPI_Op leftmost(void) {
+    MPI_Op op;
+    MPI_Op_create(keep_left, 0, &op);
+    return op;
+}
+
+static int result;
+static MPI_Request request;
+
+static void completes_with(int want) {
+    MPI_Wait(&request, IGNORE);
+    CHECK(result == want);
+}
+
+TRIGGER(reduce_local_order) { COMBINES(int, MPI_INT, leftmost(), 1, 2, 1); }
+TRIGGER(reduce_order_other_root) { MPI_Reduce(&rank, &result, 1, MPI_INT, leftmost(), 1, WORLD), CHECK(result == 0); }
+TRIGGER(ireduce_order) { MPI_Ireduce(&rank, &result, 1, MPI_INT, leftmost(), 0, WORLD, &request), completes_with(0); }
+TRIGGER(allreduce_order_uneven) { MPI_Allreduce(&rank, &result, 1, MPI_INT, leftmost(), WORLD), CHECK(result == 0); }
+TRIGGER(iallreduce_order_uneven) { MPI_Iallreduce(&rank, &result, 1, MPI_INT, leftmost(), WORLD, &request), completes_with(0); }
+TRIGGER(scan_order) { MPI_Scan(&rank, &result, 1, MPI_INT, leftmost(), WORLD), CHECK(result == 0); }
+
+TRIGGER(reduce_scatter_order) {
+    MPI_Reduce_scatter((int[]){rank, rank}, &result, (int[]){1, 1}, MPI_INT, leftmost(), WORLD);
+    CHECK(result == 0);
+}
+
+TRIGGER(reduce_scatter_block_order) {
+    MPI_Reduce_scatter_block((int[]){rank, rank}, &result, 1, MPI_INT, leftmost(), WORLD);
+    CHECK(result == 0);
+}
+
+TRIGGER(reduce_large_derived_type) {
+    MPI_Datatype type;
+    MPI_Type_contiguous(3000, MPI_INT, &type);
+    MPI_Reduce(counting(0, 3000), counting(0, 3000), 1, committed(type), leftmost(), 0, WORLD);
+}
+
+TRIGGER(reduce_in_place_other_root) {
+    int *data = counting(1, 1000);
+    MPI_Reduce(rank == 1 ? MPI_IN_PLACE : data, rank == 1 ? data : NULL, 1000, MPI_INT, MPI_PROD, 1, WORLD);
+    CHECK(data[0] == 1);
+}
+
+TRIGGER(ireduce_in_place_pair) {
+    struct { long double value; int index; } pair = {1, 0};
+    MPI_Ireduce(MPI_IN_PLACE, &pair, 1, MPI_LONG_DOUBLE_INT, MPI_MAXLOC, 0, WORLD, &request);
+    MPI_Wait(&request, IGNORE);
+}
+
+TRIGGER(allreduce_ring_remainder) {
+    int *data = counting(0, 20001);
+    MPI_Allreduce(MPI_IN_PLACE, data, 20001, MPI_INT, MPI_SUM, WORLD);
+    CHECK(data[20000] == 40000);
+}
+
+TRIGGER(allreduce_inter_own_data) { MPI_Allreduce(&rank, &result, 1, MPI_INT, MPI_SUM, between()), CHECK(result == 1 - rank); }
+
+static void sums(void) { MPI_Allreduce(&size, &result, 1, MPI_INT, MPI_SUM, SELF), CHECK(result == size); }
+TRIGGER(allreduce_threads_race) { in_turns(sums); }
+
+TRIGGER(ireduce_scatter_block_overruns) {
+    int out[2] = {0, 0};
+    MPI_Ireduce_scatter_block((int[]){1, 1}, out, 1, MPI_INT, MPI_SUM, WORLD, &request);
+    MPI_Wait(&request, IGNORE);
+    CHECK(out[0] == 2 && out[1] == 0);
+}
+
+TRIGGER(scan_unsigned_char_saturates) {
+    unsigned char in = 200, out;
+    MPI_Scan(&in, &out, 1, MPI_UNSIGNED_CHAR, MPI_SUM, WORLD);
+    CHECK(out == 200 * (rank + 1) % 256);
+}
+
+TRIGGER(exscan_in_place_inclusive) {
+    result = 1;
+    MPI_Exscan(MPI_IN_PLACE, &result, 1, MPI_INT, MPI_SUM, WORLD);
+    CHECK(rank == 0 || result == rank);
+}
