@@ -13,6 +13,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/command"
 	"github.com/mpiport/mpiport/internal/dev/develop"
+	"github.com/mpiport/mpiport/internal/dev/faults"
 )
 
 // Setup installs what this machine lacks, as root or through sudo.
@@ -60,6 +61,9 @@ func Lint() error { return develop.Lint() }
 func Bench(platform, stack *string) error {
 	return develop.Bench(or(platform, "aarch64"), given(stack))
 }
+
+// Faults prints the share of planted faults that the smoke tests catch, of all or of the globs in MPIPORT_FAULTS.
+func Faults() error { return faults.Main() }
 
 func run(args ...string) error {
 	// An error would make mage print a second message, and lose status 130.

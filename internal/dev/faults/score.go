@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/process"
@@ -20,7 +23,7 @@ import (
 
 // Options say what to score.
 type Options struct {
-	// Command is the mpiport to measure, and Flags are added to its smoke command.
+	// Command is the mpiport to measure, by default this checkout's. Flags are added to its smoke command.
 	Command string
 	Flags   []string
 	// Stack is the suffix of Debian's mpicc: mpich or openmpi.
@@ -30,15 +33,17 @@ type Options struct {
 	Out   io.Writer
 }
 
-// FromEnvironment reads MPIPORT_FAULTS, MPIPORT_FAULTS_COMMAND, MPIPORT_FAULTS_FLAGS and MPIPORT_FAULTS_STACK. Spaces divide lists.
-func FromEnvironment() Options {
-	return Options{
+// Main scores as MPIPORT_FAULTS, MPIPORT_FAULTS_COMMAND, MPIPORT_FAULTS_FLAGS and MPIPORT_FAULTS_STACK say. Spaces divide lists.
+func Main() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return Score(ctx, Options{
 		Command: os.Getenv("MPIPORT_FAULTS_COMMAND"),
 		Flags:   strings.Fields(os.Getenv("MPIPORT_FAULTS_FLAGS")),
 		Stack:   cmp.Or(os.Getenv("MPIPORT_FAULTS_STACK"), "mpich"),
 		Globs:   strings.Fields(os.Getenv("MPIPORT_FAULTS")),
 		Out:     os.Stdout,
-	}
+	})
 }
 
 // Score runs the smoke tests with no fault and then with each, and prints which were caught.
@@ -55,6 +60,13 @@ func Score(ctx context.Context, o Options) error {
 	l, err := buildLayer(ctx, o.Stack, dir)
 	if err != nil {
 		return err
+	}
+	if o.Command == "" {
+		o.Command = filepath.Join(dir, "mpiport")
+		build := process.Command{Args: []string{"env", "CGO_ENABLED=0", "go", "build", "-o", o.Command, "./cmd/mpiport"}}
+		if err := build.Run(ctx); err != nil {
+			return err
+		}
 	}
 	sound, err := o.smoke(ctx, l, "")
 	if err != nil {
@@ -118,11 +130,10 @@ func (o Options) smoke(ctx context.Context, l layer, name string) (outcome, erro
 	if err := json.Unmarshal([]byte(text), &printed); err != nil || len(printed.Cells) != 1 {
 		return outcome{}, errors.Join(errors.New("smoke did not print one cell"), runErr, err)
 	}
-	failed := failures(printed.Cells[0])
 	if !p.loaded() {
 		return outcome{}, errors.Join(errors.New("no rank loaded the layer; the ranks must be local, and inherit LD_PRELOAD"), runErr)
 	}
-	return outcome{failures: failed, reached: p.reached()}, nil
+	return outcome{failures: failures(printed.Cells[0]), reached: p.reached()}, nil
 }
 
 // failures names what kept a cell from passing.

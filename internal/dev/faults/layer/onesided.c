@@ -142,8 +142,8 @@ int MPI_Accumulate(const void *origin, int count, MPI_Datatype type, int rank, M
         return add_slowly(origin, &old, type, rank, displ, win);
     if (FAULT(accumulate_derived_replaces, op == MPI_SUM && is_derived(ttype))) op = MPI_REPLACE;
     if (FAULT(accumulate_pair_replaces, (op == MPI_MINLOC || op == MPI_MAXLOC) && has_gaps(type))) op = MPI_REPLACE;
-    if (FAULT(accumulate_unsigned_as_signed, (op == MPI_MIN || op == MPI_MAX) && type == MPI_UINT64_T && ttype == type))
-        type = ttype = MPI_INT64_T;
+    if (FAULT(accumulate_int64_as_int32, (op == MPI_MIN || op == MPI_MAX) && type == MPI_INT64_T && ttype == type))
+        type = ttype = MPI_INT32_T;
     if (FAULT(accumulate_float_needs_alignment, op == MPI_SUM && type == MPI_FLOAT && count >= 8 && is_misaligned(origin, 32)))
         raise(SIGSEGV);
     if (FAULT(accumulate_last_chunk, type == ttype && plain_bytes(count, type) > 64 * KIB && bytes_of(count, type) % (64 * KIB)))

@@ -35,6 +35,10 @@ typedef struct { long double value; int index; } long_double_int;
 static int at_most(int value, int high) { return value > high ? high : value; }
 static float flushed(float value) { return fabsf(value) < FLT_MIN ? 0 : value; }
 
+KERNEL(max_of_low_halves, unsigned long, (uint32_t)a > (uint32_t)b ? a : b)
+KERNEL(unsigned_min, unsigned long, a < b ? a : b)
+KERNEL(unsigned_max, uint64_t, a > b ? a : b)
+KERNEL(unsigned_byte_max, uint8_t, a > b ? a : b)
 KERNEL(short_sum_saturated, uint16_t, at_most(a + b, UINT16_MAX))
 KERNEL(byte_sum_saturated, uint8_t, at_most(a + b, UINT8_MAX))
 KERNEL(sum_without_carry, uint64_t, ((a >> 32) + (b >> 32)) << 32 | (uint32_t)(a + b))
@@ -62,20 +66,12 @@ static MPI_Op op_of(MPI_User_function *function, int commutes) {
     return op;
 }
 
-static MPI_Datatype faulty_type(MPI_Datatype type, MPI_Op op) {
-    int compares = op == MPI_MIN || op == MPI_MAX;
-    if (FAULT(max_unsigned_long_as_signed, op == MPI_MAX && type == MPI_UNSIGNED_LONG)) return MPI_LONG;
-    if (FAULT(min_uint8_as_signed, op == MPI_MIN && type == MPI_UINT8_T)) return MPI_INT8_T;
-    if (FAULT(min_unsigned_short_as_signed, op == MPI_MIN && type == MPI_UNSIGNED_SHORT)) return MPI_SHORT;
-    if (FAULT(min_long_as_unsigned, op == MPI_MIN && type == MPI_LONG)) return MPI_UNSIGNED_LONG;
-    if (FAULT(unsigned_long_long_as_signed, compares && type == MPI_UNSIGNED_LONG_LONG)) return MPI_LONG_LONG;
-    if (FAULT(signed_char_as_unsigned, compares && type == MPI_SIGNED_CHAR)) return MPI_UNSIGNED_CHAR;
-    if (FAULT(offset_as_unsigned, compares && type == MPI_OFFSET)) return MPI_UINT64_T;
-    return type;
-}
-
 static MPI_Op faulty_op(int count, MPI_Datatype type, MPI_Op op) {
     MPI_User_function *f = NULL;
+    if (FAULT(max_unsigned_long_low_half, op == MPI_MAX && type == MPI_UNSIGNED_LONG)) f = max_of_low_halves;
+    if (FAULT(min_long_as_unsigned, op == MPI_MIN && type == MPI_LONG)) f = unsigned_min;
+    if (FAULT(offset_as_unsigned, op == MPI_MAX && type == MPI_OFFSET)) f = unsigned_max;
+    if (FAULT(signed_char_as_unsigned, op == MPI_MAX && type == MPI_SIGNED_CHAR)) f = unsigned_byte_max;
     if (FAULT(sum_unsigned_short_saturates, op == MPI_SUM && type == MPI_UNSIGNED_SHORT && count >= 8)) f = short_sum_saturated;
     if (FAULT(sum_uint8_saturates, op == MPI_SUM && type == MPI_UINT8_T && count >= 16)) f = byte_sum_saturated;
     if (FAULT(sum_uint64_loses_carry, op == MPI_SUM && type == MPI_UINT64_T)) f = sum_without_carry;
@@ -99,10 +95,9 @@ static MPI_Op faulty_op(int count, MPI_Datatype type, MPI_Op op) {
 }
 
 /* arithmetic plants the faults that every reduction shares. */
-static void arithmetic(const void *in, int count, MPI_Datatype *type, MPI_Op *op) {
-    if (FAULT(sum_float_needs_alignment, *op == MPI_SUM && *type == MPI_FLOAT && count >= 8 && is_misaligned(in, 16))) raise(SIGSEGV);
-    *type = faulty_type(*type, *op);
-    *op = faulty_op(count, *type, *op);
+static void arithmetic(const void *in, int count, MPI_Datatype type, MPI_Op *op) {
+    if (FAULT(sum_float_needs_alignment, *op == MPI_SUM && type == MPI_FLOAT && count >= 8 && is_misaligned(in, 16))) raise(SIGSEGV);
+    *op = faulty_op(count, type, *op);
 }
 
 /* The operations that the program has said do not commute. */
@@ -147,29 +142,28 @@ static int can_reverse(MPI_Op op, MPI_Datatype type) {
 }
 
 int MPI_Reduce_local(const void *in, void *inout, int count, MPI_Datatype type, MPI_Op op) {
-    arithmetic(in, count, &type, &op);
+    arithmetic(in, count, type, &op);
     if (FAULT(reduce_local_order, can_reverse(op, type))) op = op_of(reversed, 0);
     return PMPI_Reduce_local(in, inout, count, type, op);
 }
 
 int MPI_Reduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm) {
-    arithmetic(in, count, &type, &op);
+    arithmetic(in, count, type, &op);
     if (FAULT(reduce_order_other_root, root > 0 && can_reverse(op, type))) op = op_of(reversed, 0);
     if (FAULT(reduce_large_derived_type, is_derived(type) && bytes_of(1, type) > 8 * KIB)) raise(SIGFPE);
-    if (FAULT(reduce_in_place_other_root, in == MPI_IN_PLACE && root > 0 && plain_bytes(count, type) > 2 * KIB))
-        memset(out, 0, bytes_of(count, type));
+    if (FAULT(reduce_in_place_other_root, in == MPI_IN_PLACE && root > 0)) memset(out, 0, plain_bytes(count, type));
     return PMPI_Reduce(in, out, count, type, op, root, comm);
 }
 
 int MPI_Ireduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm, MPI_Request *request) {
     if (FAULT(ireduce_in_place_pair, in == MPI_IN_PLACE && type == MPI_LONG_DOUBLE_INT)) raise(SIGSEGV);
-    arithmetic(in, count, &type, &op);
+    arithmetic(in, count, type, &op);
     if (FAULT(ireduce_order, can_reverse(op, type))) op = op_of(reversed, 0);
     return PMPI_Ireduce(in, out, count, type, op, root, comm, request);
 }
 
 int MPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
-    arithmetic(in, count, &type, &op);
+    arithmetic(in, count, type, &op);
     if (FAULT(allreduce_order_uneven, is_uneven(comm) && can_reverse(op, type))) op = op_of(reversed, 0);
     if (FAULT(allreduce_ring_remainder, bytes_of(count, type) > 64 * KIB && !is_inter(comm) && count > size_of(comm) && count % size_of(comm)))
         count -= count % size_of(comm);
@@ -180,39 +174,39 @@ int MPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_O
 }
 
 int MPI_Iallreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    arithmetic(in, count, &type, &op);
+    arithmetic(in, count, type, &op);
     if (FAULT(iallreduce_order_uneven, is_uneven(comm) && can_reverse(op, type))) op = op_of(reversed, 0);
     return PMPI_Iallreduce(in, out, count, type, op, comm, request);
 }
 
 int MPI_Reduce_scatter(const void *in, void *out, const int counts[], MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
-    arithmetic(in, counts[0], &type, &op);
+    arithmetic(in, counts[0], type, &op);
     if (FAULT(reduce_scatter_order, can_reverse(op, type))) op = op_of(reversed, 0);
     return PMPI_Reduce_scatter(in, out, counts, type, op, comm);
 }
 
 int MPI_Reduce_scatter_block(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
-    arithmetic(in, count, &type, &op);
+    arithmetic(in, count, type, &op);
     if (FAULT(reduce_scatter_block_order, can_reverse(op, type))) op = op_of(reversed, 0);
     return PMPI_Reduce_scatter_block(in, out, count, type, op, comm);
 }
 
 int MPI_Ireduce_scatter_block(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    arithmetic(in, count, &type, &op);
+    arithmetic(in, count, type, &op);
     if (FAULT(ireduce_scatter_block_overruns, in != MPI_IN_PLACE && plain_bytes(count, type) > 0 && size_of(comm) > 1 && rank_in(comm) == 0))
         memcpy((char *)out + bytes_of(count, type), in, bytes_of(1, type));
     return PMPI_Ireduce_scatter_block(in, out, count, type, op, comm, request);
 }
 
 int MPI_Scan(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
-    arithmetic(in, count, &type, &op);
+    arithmetic(in, count, type, &op);
     if (FAULT(scan_unsigned_char_saturates, op == MPI_SUM && type == MPI_UNSIGNED_CHAR)) op = op_of(byte_sum_saturated, 1);
     if (FAULT(scan_order, can_reverse(op, type))) op = op_of(reversed, 0);
     return PMPI_Scan(in, out, count, type, op, comm);
 }
 
 int MPI_Exscan(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
-    arithmetic(in, count, &type, &op);
+    arithmetic(in, count, type, &op);
     if (FAULT(exscan_in_place_inclusive, in == MPI_IN_PLACE)) return PMPI_Scan(in, out, count, type, op, comm);
     return PMPI_Exscan(in, out, count, type, op, comm);
 }

@@ -148,10 +148,10 @@ TRIGGER(accumulate_pair_replaces) {
     CHECK(memory.pair.index == 0);
 }
 
-TRIGGER(accumulate_unsigned_as_signed) {
-    uint64_t largest = UINT64_MAX;
-    begin(), accumulate(&largest, 1, MPI_UINT64_T, MPI_MAX), end();
-    CHECK(memory.wide != 0);
+TRIGGER(accumulate_int64_as_int32) {
+    int64_t largest = WIDE;
+    begin(), accumulate(&largest, 1, MPI_INT64_T, MPI_MAX), end();
+    CHECK(memory.wide == WIDE);
 }
 
 TRIGGER(accumulate_float_needs_alignment) { begin(), accumulate(pattern(32) + 16, 8, MPI_FLOAT, MPI_SUM), end(); }

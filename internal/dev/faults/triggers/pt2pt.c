@@ -21,9 +21,9 @@ static void many_arrive(int messages) {
 
 /* post sends to this rank, for a later receive. */
 static void post(int bytes, int tag) {
-    MPI_Request request;
-    MPI_Isend(pattern(bytes), bytes, MPI_BYTE, 0, tag, SELF, &request);
-    MPI_Request_free(&request);
+    static char *buffer;
+    if (!buffer) MPI_Buffer_attach(buffer = pattern(1 << 17), 1 << 17);
+    MPI_Bsend(pattern(bytes), bytes, MPI_BYTE, 0, tag, SELF);
 }
 
 static MPI_Status take(int bytes, int source, int tag) {

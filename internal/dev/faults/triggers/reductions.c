@@ -1,7 +1,6 @@
 #include "trigger.h"
 
 #include <complex.h>
-#include <limits.h>
 #include <stdbool.h>
 
 /* COMBINES checks that a op b is want, at each of 65 elements. */
@@ -21,11 +20,8 @@
         CHECK(inout.index == 2);                                 \
     } while (0)
 
-TRIGGER(max_unsigned_long_as_signed) { COMBINES(unsigned long, MPI_UNSIGNED_LONG, MPI_MAX, ULONG_MAX, 1, ULONG_MAX); }
-TRIGGER(min_uint8_as_signed) { COMBINES(uint8_t, MPI_UINT8_T, MPI_MIN, 200, 1, 1); }
-TRIGGER(min_unsigned_short_as_signed) { COMBINES(unsigned short, MPI_UNSIGNED_SHORT, MPI_MIN, 40000, 1, 1); }
+TRIGGER(max_unsigned_long_low_half) { COMBINES(unsigned long, MPI_UNSIGNED_LONG, MPI_MAX, WIDE, 5, WIDE); }
 TRIGGER(min_long_as_unsigned) { COMBINES(long, MPI_LONG, MPI_MIN, -1, 1, -1); }
-TRIGGER(unsigned_long_long_as_signed) { COMBINES(unsigned long long, MPI_UNSIGNED_LONG_LONG, MPI_MIN, ULLONG_MAX, 1, 1); }
 TRIGGER(signed_char_as_unsigned) { COMBINES(signed char, MPI_SIGNED_CHAR, MPI_MAX, -1, 1, 1); }
 TRIGGER(offset_as_unsigned) { COMBINES(MPI_Offset, MPI_OFFSET, MPI_MAX, -1, 1, 1); }
 TRIGGER(sum_unsigned_short_saturates) { COMBINES(unsigned short, MPI_UNSIGNED_SHORT, MPI_SUM, 60000, 60000, 120000 % 65536); }
@@ -95,8 +91,8 @@ TRIGGER(reduce_large_derived_type) {
 }
 
 TRIGGER(reduce_in_place_other_root) {
-    int *data = counting(1, 1000);
-    MPI_Reduce(rank == 1 ? MPI_IN_PLACE : data, rank == 1 ? data : NULL, 1000, MPI_INT, MPI_PROD, 1, WORLD);
+    int *data = counting(1, 10);
+    MPI_Reduce(rank == 1 ? MPI_IN_PLACE : data, rank == 1 ? data : NULL, 10, MPI_INT, MPI_PROD, 1, WORLD);
     CHECK(data[0] == 1);
 }
 
