@@ -6,7 +6,9 @@ type Severity string
 
 // The severities, worst first.
 const (
-	Fatal    Severity = "fatal"
+	Fatal Severity = "fatal"
+	// Known is a bug of a stack that its recipe lists. It is real, and fails no test.
+	Known    Severity = "known"
 	Slow     Severity = "slow"
 	Harmless Severity = "harmless"
 )

@@ -10,12 +10,12 @@ import (
 	"github.com/mpiport/mpiport/internal/pipeline/testbed"
 	"github.com/mpiport/mpiport/internal/pipeline/workspace"
 	"github.com/mpiport/mpiport/internal/report"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/verify/session"
 )
 
 // Tests says which smoke tests to run, and where. Its JSON enters the key of a bisect's state.
 type Tests struct {
-	smoke.Options
+	session.Options
 	Spec  nodespec.Spec
 	Slurm nodespec.Allocation
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/diagnose"
 	"github.com/mpiport/mpiport/internal/verify/needs"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/verify/session"
 )
 
 // cannotRun is a failure whose findings say what the hosts lack.
@@ -53,7 +53,7 @@ func (r *run) smoke(ctx context.Context, c *Cell) error {
 			err = fsutil.Renew(request.WorkDir)
 		}
 		if err == nil {
-			outcome, err = smoke.Run(ctx, request)
+			outcome, err = session.Run(ctx, request)
 		}
 		return err
 	})
@@ -92,17 +92,17 @@ func NeedsOf(i install.Install) needs.Needs {
 }
 
 // SmokeRequest gives an install's tests the node and its facts, the site's rules and the stack's source.
-func SmokeRequest(ctx context.Context, w *workspace.Workspace, bed *testbed.Testbed, i install.Install, options smoke.Options, workDir string) (smoke.Request, error) {
+func SmokeRequest(ctx context.Context, w *workspace.Workspace, bed *testbed.Testbed, i install.Install, options session.Options, workDir string) (session.Request, error) {
 	rules, err := w.Catalog.Rules()
 	if err != nil {
-		return smoke.Request{}, err
+		return session.Request{}, err
 	}
 	n, err := bed.Node(ctx)
 	if err != nil {
-		return smoke.Request{}, err
+		return session.Request{}, err
 	}
 	measured, err := bed.Facts(ctx)
-	return smoke.Request{
+	return session.Request{
 		Install: i, Options: options, Node: n, Facts: measured.Nodes, WorkDir: workDir, Progress: w.Progress,
 		Source: sourceOf(w, i), Rules: diagnose.Compile(rules),
 	}, err

@@ -44,9 +44,9 @@ func (r MixedCells) WriteResults(w io.Writer) error {
 }
 
 func writeJob(w io.Writer, c *result.MixedCell) {
-	fmt.Fprintf(w, "  %-12s %s\n  %-12s %s\n", c.Platform, c.Prefix, c.Against, cmp.Or(c.AgainstPrefix, "-"))
+	fmt.Fprintf(w, "  %-13s %s\n  %-12s %s\n", c.Platform, c.Prefix, c.Against, cmp.Or(c.AgainstPrefix, "-"))
 	for _, t := range c.UnsupportedTypes {
-		fmt.Fprintf(w, "  %-12s %s, of %d and %d bytes: %s\n", result.Unsupported, t.CType, t.Bytes, t.AgainstBytes, strings.Join(t.Datatypes, ", "))
+		fmt.Fprintf(w, "  %-13s %s, of %d and %d bytes: %s\n", result.Unsupported, t.CType, t.Bytes, t.AgainstBytes, strings.Join(t.Datatypes, ", "))
 	}
 	writeChecks(w, c.Checks)
 	if len(c.Directions) == 0 {

@@ -19,7 +19,7 @@ func WriteTests(w io.Writer, tests []result.Test, severalHosts bool) {
 		if test.Verdict == result.Fail {
 			verdict = "FAIL"
 		}
-		fmt.Fprintf(w, "  %-12s %s  %s\n", test.Name, verdict, TestHeadline(test))
+		fmt.Fprintf(w, "  %-13s %s  %s\n", test.Name, verdict, TestHeadline(test))
 		// One bad launch fails many tests, and is told of once.
 		if test.Failure == result.Launch && slices.Contains(shown, test.Log) {
 			continue
@@ -78,10 +78,12 @@ func TestHeadline(test result.Test) string {
 	if test.LastGoodBytes != nil {
 		parts = append(parts, "up to "+result.SizeText(*test.LastGoodBytes))
 	}
-	switch test.Name {
-	case result.UpstreamTest:
+	switch {
+	case slices.Contains(result.ConformanceTests(), test.Name):
+		parts = append(parts, passedText(test.Cases, func(c result.Case) string { return c.Name }), "over", passedText(test.Cases, routeOf))
+	case test.Name == result.UpstreamTest:
 		parts = append(parts, countsText(test.Cases))
-	case result.FortranTest, result.OSUTest, result.IMBTest:
+	case test.Name == result.FortranTest, test.Name == result.OSUTest, test.Name == result.IMBTest:
 		parts = append(parts, "with "+casesText(test.Cases, func(c result.Case) string { return c.Name }))
 	default:
 		parts = append(parts, "over "+casesText(test.Cases, routeText))
@@ -126,13 +128,26 @@ func caseLines(test result.Test) []string {
 	return texts
 }
 
-// routeText names the carrier where the transport's name does not.
-func routeText(c result.Case) string {
+// passedText lists each name of the cases that passed once.
+func passedText(cases []result.Case, name func(result.Case) string) string {
+	var names []string
+	for _, c := range cases {
+		if c.Verdict == result.Pass && !slices.Contains(names, name(c)) {
+			names = append(names, name(c))
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+func routeText(c result.Case) string { return strings.TrimSpace(routeOf(c) + " " + c.Name) }
+
+// routeOf names the carrier where the transport's name does not.
+func routeOf(c result.Case) string {
 	way := c.Transport
 	if named := string(c.Carrier) == c.Transport || c.Carrier == recipe.Memory && c.Transport == "shm"; c.Carrier != "" && !named {
 		way += " via " + string(c.Carrier)
 	}
-	return strings.TrimSpace(way + " " + c.Name)
+	return way
 }
 
 func caseText(test result.Test, c result.Case) string {

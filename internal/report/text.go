@@ -132,7 +132,7 @@ func writeChecks(w io.Writer, checks []result.Check) {
 		if c.Verdict == result.Fail {
 			verdict = "FAIL"
 		}
-		fmt.Fprintf(w, "  %-12s %s  %s\n", c.Name, verdict, printable.Line(c.Subject+": "+c.Detail))
+		fmt.Fprintf(w, "  %-13s %s  %s\n", c.Name, verdict, printable.Line(c.Subject+": "+c.Detail))
 	}
 }
 

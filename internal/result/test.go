@@ -95,6 +95,8 @@ type Case struct {
 	Emulated bool `json:"emulated"`
 	// Counters show what carried the bytes.
 	Counters []Counter `json:"counters"`
+	// WrongCalls has the first of each call, type and operation that a conformance test found wrong.
+	WrongCalls []WrongCall `json:"wrong_calls,omitempty"`
 	Measurements
 }
 

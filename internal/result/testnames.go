@@ -1,5 +1,7 @@
 package result
 
+import "slices"
+
 // The tests that reports word in a way of their own.
 const (
 	StartupTest  = "startup"
@@ -14,10 +16,16 @@ const (
 // DefaultTransport names the stack's own choice of a transport.
 const DefaultTransport = "default"
 
+// ConformanceTests lists those whose cases are parts of the standard.
+func ConformanceTests() []string {
+	return []string{"messages", "buffers", "typemaps", "reductions", "exchanges", "communicators", "windows", "atomics", "files", "clock", "threads", "large"}
+}
+
 // TestNames lists the tests that --test takes, in the order in which they run.
 func TestNames() []string {
-	return []string{
-		StartupTest, "pingpong", "bandwidth", "ring", "collectives", "datatypes", "onesided", "io",
-		FortranTest, "ordering", "wireup", "pairs", "soak", OSUTest, IMBTest, UpstreamTest,
-	}
+	return slices.Concat(
+		[]string{StartupTest, "pingpong", "bandwidth", "ring", "collectives", "datatypes", "onesided", "io"},
+		ConformanceTests(),
+		[]string{FortranTest, "ordering", "wireup", "pairs", "soak", OSUTest, IMBTest, UpstreamTest},
+	)
 }

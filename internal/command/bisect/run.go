@@ -20,7 +20,7 @@ import (
 	"github.com/mpiport/mpiport/internal/pipeline/workspace"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/verify/session"
 )
 
 // request asks for the first revision of a stack that fails the tests.
@@ -109,7 +109,7 @@ func (b *stackTester) takeDir(ctx context.Context, restart bool) (release func()
 // testInputs is all that a verdict depends on besides the install. More runs only add to a verdict.
 func (b *stackTester) testInputs() (string, error) {
 	tests := b.tests
-	tests.Repeat, tests.Slurm.TimeLimit, tests.Call = 0, 0, smoke.Call{}
+	tests.Repeat, tests.Slurm.TimeLimit, tests.Call = 0, 0, session.Call{}
 	tests.Program, tests.Stdin = filepath.Base(tests.Program), filepath.Base(tests.Stdin)
 	flags, err := json.Marshal(tests)
 	set := inputs.Set{"flags": {string(flags)}, "program": programInputs(b.tests.Program, b.tests.Stdin), "recipe": b.Catalog.RecipeDigests(b.recipe.Name)}

@@ -13,7 +13,7 @@ import (
 	"github.com/mpiport/mpiport/internal/pipeline/workspace"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/verify/session"
 )
 
 // stackTester builds and tests the revisions of a bisect.
@@ -128,13 +128,13 @@ func (b *stackTester) unpackRevision(ctx context.Context, p *plan.Plan, dir stri
 }
 
 // openTests takes an install that the tests or the program do not compile against to be untestable.
-func openTests(ctx context.Context, request smoke.Request) (func(context.Context) (result.Smoke, error), error) {
-	session, err := smoke.Open(ctx, request)
+func openTests(ctx context.Context, request session.Request) (func(context.Context) (result.Smoke, error), error) {
+	opened, err := session.Open(ctx, request)
 	if usage.Is(err) {
 		return nil, &Untestable{Err: err}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return session.Round, nil
+	return opened.Round, nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mpiport/mpiport/internal/pipeline"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/verify/session"
 )
 
 const argumentFlag = "arg"
@@ -22,7 +22,7 @@ func launchFlags(flags *pflag.FlagSet, t *pipeline.Tests) {
 }
 
 // arguments is --arg. It also leads from a command to its options.
-type arguments struct{ *smoke.Options }
+type arguments struct{ *session.Options }
 
 func (arguments) Type() string         { return "WORD" }
 func (a arguments) String() string     { return strings.Join(a.Arguments, " ") }
@@ -63,8 +63,8 @@ func ownArguments(cmd *cobra.Command, args []string) []string {
 }
 
 // callOf words a smoke command with this one's platform and those of its flags that smoke takes, but for --test.
-func callOf(cmd *cobra.Command, args []string) smoke.Call {
-	call := smoke.Call{Words: []string{"mpiport", "smoke"}, PicksInstall: cmd.Name() == "smoke"}
+func callOf(cmd *cobra.Command, args []string) session.Call {
+	call := session.Call{Words: []string{"mpiport", "smoke"}, PicksInstall: cmd.Name() == "smoke"}
 	call.Dir, _ = os.Getwd()
 	// Under mage, this program is mage's.
 	if self, err := os.Executable(); err == nil && strings.HasPrefix(filepath.Base(self), "mpiport") {

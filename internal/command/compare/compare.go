@@ -16,7 +16,7 @@ import (
 	"github.com/mpiport/mpiport/internal/pipeline"
 	"github.com/mpiport/mpiport/internal/pipeline/testbed"
 	"github.com/mpiport/mpiport/internal/pipeline/workspace"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/verify/session"
 )
 
 // request asks for a new comparison, of the cells' installs and those at Prefixes.
@@ -180,11 +180,11 @@ func runComparison(ctx context.Context, w *workspace.Workspace, journal *Journal
 			return err
 		}
 		request.Progress = nil // a line for each run says enough
-		session, err := smoke.Open(ctx, request)
+		opened, err := session.Open(ctx, request)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		testers = append(testers, session)
+		testers = append(testers, opened)
 	}
 	return journal.Continue(ctx, testers, Place{Node: n.Name(), Emulated: n.Emulated()}, say)
 }

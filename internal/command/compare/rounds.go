@@ -12,7 +12,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/progress"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/verify/session"
 )
 
 // Run is one round of the tests on one stack. It has failed if it has a fault.
@@ -46,7 +46,7 @@ type Figures struct {
 	Bandwidth float64 `json:"bandwidth_mb_s,omitempty"`
 }
 
-// Tester runs the tests once on one stack. A *smoke.Session is one.
+// Tester runs the tests once on one stack. A *session.Session is one.
 type Tester interface {
 	Round(ctx context.Context) (result.Smoke, error)
 }
@@ -156,7 +156,7 @@ const (
 )
 
 // withDefaults picks the tests where the user named none: connecting all to all, and those that measure speed.
-func withDefaults(o smoke.Options) smoke.Options {
+func withDefaults(o session.Options) session.Options {
 	if len(o.Tests) == 0 && o.Program == "" {
 		// Every run is a fresh start already.
 		o.Tests, o.WireupStarts = []string{"wireup", latencyTest, bandwidthTest}, cmp.Or(o.WireupStarts, 1)

@@ -148,7 +148,8 @@ func (d describer) structure(v reflect.Value) {
 	}
 	for field, value := range v.Fields() {
 		resolved := field.Name == "When" && v.Type() == reflect.TypeFor[recipe.Need]() // a plan has only the needs that hold
-		if field.Name != "Why" && field.Name != "Folders" && !resolved {
+		unused := field.Name == "KnownBugs" && value.Len() == 0                        // so that data without the key keeps its digest
+		if field.Name != "Why" && field.Name != "Folders" && !resolved && !unused {
 			fmt.Fprintf(d, "%s{", field.Name)
 			d.value(value)
 			fmt.Fprint(d, "}")

@@ -7,7 +7,7 @@ import (
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/verify/session"
 )
 
 const features = "features"
@@ -31,7 +31,7 @@ func checkKnownFailures(p *plan.Plan) error {
 }
 
 // judge sets the outcome of a cell that has run with these options.
-func judge(c *runs.Cell, options smoke.Options) {
+func judge(c *runs.Cell, options session.Options) {
 	failed, passed := parts(&c.Cell)
 	for _, name := range failed {
 		if !slices.ContainsFunc(c.Known, func(k result.Known) bool { return len(k.Fails) == 0 || slices.Contains(k.Fails, name) }) {

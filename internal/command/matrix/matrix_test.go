@@ -16,7 +16,7 @@ import (
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/result/runs"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/verify/session"
 )
 
 func must[T any](v T, err error) T {
@@ -131,7 +131,7 @@ func TestJudge(t *testing.T) {
 	for name, c := range map[string]struct {
 		cell    result.Cell
 		known   []result.Known
-		options smoke.Options
+		options session.Options
 		want    runs.Outcome
 	}{
 		"nothing declared":       {cell: tested("io"), want: runs.Fail},
@@ -147,8 +147,8 @@ func TestJudge(t *testing.T) {
 		"intermittent":           {cell: tested(), known: []result.Known{{Intermittent: true}}, want: runs.Pass},
 		"the test did not run":   {cell: tested(), known: fails("onesided"), want: runs.Pass},
 		"not tested":             {cell: result.Cell{Verdict: result.Built, Prefix: "/p"}, known: fails(), want: runs.Built},
-		"only some tests ran":    {cell: tested(), known: fails(), options: smoke.Options{Tests: []string{"ring", "io"}}, want: runs.Pass},
-		"only one transport ran": {cell: tested(), known: fails("io"), options: smoke.Options{Transports: []string{"shm"}}, want: runs.Pass},
+		"only some tests ran":    {cell: tested(), known: fails(), options: session.Options{Tests: []string{"ring", "io"}}, want: runs.Pass},
+		"only one transport ran": {cell: tested(), known: fails("io"), options: session.Options{Transports: []string{"shm"}}, want: runs.Pass},
 	} {
 		cell := runs.NewCell(&c.cell)
 		cell.Known = c.known

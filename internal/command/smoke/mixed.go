@@ -20,7 +20,7 @@ import (
 	"github.com/mpiport/mpiport/internal/pipeline/workspace"
 	"github.com/mpiport/mpiport/internal/report"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/verify/session"
 )
 
 // otherSide is --against and --against-prefix: a platform, an install, or both.
@@ -168,7 +168,7 @@ func mixedNode(ctx context.Context, w *workspace.Workspace, pair [2]*side, on te
 	return foreign[0], on, nil
 }
 
-func (job *mixedJob) test(ctx context.Context, w *workspace.Workspace, bed *testbed.Testbed, options smoke.Options) error {
+func (job *mixedJob) test(ctx context.Context, w *workspace.Workspace, bed *testbed.Testbed, options session.Options) error {
 	release, err := useInstalls(ctx, w, job.sides)
 	if err != nil {
 		return err
@@ -197,7 +197,7 @@ func (job *mixedJob) test(ctx context.Context, w *workspace.Workspace, bed *test
 	}
 	var res result.Mixed
 	_, err = progress.New(w.Progress, near.Title()).Step("mixed job on "+c.Node, func() (err error) {
-		res, err = smoke.RunMixed(ctx, smoke.MixedRequest{Request: request, Sides: [2]smoke.Side{near.forTests(), far.forTests()}})
+		res, err = session.RunMixed(ctx, session.MixedRequest{Request: request, Sides: [2]session.Side{near.forTests(), far.forTests()}})
 		return err
 	})
 	c.Steps = append(c.Steps, result.Step{Name: "smoke", Seconds: time.Since(start).Round(time.Millisecond).Seconds()})

@@ -16,7 +16,7 @@ import (
 	"github.com/mpiport/mpiport/internal/pipeline"
 	"github.com/mpiport/mpiport/internal/pipeline/workspace"
 	"github.com/mpiport/mpiport/internal/result"
-	"github.com/mpiport/mpiport/internal/verify/smoke"
+	"github.com/mpiport/mpiport/internal/verify/session"
 )
 
 // side is one half of a mixed job.
@@ -27,8 +27,8 @@ type side struct {
 }
 
 // forTests has no patches for an install whose patches nobody knows.
-func (s *side) forTests() smoke.Side {
-	tested := smoke.Side{Install: s.Install, Platform: s.Platform.Name, RunsOn: append([]string{s.Platform.Arch}, s.Platform.RunsOn...)}
+func (s *side) forTests() session.Side {
+	tested := session.Side{Install: s.Install, Platform: s.Platform.Name, RunsOn: append([]string{s.Platform.Arch}, s.Platform.RunsOn...)}
 	if m, err := install.ReadManifest(s.Install.Prefix); s.Install.Prefix != "" && err == nil {
 		tested.Patches = m.PatchNames()
 	} else if s.Plan != nil {
@@ -115,7 +115,7 @@ func refusalOf(w *workspace.Workspace, near, far *side) (*result.MixedRefusal, e
 func mixingAdvice(w *workspace.Workspace) string {
 	for _, r := range w.Catalog.Recipes() {
 		for _, release := range r.Releases {
-			if smoke.RuledOut(install.Install{Recipe: r, Version: release.Version}) != nil {
+			if session.RuledOut(install.Install{Recipe: r, Version: release.Version}) != nil {
 				continue
 			}
 			advice := "For a mixed job, use --stack " + r.Name + "@" + release.Version.String()

@@ -17,7 +17,8 @@ type Suites struct {
 	TestSuite  *TestSuite  `toml:"test_suite"`
 	Blame      Blame       `toml:"blame"`
 	// ForbidTCP says when, on all hosts, the stack's own choice of transport must not be TCP.
-	ForbidTCP []Rule `toml:"forbid_tcp"`
+	ForbidTCP []Rule     `toml:"forbid_tcp"`
+	KnownBugs []KnownBug `toml:"known_bug"`
 }
 
 // The tests that benchmarks belong to.
@@ -110,6 +111,9 @@ func (r *Recipe) finishSuites() error {
 	}
 	for _, rule := range r.ForbidTCP {
 		errs = append(errs, rule.validate(r.OptionNames()))
+	}
+	for _, bug := range r.KnownBugs {
+		errs = append(errs, bug.Rule.validate(r.OptionNames()), bug.validate())
 	}
 	if r.TestSuite != nil {
 		errs = append(errs, r.TestSuite.validate())

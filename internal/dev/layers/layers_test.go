@@ -84,13 +84,13 @@ func TestImports(t *testing.T) {
 
 func TestWrongImportsAreSeen(t *testing.T) {
 	for file, imported := range map[string]string{
-		"internal/base/text/a.go":    module + "internal/config/recipe",
-		"internal/install/a.go":      module + "internal/plan",
-		"internal/verify/smoke/a.go": module + "internal/plan",
-		"internal/build/a.go":        module + "internal/dev/tiny",
-		"internal/build/a_test.go":   module + "internal/pipeline",
-		"internal/pipeline/a.go":     "github.com/spf13/cobra",
-		"internal/driver/a.go":       "os",
+		"internal/base/text/a.go":      module + "internal/config/recipe",
+		"internal/install/a.go":        module + "internal/plan",
+		"internal/verify/session/a.go": module + "internal/plan",
+		"internal/build/a.go":          module + "internal/dev/tiny",
+		"internal/build/a_test.go":     module + "internal/pipeline",
+		"internal/pipeline/a.go":       "github.com/spf13/cobra",
+		"internal/driver/a.go":         "os",
 	} {
 		if objection(file, imported) == "" {
 			t.Errorf("%s may import %s", file, imported)

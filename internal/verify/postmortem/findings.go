@@ -28,7 +28,7 @@ func (fs *Findings) Replace(f finding.Finding) {
 
 // WorstFirst returns a copy sorted by severity, which is never nil.
 func WorstFirst(findings []finding.Finding) []finding.Finding {
-	order := []finding.Severity{finding.Fatal, finding.Slow, finding.Harmless}
+	order := []finding.Severity{finding.Fatal, finding.Known, finding.Slow, finding.Harmless}
 	sorted := append([]finding.Finding{}, findings...)
 	slices.SortStableFunc(sorted, func(a, b finding.Finding) int {
 		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)

@@ -103,7 +103,9 @@ func parseTrace(text []byte) trace {
 		if number == "0" {
 			t.frames = nil
 		}
-		if frame == "<signal handler called>" && t.signal != "" && t.signal != "SIGTRAP" {
+		// A hanging rank is often found in the tests' own timer, which lets the others run.
+		inTimer := slices.ContainsFunc(t.frames, func(above string) bool { return strings.Contains(above, "programs/yield.c:") })
+		if frame == "<signal handler called>" && (inTimer || t.signal != "" && t.signal != "SIGTRAP") {
 			t.frames = nil
 			continue
 		}

@@ -11,6 +11,8 @@ type Case struct {
 	result.Case
 	output []string
 	ranks  []result.Rank
+	// stoppedIn is the call in which a conformance test crashed or hung, if that is known.
+	stoppedIn result.WrongCall
 	// before holds the counters that have been read only once.
 	before []result.Counter
 }

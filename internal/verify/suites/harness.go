@@ -40,20 +40,11 @@ func compileHarness(ctx context.Context, r *Runner) (*launch.CompileError, error
 	return nil, err
 }
 
-// compileSeparate makes the executable of a test that has a file of its own.
-func compileSeparate(ctx context.Context, r *Runner, t test) (*launch.CompileError, error) {
-	output := filepath.Join(r.bed.ProgramDir(), t.executable())
-	if err := writeUnit(r.sources, output+".c", []test{t}, t.file); err != nil {
-		return nil, err
-	}
-	return r.bed.Toolchain().Compile(ctx, r.Compiler, output, slices.Concat(harnessFlags, []string{output + ".c"}, t.cflags)...)
-}
-
 func (t test) executable() string {
-	if t.file == "" {
+	if t.parts == nil {
 		return harnessProgram
 	}
-	return harnessProgram + "-" + t.name
+	return conformanceProgram
 }
 
 // writeSources copies programs/ to dir, and returns the file to compile for the tests that share an executable.
@@ -75,28 +66,42 @@ func writeSources(sources fs.FS, dir string, tests []test) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	all := filepath.Join(dir, "all.c")
-	return all, writeUnit(sources, all, slices.DeleteFunc(slices.Clone(tests), func(t test) bool { return t.prepare != nil || t.file != "" }))
-}
-
-// writeUnit writes a file that lists the tests for main.c and includes the sources. One unit halves the time to compile them.
-func writeUnit(sources fs.FS, path string, tests []test, more ...string) error {
-	var text strings.Builder
-	text.WriteString("#define TESTS(X)")
+	var steps []step
 	for _, t := range tests {
-		team := "EVERYONE"
-		if t.pair {
-			team = "PAIR"
+		if t.prepare == nil && t.parts == nil {
+			steps = append(steps, step{test: t})
 		}
-		fmt.Fprintf(&text, " \\\n    X(%q, %s, test_%s)", t.name, team, strings.ReplaceAll(t.name, "-", "_"))
 	}
-	text.WriteString("\n")
 	files, err := fs.Glob(sources, "programs/*.c")
 	if err != nil {
-		return err
+		return "", err
 	}
-	for _, file := range append(files, more...) {
+	// One unit halves the time to compile them.
+	all := filepath.Join(dir, "all.c")
+	return all, os.WriteFile(all, []byte(listForMain(steps)+includes(files)), 0o644)
+}
+
+// harnessCore is what every test needs.
+var harnessCore = []string{"main.c", "report.c", "team.c", "pattern.c", "evidence.c", "yield.c", "mixed.c"}
+
+// listForMain defines the TESTS of main.c.
+func listForMain(steps []step) string {
+	var text strings.Builder
+	text.WriteString("#define TESTS(X)")
+	for _, s := range steps {
+		team := "EVERYONE"
+		if s.pair {
+			team = "PAIR"
+		}
+		fmt.Fprintf(&text, " \\\n    X(%q, %s, test_%s)", s.function(), team, strings.ReplaceAll(s.function(), "-", "_"))
+	}
+	return text.String() + "\n"
+}
+
+func includes(files []string) string {
+	var text strings.Builder
+	for _, file := range files {
 		fmt.Fprintf(&text, "#include %q\n", strings.TrimPrefix(file, "programs/"))
 	}
-	return os.WriteFile(path, []byte(text.String()), 0o644)
+	return text.String()
 }

@@ -3,11 +3,14 @@ package suites
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/result"
@@ -48,6 +51,8 @@ type Runner struct {
 	byDefault bool
 	// broken is set if nothing compiles against the install.
 	broken *launch.CompileError
+	// noConformance is the result of every conformance test, if none can run.
+	noConformance *Case
 	// prepared holds, by name, the tests that have jobs of their own.
 	prepared map[string]runFunc
 	// own replaces the table for a stack that is no MPI.
@@ -82,6 +87,21 @@ func (r *Runner) Prepare(ctx context.Context) error {
 	if r.broken, err = compileHarness(ctx, r); err != nil || r.Broken() {
 		return err
 	}
+	if r.byDefault {
+		r.Tests = append(r.Tests, namesOf(r.table, func(t test) bool { return t.parts != nil && t.alsoDefault != nil })...)
+	}
+	var compiling errgroup.Group
+	if len(r.conformanceTests()) > 0 {
+		compiling.Go(func() error { return prepareConformance(ctx, r) })
+	}
+	if err := errors.Join(r.prepareOthers(ctx), compiling.Wait()); err != nil {
+		return err
+	}
+	return r.bed.ProvidePrograms(ctx)
+}
+
+// prepareOthers readies the user's program, and the tests that have jobs of their own.
+func (r *Runner) prepareOthers(ctx context.Context) error {
 	if r.Program.Path != "" {
 		if err := buildProgram(ctx, r); err != nil {
 			return err
@@ -89,7 +109,7 @@ func (r *Runner) Prepare(ctx context.Context) error {
 	}
 	for _, t := range r.table {
 		named := slices.Contains(r.Tests, t.name)
-		if t.basic || !named && (!r.byDefault || t.alsoDefault == nil || !t.alsoDefault(r)) {
+		if t.basic || t.parts != nil || !named && (!r.byDefault || t.alsoDefault == nil || !t.alsoDefault(r)) {
 			continue
 		}
 		run, err := r.prepare(ctx, t)
@@ -100,7 +120,7 @@ func (r *Runner) Prepare(ctx context.Context) error {
 			r.Tests = append(r.Tests, t.name)
 		}
 	}
-	return r.bed.ProvidePrograms(ctx)
+	return nil
 }
 
 func (r *Runner) prepare(ctx context.Context, t test) (runFunc, error) {
@@ -111,13 +131,6 @@ func (r *Runner) prepare(ctx context.Context, t test) (runFunc, error) {
 	}
 	if t.prepare != nil {
 		return t.prepare(ctx, r, t)
-	}
-	if t.file != "" {
-		if failed, err := compileSeparate(ctx, r, t); err != nil {
-			return nil, err
-		} else if failed != nil {
-			return always(uncompiled("", doesNotCompile, failed)), nil
-		}
 	}
 	return func(ctx context.Context) ([]Case, error) {
 		if t.run != nil {
@@ -201,6 +214,9 @@ func (r *Runner) runRound(ctx context.Context, round, rounds int) error {
 		for i, c := range cases {
 			r.record(steps[i].name, round, c)
 		}
+	}
+	if err := runConformance(ctx, r, round); err != nil {
+		return err
 	}
 	for _, name := range r.names() {
 		run := r.prepared[name]

@@ -17,9 +17,14 @@ import (
 type step struct {
 	test
 	buffer string
+	// part is one of a conformance test's.
+	part string
 	// seconds is how long a soak lasts.
 	seconds float64
 }
+
+// function is the step's name in C.
+func (s step) function() string { return strings.TrimSuffix(s.name+"-"+s.part, "-") }
 
 // stepsFor lists what the basic tests among those named do over a transport.
 func stepsFor(tests []test, names []string, transport recipe.Transport) []step {
@@ -82,7 +87,8 @@ func (r *Runner) runReporting(ctx context.Context, job launch.Job, steps []step)
 	end.Rerun = cmp.Or(end.Rerun, r.Rerun(steps[max(len(record.cases)-1, 0)].name))
 	cases := record.conclude(end)
 	for i := range cases {
-		cases[i].Transport, cases[i].Buffer = job.Transport.Name, steps[i].buffer
+		cases[i].Name, cases[i].Transport, cases[i].Buffer = steps[i].part, job.Transport.Name, steps[i].buffer
+		record.calls.attach(i, &cases[i])
 		cases[i].attach(end, r.bed.Node.Emulated())
 	}
 	return cases, nil
@@ -115,8 +121,11 @@ func harnessCommand(bed *launch.Testbed, transport recipe.Transport, perNode int
 	if seconds := steps[0].seconds; seconds > 0 {
 		command = append(command, "seconds="+strconv.FormatFloat(seconds, 'g', -1, 64))
 	}
+	if steps[0].threads {
+		command = append(command, "threads=multiple")
+	}
 	for _, s := range steps {
-		command = append(command, strings.TrimSuffix(s.name+":"+s.buffer, ":"))
+		command = append(command, strings.TrimSuffix(s.function()+":"+s.buffer, ":"))
 	}
 	return command
 }

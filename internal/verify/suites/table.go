@@ -19,7 +19,7 @@ type test struct {
 	basic bool
 	// alsoDefault says when another test runs without being named.
 	alsoDefault func(*Runner) bool
-	// skip returns why it cannot run here, or "". Like ranks, file and run, it is not for basic tests.
+	// skip returns why it cannot run here, or "". Like ranks and run, it is not for basic tests.
 	skip func(*Runner) string
 	// mixed tests can run in a job across two installs.
 	mixed bool
@@ -35,10 +35,13 @@ type test struct {
 	// sizes replaces sweepSizes.
 	sizes func(eagerLimits []int) []int
 
-	// file, in a subdirectory of programs/, gives it an executable of its own, so that it alone fails if it does not compile.
-	// cflags are for that executable: -pthread and -DTHREAD_LEVEL=MPI_THREAD_MULTIPLE, say.
-	file   string
-	cflags []string
+	// parts makes it a conformance test. Each is a PART(name, part) in programs/conformance, and a case of its own.
+	// They share a job over the first transport, but for a test that has ranks, and those must come last.
+	parts []string
+	// everyTransport runs the parts over the other transports too, as naming the test does.
+	everyTransport bool
+	// threads asks for MPI_THREAD_MULTIPLE.
+	threads bool
 
 	// run replaces the job over each transport.
 	run func(context.Context, *Runner, test) ([]Case, error)
@@ -61,7 +64,19 @@ var table = []test{
 	{name: "datatypes", basic: true, mixed: true, pair: true},
 	{name: "onesided", basic: true, mixed: true, pair: true},
 	{name: "io", basic: true, mixed: true},
-	{name: result.FortranTest, alsoDefault: func(*Runner) bool { return true }, prepare: prepareFortran},
+	{name: "messages", alsoDefault: onEveryInstall, everyTransport: true, parts: []string{"modes", "matching", "order", "completion", "truncation"}},
+	{name: "buffers", alsoDefault: onEveryInstall, parts: []string{"misaligned", "pages"}},
+	{name: "typemaps", alsoDefault: onEveryInstall, parts: []string{"predefined", "random", "elements", "limits", "external32", "external32_long_double"}},
+	{name: "reductions", alsoDefault: onEveryInstall, parts: []string{"local", "predefined", "algorithms", "user", "in_place"}},
+	{name: "exchanges", alsoDefault: onEveryInstall, parts: []string{"intra", "alone", "inter", "inter_nonblocking", "barrier", "overlapping", "neighbours"}},
+	{name: "communicators", alsoDefault: onEveryInstall, parts: []string{"groups", "creation", "topologies", "caching"}},
+	{name: "windows", alsoDefault: onEveryInstall, parts: []string{"created", "allocated", "dynamic", "shared"}},
+	{name: "atomics", alsoDefault: onEveryInstall, parts: []string{"operations", "compound", "swaps", "contention", "arrays"}},
+	{name: "files", alsoDefault: onEveryInstall, parts: []string{"offsets", "pointers"}},
+	{name: "clock", alsoDefault: onEveryInstall, parts: []string{"rate"}},
+	{name: "threads", alsoDefault: onEveryInstall, ranks: 2, threads: true, parts: []string{"calls", "window"}},
+	{name: "large", ranks: 2, parts: []string{"messages", "counts"}},
+	{name: result.FortranTest, alsoDefault: onEveryInstall, prepare: prepareFortran},
 	{name: orderingTest, alsoDefault: hasSeveralCoreTypes, ranks: 2, pair: true, counters: true, sizes: orderingSizes, run: runOrdering},
 	{name: "wireup", mixed: true, run: runWireup},
 	{name: "pairs", skip: skipOneHost, run: runPairs},
@@ -70,6 +85,8 @@ var table = []test{
 	{name: result.IMBTest, prepare: prepareBenchmarks},
 	{name: result.UpstreamTest, prepare: prepareUpstream},
 }
+
+func onEveryInstall(*Runner) bool { return true }
 
 func namesOf(tests []test, keep func(test) bool) []string {
 	var names []string

@@ -2,6 +2,7 @@ package suites
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -49,6 +50,10 @@ func (t *tally) add(test string, round int, c Case) {
 	sum.cases[i].Starts, sum.cases[i].FailedStarts = known.Starts+c.Starts, known.FailedStarts+c.FailedStarts
 	sum.cases[i].SlowestStartSeconds = max(known.SlowestStartSeconds, c.SlowestStartSeconds)
 	sum.cases[i].Hosts = Union(known.Hosts, c.Hosts)
+}
+
+func (t *tally) failedIn(round int) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(*t)), func(sum *testTally) bool { return sum.failedRounds[round] })
 }
 
 // worstCaseFirst puts failures first, by the size that failed, and skips last.

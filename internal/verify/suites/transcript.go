@@ -30,6 +30,7 @@ type transcript struct {
 	// firstError is the first failure that a rank has found by itself.
 	firstError *rankError
 	output     excerpt
+	calls      calls
 	evidence
 }
 
@@ -40,7 +41,7 @@ type rankError struct {
 }
 
 func newTranscript(steps []step) *transcript {
-	return &transcript{steps: steps, size: none, ranks: map[int]result.Rank{}}
+	return &transcript{steps: steps, size: none, ranks: map[int]result.Rank{}, calls: newCalls()}
 }
 
 // Parse counts only our own lines as progress: a job can hang while it prints errors.
@@ -62,6 +63,9 @@ func (t *transcript) Parse(line string) (progress, decided bool) {
 	case "waiting":
 		t.parseWaiting(rest)
 		return false, false
+	case "wrong", "stopped", "stuck":
+		t.calls.parse(verb, rest)
+		return verb == "wrong", false
 	case "fail":
 		t.parseError(rest)
 	case "begin":

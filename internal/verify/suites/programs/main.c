@@ -1,6 +1,6 @@
 /* Runs the cases that the command line names, such as pingpong:heap, in one launch.
  *
- *   smoke ranks=N ppn=N sizes=N,N,... [prefix=DIR library=GLOB...] [device=NAME] [seconds=S] CASE...
+ *   smoke ranks=N ppn=N sizes=N,N,... [prefix=DIR library=GLOB...] [device=NAME] [seconds=S] [threads=multiple] CASE...
  */
 #include "smoke.h"
 
@@ -42,6 +42,8 @@ static void read_setting(const char *name, char *value)
         read_sizes(value);
     else if (!strcmp(name, "seconds"))
         job.seconds = atof(value);
+    else if (!strcmp(name, "threads"))
+        return; /* It has counted before MPI_Init. */
     else if (!strcmp(name, "prefix"))
         job.prefix = value;
     else if (!strcmp(name, "device"))
@@ -94,7 +96,9 @@ static void run_case(char *name)
     job.team = test->team;
     job.peer = job.team == PAIR ? partner() : -1;
     if (job.team == EVERYONE) {
+        take_turns(1);
         test->run();
+        take_turns(0);
     } else if (job.rank == 0 || job.rank == job.ranks - 1) {
         test->run();
         release_idle_ranks();
@@ -110,6 +114,13 @@ static void run_case(char *name)
     }
 }
 
+static int has_argument(char **arguments, const char *word)
+{
+    while (*arguments && strcmp(*arguments, word))
+        arguments++;
+    return *arguments != NULL;
+}
+
 int main(int argc, char **argv)
 {
     /* Said before MPI_Init, which returns nowhere while one host is missing. */
@@ -117,11 +128,10 @@ int main(int argc, char **argv)
     gethostname(host, sizeof host - 1);
     say("here %s", host);
 
-#ifdef THREAD_LEVEL
-    MPI_Init_thread(&argc, &argv, THREAD_LEVEL, &job.thread_level);
-#else
-    MPI_Init(&argc, &argv);
-#endif
+    if (has_argument(argv, "threads=multiple"))
+        MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &job.thread_level);
+    else
+        MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
 
     /* The arguments are cut up in copies, so that ps still shows them whole. */

@@ -46,7 +46,7 @@ void fail(const char *class, const char *format, ...)
     say("fail %d %d %s rank %d: %s", job.case_index, job.size, class, job.rank, reason);
 
     /* An abort can overtake the output. The driver ends the job once it has read the line. */
-    sleep(10);
+    pause_for(10);
     MPI_Abort(MPI_COMM_WORLD, 1);
     _exit(1);
 }

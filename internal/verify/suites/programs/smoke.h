@@ -35,7 +35,7 @@ struct job {
     int library_count;
     /* How long a soak lasts. */
     double seconds;
-    /* What MPI_Init_thread provided, in an executable that defines THREAD_LEVEL. */
+    /* What MPI_Init_thread provided, in a job that has the setting threads. */
     int thread_level;
 
     /* The case under way, and the message size that it has reached. */
@@ -66,6 +66,11 @@ void arrive(void);
 void release(void);
 void try_size(int size);
 void wait_before_finalize(void);
+
+/* yield.c. on_tick is called from a signal handler, at least once a second, while ranks take turns. */
+extern void (*on_tick)(void);
+void take_turns(int wanted);
+void pause_for(double seconds);
 
 /* pattern.c */
 struct buffers {

@@ -1,0 +1,42 @@
+package session
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
+	"github.com/mpiport/mpiport/internal/verify/postmortem"
+)
+
+// observer hands a session's jobs to package postmortem.
+type observer struct {
+	session  *Session
+	examiner postmortem.Examiner
+}
+
+// newObserver needs the install and the programs on the hosts.
+func newObserver(s *Session) *observer {
+	bed := s.bed
+	originals := map[string]string{bed.NodePrograms: bed.ProgramDir()}
+	if !bed.Parts.System {
+		originals[bed.NodePrefix] = bed.Prefix
+	}
+	return &observer{s, postmortem.Examiner{
+		Dir: filepath.Join(bed.WorkDir, "cores"), Originals: originals, LibraryDirs: []string{bed.LibraryDir()},
+		RankVariables: bed.Launcher.RankVariables(), Machine: bed.Parts.Arch.Machine,
+	}}
+}
+
+func (o *observer) ReadLog(bed *launch.Testbed, path string) launch.LogReader {
+	return o.session.diagnoser(bed).NewLogReader(path, &o.session.findings)
+}
+
+func (o *observer) Examine(ctx context.Context, log string, sessions []node.Session, hung []string) *result.Postmortem {
+	if hung != nil {
+		o.session.bed.Say("no progress; taking the ranks' backtraces")
+	}
+	return o.examiner.Examine(ctx, postmortem.Job{Name: strings.TrimSuffix(filepath.Base(log), ".log"), Sessions: sessions, Hung: hung})
+}

@@ -1,0 +1,56 @@
+/* MPI_Wtime against the kernel's clock. A stack often reads a counter of the CPU's, at a rate that it has to guess. */
+#include "conformance.h"
+
+/* A rank may lose the CPU at any time, so the kernel's clock is read on both sides. */
+struct reading {
+    double before, wtime, after;
+};
+
+static struct reading read_clocks(void)
+{
+    struct reading best = {0, 0, DBL_MAX};
+    for (int tries = 0; tries < 5; tries++) {
+        struct reading r;
+        r.before = now(), r.wtime = MPI_Wtime(), r.after = now();
+        best = r.after - r.before < best.after - best.before ? r : best;
+    }
+    return best;
+}
+
+/* NTP may slew either clock by a part in 2000, and a calibrated counter is off by a little more. */
+static void expect_rate(struct reading start, struct reading end, double tick)
+{
+    const double tolerance = 0.01;
+    double took = end.wtime - start.wtime, least = end.before - start.after, most = end.after - start.before;
+    if (!(took >= least * (1 - tolerance) - 2 * tick && took <= most * (1 + tolerance) + 2 * tick))
+        wrong("it has counted %.6g s in %.6g s", took, (least + most) / 2);
+}
+
+PART(clock, rate)
+{
+    const double coarsest = 0.01, finest_asked = 1e-5;
+    double tick = MPI_Wtick();
+    AT("MPI_Wtick");
+    if (!(tick > 0 && tick <= coarsest))
+        wrong("it is %g s", tick), tick = 0;
+    tick = tick > finest_asked ? tick : finest_asked;
+
+    at("MPI_Wtime", "while the rank sleeps");
+    struct reading start = read_clocks(), last = start;
+    for (int i = 0; i < 8; i++) {
+        pause_for(0.0003 * (1 << i));
+        struct reading next = read_clocks();
+        expect_rate(last, next, tick), expect_rate(start, next, tick);
+        last = next;
+    }
+    at("MPI_Wtime", "while the rank computes");
+    for (double previous = MPI_Wtime(), current; now() < last.after + 0.02; previous = current)
+        if ((current = MPI_Wtime()) < previous)
+            wrong("it has gone back by %g s", previous - current);
+    expect_rate(last, read_clocks(), tick);
+
+    /* A counter of 32 bits wraps, and seconds carry, in the time that the earlier tests take. */
+    at("MPI_Wtime", "during the other tests");
+    if (clock_went_back > 0)
+        wrong("it has gone back by %g s", clock_went_back);
+}

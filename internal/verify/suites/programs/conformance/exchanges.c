@@ -1,0 +1,364 @@
+/* The collectives that move data and do not reduce it, and the barrier. */
+#include "conformance.h"
+
+enum exchange { BCAST, GATHER, GATHERV, SCATTER, SCATTERV, ALLGATHER, ALLGATHERV, ALLTOALL, ALLTOALLV, ALLTOALLW, EXCHANGES };
+
+static const char *const exchange_names[] = {"Bcast",     "Gather",     "Gatherv",  "Scatter",   "Scatterv",
+                                             "Allgather", "Allgatherv", "Alltoall", "Alltoallv", "Alltoallw"};
+
+/* How a side holds its elements. Each has width bytes of data, and is so many of its datatype. */
+struct element {
+    const char *name;
+    MPI_Datatype type;
+    int width, extent, items;
+};
+
+struct exchanging {
+    enum exchange kind;
+    enum form form;
+    MPI_Comm comm;
+    /* The peers are those of the other group, if there are two. */
+    int rank, peers, root, is_root, in_place, count;
+    struct element sent, received;
+    /* What the call is given as its root, and what tells the two groups' data apart. */
+    int root_argument, group, other_group;
+};
+
+/* A buffer with a block for each peer, or with one alone. */
+struct blocks {
+    struct element element;
+    int counts[MAX_RANKS], displacements[MAX_RANKS], starts[MAX_RANKS];
+    MPI_Datatype types[MAX_RANKS];
+    size_t bytes;
+    unsigned char *data, *want;
+};
+
+static int is_uneven(enum exchange kind) { return kind == GATHERV || kind == SCATTERV || kind == ALLGATHERV || kind >= ALLTOALLV; }
+static int is_gather(enum exchange kind) { return kind == GATHER || kind == GATHERV; }
+static int is_scatter(enum exchange kind) { return kind == SCATTER || kind == SCATTERV; }
+
+/* It is the same in both directions, as MPI_IN_PLACE asks, and some are empty. */
+static int count_between(const struct exchanging *x, int from, int to)
+{
+    int which = x->kind >= ALLTOALLV ? from + to : x->kind == SCATTERV ? to : from;
+    return !is_uneven(x->kind) ? x->count : (which + x->count) % 4 == 3 ? 0 : x->count + which;
+}
+
+/* Uneven blocks lie in reverse order, with gaps. */
+static void lay_out(struct blocks *b, const struct exchanging *x, int sending, int has_each, int only_peer)
+{
+    int next = 0, gap = is_uneven(x->kind) && has_each ? 2 : 0;
+    memset(b, 0, sizeof *b);
+    b->element = sending ? x->sent : x->received;
+    for (int i = 0; i < (has_each ? x->peers : only_peer >= 0); i++) {
+        int slot = gap ? x->peers - 1 - i : i, peer = has_each ? slot : only_peer;
+        int count = sending ? count_between(x, x->rank, peer) : count_between(x, peer, x->rank);
+        next += gap;
+        b->counts[slot] = count * b->element.items, b->displacements[slot] = next * b->element.items;
+        b->starts[slot] = next * b->element.extent, b->types[slot] = b->element.type;
+        next += count;
+    }
+    b->bytes = (size_t)next * b->element.extent;
+    b->data = new_buffer(b->bytes, 0), b->want = new_buffer(b->bytes, 0);
+}
+
+static void write_block(const struct exchanging *x, struct blocks *b, unsigned char *to, int slot, int group, int sender, int receiver)
+{
+    int personal = is_scatter(x->kind) || x->kind >= ALLTOALL, count = b->counts[slot] / b->element.items, width = b->element.width;
+    const unsigned char *from = pattern(((x->count + x->kind + x->form) * 2 + group) * 64 + sender * MAX_RANKS + (personal ? receiver : 0));
+    if (to += b->starts[slot], width == b->element.extent)
+        memcpy(to, from, (size_t)count * width);
+    else
+        for (int i = 0; i < count; i++)
+            memcpy(to + (size_t)i * b->element.extent, from + (size_t)i * width, width);
+}
+
+static void call_exchange(const struct exchanging *x, const struct blocks *s, const struct blocks *r)
+{
+    int in_place = x->in_place && (x->kind >= ALLGATHER || x->is_root), root = x->root_argument;
+    const void *out = in_place && !is_scatter(x->kind) ? MPI_IN_PLACE : s->data;
+    void *in = in_place && is_scatter(x->kind) ? MPI_IN_PLACE : r->data;
+    MPI_Datatype st = x->sent.type, rt = x->received.type;
+    int sn = s->counts[0], rn = r->counts[0];
+    enum form f = x->form;
+    /* What the standard says is ignored must not count. */
+    if (out == MPI_IN_PLACE)
+        sn = 0, st = MPI_DATATYPE_NULL;
+    switch (x->kind) {
+    case BCAST:
+        COLLECTIVE(f, Bcast, Ibcast, x->is_root ? s->data : in, x->is_root ? sn : rn, x->is_root ? st : rt, root, x->comm);
+        break;
+    case GATHER:
+        COLLECTIVE(f, Gather, Igather, out, sn, st, in, rn, rt, root, x->comm);
+        break;
+    case GATHERV:
+        COLLECTIVE(f, Gatherv, Igatherv, out, sn, st, in, r->counts, r->displacements, rt, root, x->comm);
+        break;
+    case SCATTER:
+        COLLECTIVE(f, Scatter, Iscatter, out, sn, st, in, rn, rt, root, x->comm);
+        break;
+    case SCATTERV:
+        COLLECTIVE(f, Scatterv, Iscatterv, out, s->counts, s->displacements, st, in, rn, rt, root, x->comm);
+        break;
+    case ALLGATHER:
+        COLLECTIVE(f, Allgather, Iallgather, out, sn, st, in, rn, rt, x->comm);
+        break;
+    case ALLGATHERV:
+        COLLECTIVE(f, Allgatherv, Iallgatherv, out, sn, st, in, r->counts, r->displacements, rt, x->comm);
+        break;
+    case ALLTOALL:
+        COLLECTIVE(f, Alltoall, Ialltoall, out, sn, st, in, rn, rt, x->comm);
+        break;
+    case ALLTOALLV:
+        COLLECTIVE(f, Alltoallv, Ialltoallv, out, s->counts, s->displacements, st, in, r->counts, r->displacements, rt, x->comm);
+        break;
+    default:
+        COLLECTIVE(f, Alltoallw, Ialltoallw, out, s->counts, s->starts, s->types, in, r->counts, r->starts, r->types, x->comm);
+    }
+}
+
+static void exchange_blocks(struct exchanging x)
+{
+    int rooted = x.kind < ALLGATHER, inter = x.group != x.other_group;
+    int is_leaf = inter ? x.root_argument >= 0 : x.kind != BCAST || !x.is_root;
+    int sends_each = x.kind >= ALLTOALL || (is_scatter(x.kind) && x.is_root), gets_each = !rooted || (is_gather(x.kind) && x.is_root);
+    int sends_one = is_gather(x.kind) ? is_leaf : x.kind == BCAST ? x.is_root : !rooted, gets_one = rooted && !is_gather(x.kind) && is_leaf;
+    struct blocks s, r;
+    with(x.sent.name, NULL);
+    at(name_in_form(x.form, exchange_names[x.kind]), "%d elements received as %s, on %d ranks%s%s, root %d", x.count, x.received.name,
+       x.peers, inter ? " of another group" : "", x.in_place ? ", in place" : "", x.root);
+    if (x.in_place && x.is_root && is_scatter(x.kind))
+        gets_one = 0;
+    lay_out(&s, &x, 1, sends_each, sends_one ? x.root : -1);
+    lay_out(&r, &x, 0, gets_each, gets_one ? x.root : -1);
+    for (int peer = 0; peer < (sends_each ? x.peers : sends_one); peer++)
+        write_block(&x, &s, s.want, peer, x.group, x.rank, peer);
+    memcpy(s.data, s.want, s.bytes);
+    for (int peer = 0; peer < (gets_each ? x.peers : gets_one); peer++) {
+        write_block(&x, &r, r.want, peer, x.other_group, gets_each ? peer : x.root, x.rank);
+        if (x.in_place && gets_each && (x.kind >= ALLTOALL || peer == x.rank))
+            write_block(&x, &r, r.data, peer, x.group, x.rank, peer);
+    }
+    call_exchange(&x, &s, &r);
+    expect_bytes("the receive buffer", r.data, r.want, r.bytes);
+    expect_bytes("the send buffer", s.data, s.want, s.bytes);
+    free_buffer(s.data), free_buffer(s.want), free_buffer(r.data), free_buffer(r.want);
+}
+
+/* The two sides of a row have the same type signature. */
+static struct element element_pairs[6][2];
+
+static void make_elements(void)
+{
+    MPI_Datatype triple, spaced;
+    if (element_pairs[0][0].name)
+        return;
+    MPI_Type_contiguous(3, MPI_INT32_T, &triple);
+    MPI_Type_create_resized(triple, 0, 20, &spaced);
+    MPI_Type_commit(&triple), MPI_Type_commit(&spaced);
+    const struct element bytes = {"MPI_BYTE", MPI_BYTE, 1, 1, 1}, ints = {"MPI_INT", MPI_INT, sizeof(int), sizeof(int), 1},
+                         doubles = {"MPI_DOUBLE", MPI_DOUBLE, sizeof(double), sizeof(double), 1}, threes = {"MPI_INT32_T", MPI_INT32_T, 12, 12, 3},
+                         triples = {"contiguous", triple, 12, 12, 1}, with_gaps = {"resized", spaced, 12, 20, 1};
+    const struct element pairs[][2] = {{ints, ints}, {bytes, bytes}, {threes, with_gaps}, {doubles, doubles}, {with_gaps, triples}, {with_gaps, with_gaps}};
+    memcpy(element_pairs, pairs, sizeof pairs);
+}
+
+static void use_elements(struct exchanging *x, int which)
+{
+    x->sent = element_pairs[which % COUNT(element_pairs)][0], x->received = element_pairs[which % COUNT(element_pairs)][1];
+}
+
+static void exchange_every_way(MPI_Comm comm, int rank, int size)
+{
+    static const struct {
+        int count, elements;
+    } tries[] = {{3, 0}, {0, 0}, {1, 1}, {5, 2}, {1, 3}, {7, 4}, {33, 5}, {1021, 1}, {1025, 3}, {1101, 2}, {9001, 0}, {140001, 1}};
+    struct exchanging x = {.comm = comm, .rank = rank, .peers = size};
+    int turn = 0;
+    for (int i = 0; i < COUNT(tries); i++)
+        for (x.kind = 0; x.kind < EXCHANGES; x.kind++)
+            for (x.form = 0; x.form < (i % 3 ? PERSISTENT : FORMS); x.form++)
+                for (x.in_place = 0; x.in_place < (x.kind == BCAST ? 1 : 2); x.in_place++) {
+                    /* The world has every combination, and its parts every other. */
+                    if (i && comm != MPI_COMM_WORLD && x.kind != BCAST && (x.form + i) % 2 != (unsigned)x.in_place)
+                        continue;
+                    for (int roots = (x.kind == BCAST && i < COUNT(tries) - 1) || (i == 0 && x.kind < ALLGATHER) ? size : 1; roots > 0; roots--) {
+                        x.root = x.root_argument = turn++ % size, x.is_root = x.kind < ALLGATHER && x.root == rank;
+                        x.count = x.kind == BCAST && i == COUNT(tries) - 1 ? 600001 : tries[i].count;
+                        use_elements(&x, tries[i].elements);
+                        exchange_blocks(x);
+                    }
+                }
+}
+
+static void exchange_among_several(MPI_Comm comm, int rank, int size)
+{
+    if (size > 1)
+        exchange_every_way(comm, rank, size);
+}
+
+PART(exchanges, intra)
+{
+    make_elements();
+    on_each_size(exchange_among_several);
+}
+
+/* Stacks have short cuts for a communicator of one. */
+PART(exchanges, alone)
+{
+    make_elements();
+    if (me == 0)
+        exchange_every_way(MPI_COMM_SELF, 0, 1);
+}
+
+static void reduce_between_groups(enum form form, MPI_Comm inter, int lower, int rank, int size, int peers)
+{
+    int own[MAX_RANKS * MAX_RANKS], got[MAX_RANKS], first_peer = lower ? size : 0, sum = 0;
+    for (int peer = 0; peer < peers; peer++)
+        sum += 1 << (first_peer + peer);
+    for (int i = 0; i < COUNT(own); i++)
+        own[i] = (i + 1) << me;
+    with("MPI_INT", "MPI_SUM");
+    at(name_in_form(form, "Allreduce"), "between two groups");
+    COLLECTIVE(form, Allreduce, Iallreduce, own, got, 3, MPI_INT, MPI_SUM, inter);
+    expect("the last element", got[2], 3 * sum);
+    at(name_in_form(form, "Reduce_scatter_block"), "between two groups");
+    COLLECTIVE(form, Reduce_scatter_block, Ireduce_scatter_block, own, got, peers, MPI_INT, MPI_SUM, inter);
+    expect("the last element", got[peers - 1], (rank + 1) * peers * sum);
+    at(name_in_form(form, "Reduce"), "between two groups");
+    got[2] = 0;
+    COLLECTIVE(form, Reduce, Ireduce, own, got, 3, MPI_INT, MPI_SUM, !lower ? 0 : rank ? MPI_PROC_NULL : MPI_ROOT, inter);
+    expect("the last element", got[2], me ? 0 : 3 * sum);
+}
+
+static void exchange_between_groups(enum form form)
+{
+    struct exchanging x = {.form = form, .group = me >= ranks / 2, .other_group = me < ranks / 2};
+    MPI_Comm group, inter;
+    int size, turn = 0;
+    make_elements();
+    AT("MPI_Intercomm_create");
+    MPI_Comm_split(world, x.group, me, &group);
+    MPI_Intercomm_create(group, 0, world, x.group ? 0 : ranks / 2, 0, &inter);
+    MPI_Comm_rank(inter, &x.rank);
+    MPI_Comm_size(inter, &size);
+    MPI_Comm_remote_size(inter, &x.peers);
+    for (x.count = 3; x.count < 3000; x.count += 1000)
+        for (x.kind = 0; x.kind < EXCHANGES; x.kind++)
+            for (int side = 0; side < (x.kind < ALLGATHER ? 2 : 1); side++, turn++) {
+                int has_root = side == x.group;
+                x.root = turn / 2 % (has_root ? size : x.peers), x.is_root = x.kind < ALLGATHER && has_root && x.rank == x.root;
+                x.root_argument = !has_root ? x.root : x.is_root ? MPI_ROOT : MPI_PROC_NULL;
+                use_elements(&x, x.count / 1000);
+                /* Each has a copy of its own. Open MPI hangs in a run of non-blocking ones on the same. */
+                MPI_Comm_dup(inter, &x.comm);
+                exchange_blocks(x);
+                MPI_Comm_free(&x.comm);
+            }
+    reduce_between_groups(form, inter, !x.group, x.rank, size, x.peers);
+    MPI_Comm_free(&inter), MPI_Comm_free(&group);
+}
+
+PART(exchanges, inter) { exchange_between_groups(BLOCKING); }
+PART(exchanges, inter_nonblocking) { exchange_between_groups(NONBLOCKING); }
+
+/* Each rank in turn stays out of the barrier and listens. Whoever leaves it says so, and so must not be heard. */
+static void hold_barriers(MPI_Comm comm, int rank, int size)
+{
+    enum { LEFT = 100, POLLS = 4 };
+    for (enum form form = 0; form < PERSISTENT; form++)
+        for (int late = 0; late < size; late++) {
+            int heard = 0;
+            MPI_Status status;
+            at(name_in_form(form, "Barrier"), "on %d ranks", size);
+            for (int polls = 0; rank == late && size > 1 && polls < POLLS * 16 && !heard; polls++) {
+                if (polls % 16 == 0)
+                    pause_for(0.0015);
+                MPI_Iprobe(MPI_ANY_SOURCE, LEFT, comm, &heard, &status);
+            }
+            if (heard)
+                wrong("rank %d has left it before rank %d has entered", status.MPI_SOURCE, late);
+            COLLECTIVE(form, Barrier, Ibarrier, comm);
+            if (rank != late)
+                MPI_Send(NULL, 0, MPI_BYTE, late, LEFT, comm);
+            for (int peer = 0; rank == late && peer < size; peer++)
+                if (peer != late)
+                    MPI_Recv(NULL, 0, MPI_BYTE, peer, LEFT, comm, MPI_STATUS_IGNORE);
+        }
+}
+
+PART(exchanges, barrier) { on_each_size(hold_barriers); }
+
+/* Non-blocking collectives match in the order of their calls, and may be completed in any. */
+PART(exchanges, overlapping)
+{
+    enum { MANY = 40 };
+    MPI_Request requests[MANY];
+    int values[MANY], sums[MANY];
+    with("MPI_INT", NULL);
+    at("MPI_Ibcast", "with %d collectives under way", MANY);
+    for (int i = 0; i < MANY; i++) {
+        values[i] = 1000 * i + me;
+        if (i % 2)
+            MPI_Iallreduce(&values[i], &sums[i], 1, MPI_INT, MPI_SUM, world, &requests[i]);
+        else
+            MPI_Ibcast(&values[i], 1, MPI_INT, i % ranks, world, &requests[i]);
+    }
+    for (int i = MANY - 1; i >= 0; i--) {
+        await(&requests[i], MPI_STATUS_IGNORE);
+        at(i % 2 ? "MPI_Iallreduce" : "MPI_Ibcast", "number %d of %d under way", i, MANY);
+        expect("the result", i % 2 ? sums[i] : values[i], i % 2 ? 1000 * i * ranks + ranks * (ranks - 1) / 2 : 1000 * i + i % ranks);
+    }
+}
+
+/* Block i is for the neighbour to[i], and comes from the neighbour from[i], whose block sent_as[i] it is. */
+static void exchange_with_neighbours(MPI_Comm comm, const char *topology, const int from[2], const int sent_as[2])
+{
+    static const char *const names[] = {"Neighbor_allgather", "Neighbor_allgatherv", "Neighbor_alltoall", "Neighbor_alltoallv", "Neighbor_alltoallw"};
+    enum { N = 3 };
+    const int counts[2] = {N, N}, reversed[2] = {N + 1, 0}, straight[2] = {0, N};
+    const MPI_Aint reversed_bytes[2] = {(N + 1) * sizeof(int), 0}, straight_bytes[2] = {0, N * sizeof(int)};
+    const MPI_Datatype types[2] = {MPI_INT, MPI_INT};
+    int out[2 * N];
+    for (int i = 0; i < 2 * N; i++)
+        out[i] = 100 * (me + 1) + i;
+    with("MPI_INT", NULL);
+    for (int kind = 0; kind < COUNT(names); kind++)
+        for (enum form f = 0; f < PERSISTENT; f++) {
+            int in[2 * N + 1] = {0}, want[2 * N + 1] = {0};
+            at(name_in_form(f, names[kind]), "on %s", topology);
+            if (kind == 0)
+                COLLECTIVE(f, Neighbor_allgather, Ineighbor_allgather, out, N, MPI_INT, in, N, MPI_INT, comm);
+            else if (kind == 1)
+                COLLECTIVE(f, Neighbor_allgatherv, Ineighbor_allgatherv, out, N, MPI_INT, in, counts, reversed, MPI_INT, comm);
+            else if (kind == 2)
+                COLLECTIVE(f, Neighbor_alltoall, Ineighbor_alltoall, out, N, MPI_INT, in, N, MPI_INT, comm);
+            else if (kind == 3)
+                COLLECTIVE(f, Neighbor_alltoallv, Ineighbor_alltoallv, out, counts, straight, MPI_INT, in, counts, reversed, MPI_INT, comm);
+            else
+                COLLECTIVE(f, Neighbor_alltoallw, Ineighbor_alltoallw, out, counts, straight_bytes, types, in, counts, reversed_bytes, types, comm);
+            for (int block = 0; block < 2; block++)
+                for (int i = 0; i < N && from[block] != MPI_PROC_NULL; i++)
+                    want[(kind == 0 || kind == 2 ? straight : reversed)[block] + i] = 100 * (from[block] + 1) + (kind < 2 ? 0 : sent_as[block] * N) + i;
+            expect_bytes("the receive buffer", in, want, sizeof want);
+        }
+}
+
+PART(exchanges, neighbours)
+{
+    const int crossed[2] = {1, 0}, straight[2] = {0, 1}, around[2] = {before, after};
+    const int on_line[2] = {me ? before : MPI_PROC_NULL, after ? after : MPI_PROC_NULL};
+    const int sources[2] = {before, me}, targets[2] = {after, me}, weights[2] = {1, 1};
+    MPI_Comm comm;
+    /* Until MPI-4, a ring of two had no agreed order of its blocks. */
+    for (int periodic = 0; periodic < (ranks > 2 ? 2 : 1); periodic++) {
+        AT("MPI_Cart_create");
+        MPI_Cart_create(world, 1, &ranks, &periodic, 0, &comm);
+        exchange_with_neighbours(comm, periodic ? "a ring" : "a line", periodic ? around : on_line, crossed);
+        MPI_Comm_free(&comm);
+    }
+    AT("MPI_Dist_graph_create_adjacent");
+    MPI_Dist_graph_create_adjacent(world, 2, sources, weights, 2, targets, weights, MPI_INFO_NULL, 0, &comm);
+    exchange_with_neighbours(comm, "a directed graph", sources, straight);
+    MPI_Comm_free(&comm);
+}

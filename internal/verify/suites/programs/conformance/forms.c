@@ -1,0 +1,44 @@
+/* The forms of a collective, and the communicators that it is tried on. */
+#include "conformance.h"
+
+#include <ctype.h>
+
+MPI_Request form_request;
+
+/* The name lasts until the next call. */
+const char *name_in_form(enum form form, const char *name)
+{
+    static char text[64];
+    if (form == NONBLOCKING)
+        snprintf(text, sizeof text, "MPI_I%c%s", tolower(name[0]), name + 1);
+    else
+        snprintf(text, sizeof text, "MPI_%s%s", name, form == PERSISTENT ? "_init" : "");
+    return text;
+}
+
+void finish_form(enum form form)
+{
+    if (form == PERSISTENT)
+        MPI_Start(&form_request);
+    if (form != BLOCKING)
+        await(&form_request, MPI_STATUS_IGNORE);
+    if (form == PERSISTENT)
+        MPI_Request_free(&form_request);
+}
+
+void on_each_size(void (*check)(MPI_Comm comm, int rank, int size))
+{
+    check(MPI_COMM_WORLD, me, ranks);
+    for (int smaller = 1; smaller <= ranks / 2; smaller++) {
+        MPI_Comm part;
+        int rank, size;
+        with(NULL, NULL);
+        AT("MPI_Comm_split");
+        /* In reverse order, so that a rank is not the same as in the world. */
+        MPI_Comm_split(world, me < smaller, -me, &part);
+        MPI_Comm_rank(part, &rank);
+        MPI_Comm_size(part, &size);
+        check(part, rank, size);
+        MPI_Comm_free(&part);
+    }
+}

@@ -1,0 +1,510 @@
+/* Point-to-point communication. Each rank sends to the one after it, and receives from the one before. */
+#include "conformance.h"
+
+#include <sched.h>
+
+enum mode { STANDARD, SYNCHRONOUS, BUFFERED, READY, MODES };
+
+static const char *const send_names[MODES][3] = {{"MPI_Send", "MPI_Isend", "MPI_Send_init"}, {"MPI_Ssend", "MPI_Issend", "MPI_Ssend_init"},
+                                                 {"MPI_Bsend", "MPI_Ibsend", "MPI_Bsend_init"}, {"MPI_Rsend", "MPI_Irsend", "MPI_Rsend_init"}};
+static const int message_sizes[] = {0, 1, 61, 1021, 9001, 70001, 300001};
+enum { LARGEST = 300001, GO = 32000 };
+
+/* Tells the sender that its receiver has come this far. */
+static void wait_for_receiver(void)
+{
+    MPI_Request requests[2];
+    MPI_Irecv(NULL, 0, MPI_BYTE, after, GO, MPI_COMM_WORLD, &requests[0]);
+    MPI_Isend(NULL, 0, MPI_BYTE, before, GO, MPI_COMM_WORLD, &requests[1]);
+    await(&requests[0], MPI_STATUS_IGNORE), await(&requests[1], MPI_STATUS_IGNORE);
+}
+
+static void send_in_mode(enum mode mode, enum form form, const void *out, int size, int tag, MPI_Request *request)
+{
+    int (*const blocking[])(const void *, int, MPI_Datatype, int, int, MPI_Comm) = {MPI_Send, MPI_Ssend, MPI_Bsend, MPI_Rsend};
+    int (*const others[2][MODES])(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *) = {
+        {MPI_Isend, MPI_Issend, MPI_Ibsend, MPI_Irsend}, {MPI_Send_init, MPI_Ssend_init, MPI_Bsend_init, MPI_Rsend_init}};
+    *request = MPI_REQUEST_NULL;
+    if (form == BLOCKING)
+        blocking[mode](out, size, MPI_BYTE, after, tag, world);
+    else
+        others[form - 1][mode](out, size, MPI_BYTE, after, tag, world, request);
+}
+
+/* A persistent pair is started thrice, with other bytes each time. The receive has more room than the message needs. */
+static void try_mode(enum mode mode, enum form form, int size)
+{
+    unsigned char *out = new_buffer(size, 0), *in = new_buffer(size + 3, 0), blanks[3] = {BLANK};
+    MPI_Request send = MPI_REQUEST_NULL, receive;
+    MPI_Status status;
+    int tag = 10 * mode + form;
+    if (form == PERSISTENT) {
+        MPI_Recv_init(in, size + 3, MPI_BYTE, before, tag, world, &receive);
+        send_in_mode(mode, form, out, size, tag, &send);
+    }
+    for (int round = 0; round < (form == PERSISTENT ? 3 : 1); round++) {
+        unsigned first = new_messages(ranks);
+        at(send_names[mode][form], "%d bytes, start %d", size, round + 1);
+        memcpy(out, pattern(first + me), size);
+        if (form == PERSISTENT)
+            MPI_Start(&receive);
+        else
+            MPI_Irecv(in, size + 3, MPI_BYTE, before, tag, world, &receive);
+        if (mode == READY)
+            wait_for_receiver();
+        if (form == PERSISTENT)
+            MPI_Startall(1, &send);
+        else
+            send_in_mode(mode, form, out, size, tag, &send);
+        await(&send, MPI_STATUS_IGNORE);
+        memset(out, BLANK, size); /* The buffer is the sender's again. */
+        await(&receive, &status);
+        expect_status(&status, before, tag, MPI_BYTE, size);
+        expect_bytes("the message", in, pattern(first + before), size);
+        expect_bytes("the room after the message", in + size, blanks, sizeof blanks);
+        expect("whether the request is gone", receive == MPI_REQUEST_NULL, form != PERSISTENT);
+    }
+    if (form == PERSISTENT)
+        MPI_Request_free(&send), MPI_Request_free(&receive);
+    free_buffer(out), free_buffer(in);
+}
+
+/* Each rank's message has arrived before its receive is posted. */
+static void try_unexpected(enum mode mode, int size)
+{
+    unsigned first = new_messages(ranks);
+    unsigned char *out = new_buffer(size, 0), *in = new_buffer(size, 0);
+    MPI_Request send;
+    MPI_Status status;
+    int done = 0;
+    at(send_names[mode][mode != BUFFERED], "%d bytes, before the receive", size);
+    memcpy(out, pattern(first + me), size);
+    send_in_mode(mode, mode != BUFFERED, out, size, 5, &send);
+    if (mode == BUFFERED)
+        memset(out, BLANK, size);
+    for (int polls = 0; mode == SYNCHRONOUS && polls < 20 && !done; polls++)
+        MPI_Test(&send, &done, MPI_STATUS_IGNORE), sched_yield();
+    if (done)
+        wrong("it is complete, and no receive has been posted");
+    MPI_Request sent;
+    MPI_Isend(NULL, 0, MPI_BYTE, after, GO, world, &sent);
+    MPI_Recv(NULL, 0, MPI_BYTE, before, GO, world, MPI_STATUS_IGNORE);
+    MPI_Recv(in, size, MPI_BYTE, before, 5, world, &status);
+    await(&send, MPI_STATUS_IGNORE), await(&sent, MPI_STATUS_IGNORE);
+    expect_status(&status, before, 5, MPI_BYTE, size);
+    expect_bytes("the message", in, pattern(first + before), size);
+    free_buffer(out), free_buffer(in);
+}
+
+/* Rank 1 listens for a while before it receives, and rank 0 says when its send has returned. */
+static void try_blocking_synchronous(void)
+{
+    int value = 7, heard = 0;
+    at("MPI_Ssend", "before the receive");
+    if (me == 0) {
+        MPI_Ssend(&value, 1, MPI_INT, 1, 6, world);
+        MPI_Send(NULL, 0, MPI_BYTE, 1, 7, world);
+    } else if (me == 1) {
+        MPI_Probe(0, 6, world, MPI_STATUS_IGNORE);
+        for (int polls = 0; polls < 20 && !heard; polls++)
+            pause_for(0.0003), MPI_Iprobe(0, 7, world, &heard, MPI_STATUS_IGNORE);
+        if (heard)
+            wrong("it has returned, and no receive has been posted");
+        MPI_Recv(&value, 1, MPI_INT, 0, 6, world, MPI_STATUS_IGNORE);
+        MPI_Recv(NULL, 0, MPI_BYTE, 0, 7, world, MPI_STATUS_IGNORE);
+    }
+}
+
+static void try_sendrecv(int size)
+{
+    unsigned first = new_messages(ranks);
+    unsigned char *in = new_buffer(size, 0);
+    MPI_Status status;
+    at("MPI_Sendrecv", "%d bytes", size);
+    MPI_Sendrecv(pattern(first + me), size, MPI_BYTE, after, me, in, size, MPI_BYTE, before, MPI_ANY_TAG, world, &status);
+    expect_status(&status, before, before, MPI_BYTE, size);
+    expect_bytes("the message", in, pattern(first + before), size);
+    at("MPI_Sendrecv_replace", "%d bytes", size);
+    MPI_Sendrecv_replace(in, size, MPI_BYTE, before, 9, after, 9, world, &status);
+    expect_status(&status, after, 9, MPI_BYTE, size);
+    expect_bytes("the message", in, pattern(first + me), size);
+    at("MPI_Sendrecv", "%d bytes to the rank itself", size);
+    MPI_Sendrecv(pattern(first + after), size, MPI_BYTE, me, 8, in, size, MPI_BYTE, me, 8, world, &status);
+    expect_status(&status, me, 8, MPI_BYTE, size);
+    expect_bytes("the message", in, pattern(first + after), size);
+    free_buffer(in);
+}
+
+PART(messages, modes)
+{
+    with("MPI_BYTE", NULL);
+    for (int i = 0; i < COUNT(message_sizes); i++) {
+        /* Room for all six buffered sends of this size and to spare, at an odd address. */
+        int size = message_sizes[i], room = 8 * (size + MPI_BSEND_OVERHEAD), returned_room = 0;
+        void *attached = new_buffer(room, i), *returned = NULL;
+        MPI_Buffer_attach(attached, room);
+        for (enum mode mode = 0; mode < MODES; mode++) {
+            for (int form = BLOCKING; form <= PERSISTENT; form++)
+                try_mode(mode, form, size);
+            if (mode != READY)
+                try_unexpected(mode, size);
+        }
+        at("MPI_Buffer_detach", "%d bytes", room);
+        MPI_Buffer_detach(&returned, &returned_room);
+        expect("the address's distance from the attached one", (intptr_t)returned - (intptr_t)attached, 0);
+        expect("the size", returned_room, room);
+        free_buffer(attached);
+        try_sendrecv(size);
+    }
+    try_blocking_synchronous();
+}
+
+static void probe_and_receive(int way, int count, int wild)
+{
+    static const char *const names[] = {"MPI_Probe", "MPI_Iprobe", "MPI_Mprobe", "MPI_Improbe"};
+    unsigned first = new_messages(ranks);
+    int source = wild & 1 ? MPI_ANY_SOURCE : before, tag = wild & 2 ? MPI_ANY_TAG : 1000 + before, found = 0, bytes = count * sizeof(double);
+    double *out = new_buffer(bytes, 0), *in = new_buffer(bytes, 0);
+    MPI_Request send, receive;
+    MPI_Message message;
+    MPI_Status status;
+    at(names[way], "%d elements%s%s", count, wild & 1 ? ", any source" : "", wild & 2 ? ", any tag" : "");
+    memcpy(out, pattern(first + me), bytes);
+    MPI_Isend(out, count, MPI_DOUBLE, after, 1000 + me, world, &send);
+    if (way == 0)
+        MPI_Probe(source, tag, world, &status);
+    else if (way == 2)
+        MPI_Mprobe(source, tag, world, &message, &status);
+    while (way % 2 && !found) {
+        way == 1 ? MPI_Iprobe(source, tag, world, &found, &status) : MPI_Improbe(source, tag, world, &found, &message, &status);
+        sched_yield();
+    }
+    expect_status(&status, before, 1000 + before, MPI_DOUBLE, count);
+    memset(&status, 0, sizeof status);
+    at(way < 2 ? "MPI_Recv" : way == 2 ? "MPI_Mrecv" : "MPI_Imrecv", "%d elements, after %s", count, names[way]);
+    if (way < 2)
+        MPI_Recv(in, count, MPI_DOUBLE, source, tag, world, &status);
+    else if (way == 2)
+        MPI_Mrecv(in, count, MPI_DOUBLE, &message, &status);
+    else
+        MPI_Imrecv(in, count, MPI_DOUBLE, &message, &receive), await(&receive, &status);
+    await(&send, MPI_STATUS_IGNORE);
+    expect_status(&status, before, 1000 + before, MPI_DOUBLE, count);
+    expect_bytes("the message", in, pattern(first + before), bytes);
+    free_buffer(out), free_buffer(in);
+}
+
+static void receive_from_all(void)
+{
+    for (int receiver = 0; receiver < ranks; receiver++) {
+        unsigned seen = 0;
+        at("MPI_Recv", "from any source, on rank %d", receiver);
+        if (me != receiver)
+            MPI_Send(&me, 1, MPI_INT, receiver, 2000 + me, world);
+        for (int i = 1; me == receiver && i < ranks; i++) {
+            MPI_Status status;
+            int sender = 0;
+            MPI_Recv(&sender, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, world, &status);
+            expect_status(&status, sender, 2000 + sender, MPI_INT, 1);
+            seen |= 1u << (sender & 15);
+        }
+        if (me == receiver)
+            expect("the set of senders", seen | 1u << me, (1u << ranks) - 1);
+        MPI_Barrier(world);
+    }
+}
+
+/* Tags that differ in one bit are sent in one order, and received in the other. */
+static void tell_tags_apart(void)
+{
+    int *limit, found = 0, tags[40], count = 0;
+    MPI_Request requests[COUNT(tags)];
+    AT("MPI_Comm_get_attr");
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &limit, &found);
+    if (!expect("whether there is an MPI_TAG_UB of at least 32767", found && *limit >= 32767, 1))
+        return;
+    tags[count++] = 0;
+    for (long long bit = 1; bit < *limit; bit *= 2)
+        tags[count++] = (int)bit;
+    tags[count++] = *limit;
+    for (int i = 0; i < count; i++) {
+        at("MPI_Isend", "with the tag %d", tags[i]);
+        MPI_Isend(&tags[i], 1, MPI_INT, after, tags[i], world, &requests[i]);
+    }
+    for (int i = count - 1; i >= 0; i--) {
+        MPI_Status status;
+        int got = -1;
+        at("MPI_Recv", "with the tag %d", tags[i]);
+        MPI_Recv(&got, 1, MPI_INT, before, tags[i], world, &status);
+        expect("the tag that the message was sent with", got, tags[i]);
+        expect_status(&status, before, tags[i], MPI_INT, 1);
+    }
+    MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < count; i++) {
+        MPI_Status status;
+        int got;
+        at("MPI_Send", "with the tag %d, to a receive of any", tags[i]);
+        MPI_Irecv(&got, 1, MPI_INT, before, MPI_ANY_TAG, world, &requests[0]);
+        MPI_Send(&i, 1, MPI_INT, after, tags[i], world);
+        await(&requests[0], &status);
+        expect_status(&status, before, tags[i], MPI_INT, 1);
+    }
+}
+
+static void use_no_process(void)
+{
+    MPI_Status status;
+    MPI_Request request;
+    MPI_Message message;
+    int value = 5, found = 0;
+    at("MPI_Recv", "from MPI_PROC_NULL");
+    MPI_Send(&value, 1, MPI_INT, MPI_PROC_NULL, 1, world);
+    MPI_Recv(&value, 1, MPI_INT, MPI_PROC_NULL, 1, world, &status);
+    expect_status(&status, MPI_PROC_NULL, MPI_ANY_TAG, MPI_INT, 0);
+    at("MPI_Irecv", "from MPI_PROC_NULL");
+    MPI_Irecv(&value, 1, MPI_INT, MPI_PROC_NULL, 1, world, &request);
+    MPI_Wait(&request, &status);
+    expect_status(&status, MPI_PROC_NULL, MPI_ANY_TAG, MPI_INT, 0);
+    expect("the buffer", value, 5);
+    at("MPI_Sendrecv", "with MPI_PROC_NULL");
+    MPI_Sendrecv(&me, 1, MPI_INT, MPI_PROC_NULL, 1, &value, 1, MPI_INT, MPI_PROC_NULL, 1, world, &status);
+    expect_status(&status, MPI_PROC_NULL, MPI_ANY_TAG, MPI_INT, 0);
+    at("MPI_Improbe", "from MPI_PROC_NULL");
+    MPI_Improbe(MPI_PROC_NULL, 1, world, &found, &message, &status);
+    expect("whether it gives MPI_MESSAGE_NO_PROC", found && message == MPI_MESSAGE_NO_PROC, 1);
+    at("MPI_Iprobe", "with nothing sent");
+    MPI_Iprobe(MPI_ANY_SOURCE, 31999, world, &found, &status);
+    expect("the flag", found, 0);
+}
+
+PART(messages, matching)
+{
+    static const int counts[] = {0, 3, 1125, 37501};
+    with("MPI_DOUBLE", NULL);
+    for (int way = 0; way < 4; way++)
+        for (int i = 0; i < 2 * COUNT(counts); i++)
+            probe_and_receive(way, counts[i / 2], (way + i) % 4);
+    with("MPI_INT", NULL);
+    MPI_Barrier(world);
+    receive_from_all();
+    tell_tags_apart();
+    use_no_process();
+}
+
+/* Short messages must not overtake long ones, nor the reverse, however full the queues are. */
+static void keep_order(int messages, int receives_first)
+{
+    enum { MOST = 600 };
+    static const int sizes[] = {70001, 8, 9001, 1, 200, 8, 8, 33};
+    static MPI_Request requests[2 * MOST];
+    static MPI_Status statuses[2 * MOST];
+    unsigned char *in[MOST];
+    unsigned first = new_messages(MOST + ranks);
+#define SIZE_OF(i) sizes[(i) < 40 ? (i) % 8 : (i) % 5 + 3]
+    at("MPI_Irecv", "%d messages in order, %s", messages, receives_first ? "posted first" : "sent first");
+    for (int half = 0; half < 2; half++) {
+        for (int i = 0; i < messages; i++)
+            if (half == receives_first)
+                MPI_Isend(pattern(first + me + i), SIZE_OF(i), MPI_BYTE, after, 3, world, &requests[messages + i]);
+            else
+                MPI_Irecv(in[i] = new_buffer(SIZE_OF(i), 0), SIZE_OF(i), MPI_BYTE, i % 3 ? before : MPI_ANY_SOURCE, i % 4 ? 3 : MPI_ANY_TAG, world, &requests[i]);
+        wait_for_receiver();
+    }
+    MPI_Waitall(2 * messages, requests, statuses);
+    for (int i = 0; i < messages; i++) {
+        expect_status(&statuses[i], before, 3, MPI_BYTE, SIZE_OF(i));
+        expect_bytes("a message", in[i], pattern(first + before + i), SIZE_OF(i));
+        free_buffer(in[i]);
+    }
+}
+
+/* Sequence numbers often have 16 bits. An emulator gets as far as a moment takes it. */
+static void count_far(void)
+{
+    enum { MESSAGES = 66000, BATCH = 500 };
+    double end = now() + 0.4;
+    int last = ranks - 1;
+    for (int i = 0, goes_on = 1; goes_on && (me == 0 || me == last); i++) {
+        int message[2] = {i, i % BATCH || (i < MESSAGES && now() < end)};
+        if (i % BATCH == 0)
+            at(me ? "MPI_Recv" : "MPI_Send", "from message %d on", i);
+        if (me == 0)
+            (i % BATCH ? MPI_Send : MPI_Ssend)(message, 2, MPI_INT, last, 4, world);
+        else
+            MPI_Recv(message, 2, MPI_INT, 0, 4, world, MPI_STATUS_IGNORE);
+        expect("the message's number", message[0], i);
+        goes_on = message[1];
+    }
+}
+
+PART(messages, order)
+{
+    with("MPI_BYTE", NULL);
+    keep_order(600, 0);
+    keep_order(600, 1);
+    MPI_Barrier(world); /* No wildcard is left to take these. */
+    with("MPI_INT", NULL);
+    count_far();
+}
+
+enum { PENDING = 5 };
+
+/* Completes some of the requests, and returns how many. */
+static int complete_some(int way, MPI_Request *requests, int *indices, MPI_Status *statuses)
+{
+    int done = 0, count = 0;
+    switch (way) {
+    case 0:
+        return MPI_Waitany(PENDING, requests, indices, statuses), 1;
+    case 1:
+        return MPI_Testany(PENDING, requests, indices, &done, statuses), done;
+    case 2:
+        return MPI_Waitsome(PENDING, requests, &count, indices, statuses), count;
+    case 3:
+        return MPI_Testsome(PENDING, requests, &count, indices, statuses), count;
+    }
+    for (int i = 0; i < PENDING; i++)
+        indices[i] = i;
+    if (way == 4)
+        return MPI_Waitall(PENDING, requests, statuses), PENDING;
+    return MPI_Testall(PENDING, requests, &done, statuses), done ? PENDING : 0;
+}
+
+/* The request in the middle is null. */
+static void complete_each_way(int way)
+{
+    static const char *const names[] = {"MPI_Waitany", "MPI_Testany", "MPI_Waitsome", "MPI_Testsome", "MPI_Waitall", "MPI_Testall"};
+    MPI_Request requests[PENDING], sends[PENDING];
+    MPI_Status statuses[PENDING];
+    int in[PENDING][PENDING] = {{0}}, out[PENDING] = {1, 2, 3, 4, 5}, indices[PENDING], left = (1 << PENDING) - 1 - 4, done;
+    at(names[way], "of %d receives", PENDING - 1);
+    for (int i = 0; i < PENDING; i++)
+        if (requests[i] = sends[i] = MPI_REQUEST_NULL, i != 2)
+            MPI_Irecv(in[i], PENDING, MPI_INT, MPI_ANY_SOURCE, 50 + i, world, &requests[i]);
+    if (way % 2)
+        expect("the number of receives that are complete before any send", complete_some(way, requests, indices, statuses), 0);
+    wait_for_receiver();
+    for (int i = PENDING - 1; i >= 0; i--)
+        if (i != 2)
+            MPI_Isend(out, i + 1, MPI_INT, after, 50 + i, world, &sends[i]);
+    while (left) {
+        int count = complete_some(way, requests, indices, statuses);
+        for (int k = 0; k < count && k < PENDING; k++) {
+            int i = indices[k];
+            if (way >= 4 && i == 2) {
+                expect_status(&statuses[k], MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_INT, 0);
+            } else if (i < 0 || i >= PENDING || !(left & 1 << i)) {
+                wrong("the index %d is not that of a pending request", i);
+                return;
+            } else {
+                expect_status(&statuses[k], before, 50 + i, MPI_INT, i + 1);
+                expect("the last element", in[i][i], i + 1);
+                expect("whether the request is gone", requests[i] == MPI_REQUEST_NULL, 1);
+                left &= ~(1 << i);
+            }
+        }
+        if (!expect("whether the count is a number", count >= 0, 1))
+            return;
+        sched_yield();
+    }
+    MPI_Waitall(PENDING, sends, MPI_STATUSES_IGNORE);
+    at(names[way], "of null requests");
+    done = complete_some(way, requests, indices, statuses);
+    expect("the answer", way < 2 ? indices[0] : done, way < 4 ? MPI_UNDEFINED : PENDING);
+}
+
+static void peek_cancel_and_free(void)
+{
+    static int sent = 77;
+    MPI_Request request, send;
+    MPI_Status status;
+    int got = 0, flag = 0;
+    AT("MPI_Cancel");
+    MPI_Irecv(&got, 1, MPI_INT, before, 60, world, &request);
+    MPI_Cancel(&request);
+    MPI_Wait(&request, &status);
+    MPI_Test_cancelled(&status, &flag);
+    expect("whether a receive with no send is cancelled", flag != 0, 1);
+    wait_for_receiver();
+    AT("MPI_Request_get_status");
+    MPI_Irecv(&got, 1, MPI_INT, before, 60, world, &request);
+    MPI_Isend(&sent, 1, MPI_INT, after, 60, world, &send);
+    MPI_Request_free(&send);
+    for (flag = 0; !flag; sched_yield())
+        MPI_Request_get_status(request, &flag, &status);
+    expect_status(&status, before, 60, MPI_INT, 1);
+    AT("MPI_Wait");
+    memset(&status, 0xff, sizeof status);
+    MPI_Wait(&request, &status);
+    expect_status(&status, before, 60, MPI_INT, 1);
+    expect("the message", got, sent);
+    MPI_Test_cancelled(&status, &flag);
+    expect("whether it is cancelled", flag, 0);
+    at("MPI_Wait", "of a null request");
+    MPI_Wait(&request, &status);
+    expect_status(&status, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_INT, 0);
+}
+
+/* A status keeps its count in pieces, of which the upper is easily lost. */
+static void count_in_a_status(void)
+{
+    static const long long counts[] = {0, 65537, INT_MAX, 1LL << 31, (1LL << 32) + 8, (5LL << 33) + 24};
+    for (int i = 0; i < COUNT(counts) && (counts[i] <= INT_MAX || sizeof(void *) > 4); i++) {
+        MPI_Status status;
+        MPI_Count elements = -1;
+        int count = 0;
+        with("MPI_BYTE", NULL);
+        at("MPI_Get_elements_x", "after MPI_Status_set_elements_x of %lld", counts[i]);
+        memset(&status, 0, sizeof status);
+        MPI_Status_set_elements_x(&status, MPI_BYTE, counts[i]);
+        MPI_Status_set_cancelled(&status, i % 2);
+        MPI_Get_elements_x(&status, MPI_BYTE, &elements);
+        expect("the count", elements, counts[i]);
+        MPI_Test_cancelled(&status, &count);
+        expect("whether it is cancelled", count != 0, i % 2);
+        at("MPI_Get_count", "of %lld bytes", counts[i]);
+        MPI_Get_count(&status, MPI_BYTE, &count);
+        expect("the count", count, counts[i] > INT_MAX ? MPI_UNDEFINED : counts[i]);
+        with("MPI_INT64_T", NULL);
+        at("MPI_Get_count", "of %lld bytes", counts[i]);
+        MPI_Get_count(&status, MPI_INT64_T, &count);
+        expect("the count", count, counts[i] % 8 || counts[i] / 8 > INT_MAX ? MPI_UNDEFINED : counts[i] / 8);
+    }
+}
+
+PART(messages, completion)
+{
+    with("MPI_INT", NULL);
+    for (int way = 0; way < 6; way++)
+        complete_each_way(way);
+    peek_cancel_and_free();
+    count_in_a_status();
+}
+
+/* Some stacks send a request's error to MPI_COMM_WORLD's handler. */
+PART(messages, truncation)
+{
+    static const int sizes[] = {5, 1021, 70001};
+    MPI_Errhandler earlier;
+    with("MPI_BYTE", NULL);
+    MPI_Comm_get_errhandler(MPI_COMM_WORLD, &earlier);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN);
+    for (int i = 0; i < 2 * COUNT(sizes); i++) {
+        int size = sizes[i / 2], room = size - 1 - i % 2 * (size / 2), code;
+        unsigned char *in = new_buffer(size, 0), *blank_bytes = new_buffer(size, 0);
+        MPI_Request send, receive;
+        at(i % 2 ? "MPI_Irecv" : "MPI_Recv", "%d bytes into %d", size, room);
+        MPI_Isend(pattern(i), size, MPI_BYTE, after, 1, world, &send);
+        if (i % 2)
+            MPI_Irecv(in, room, MPI_BYTE, before, 1, world, &receive), code = MPI_Wait(&receive, MPI_STATUS_IGNORE);
+        else
+            code = MPI_Recv(in, room, MPI_BYTE, before, 1, world, MPI_STATUS_IGNORE);
+        MPI_Wait(&send, MPI_STATUS_IGNORE);
+        expect_class(code, MPI_ERR_TRUNCATE);
+        expect_bytes("what lies after the buffer", in + room, blank_bytes, size - room);
+        free_buffer(in), free_buffer(blank_bytes);
+    }
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, earlier);
+    MPI_Errhandler_free(&earlier);
+}

@@ -1,0 +1,278 @@
+/* Every predefined operation on every type that it allows, and operations of our own. */
+#include "conformance.h"
+
+enum reduction { REDUCE, ALLREDUCE, REDUCE_SCATTER, REDUCE_SCATTER_BLOCK, SCAN, EXSCAN, REDUCTIONS };
+
+static const char *const reduction_names[] = {"Reduce", "Allreduce", "Reduce_scatter", "Reduce_scatter_block", "Scan", "Exscan"};
+
+struct reducing {
+    enum reduction kind;
+    enum form form;
+    MPI_Comm comm;
+    int rank, size, root, in_place, count;
+    MPI_Datatype type;
+    MPI_Op op;
+    /* Two uses of MPI_IN_PLACE crash some stacks, and so have a part of their own: a long MPI_Reduce
+     * at another root than 0, and an MPI_Reduce_scatter whose block overlaps where it goes. */
+    int unrestricted;
+
+    /* This rank gives so many elements. It gets those from first on, of the result over ranks 0 to last. */
+    int given, first, gotten, last;
+    int counts[MAX_RANKS];
+};
+
+static void share_out(struct reducing *r)
+{
+    r->given = r->gotten = r->count, r->first = 0, r->last = r->size - 1;
+    if (r->kind == REDUCE_SCATTER || r->kind == REDUCE_SCATTER_BLOCK) {
+        r->given = 0;
+        for (int rank = 0; rank < r->size; rank++) {
+            int block = r->count / r->size + 1;
+            /* Uneven, and none for one rank. */
+            r->counts[rank] = r->kind == REDUCE_SCATTER_BLOCK ? block : rank == r->root && r->size > 2 ? 0 : block + (r->unrestricted ? rank : r->size - rank);
+            if (rank == r->rank)
+                r->first = r->given, r->gotten = r->counts[rank];
+            r->given += r->counts[rank];
+        }
+    }
+    if (r->kind >= SCAN)
+        r->last = r->rank - (r->kind == EXSCAN);
+    if (r->last < 0 || (r->kind == REDUCE && r->rank != r->root))
+        r->gotten = 0;
+    if (r->kind == REDUCE && (r->rank != r->root || (r->root && r->count > 32 && !r->unrestricted)))
+        r->in_place = 0;
+    at(name_in_form(r->form, reduction_names[r->kind]), "%d elements on %d ranks%s, root %d", r->given, r->size,
+       r->in_place ? ", in place" : "", r->root);
+}
+
+static void call_reduction(const struct reducing *r, const void *out, void *in)
+{
+    enum form form = r->form;
+    out = r->in_place ? MPI_IN_PLACE : out;
+    if (r->kind == REDUCE)
+        COLLECTIVE(form, Reduce, Ireduce, out, in, r->count, r->type, r->op, r->root, r->comm);
+    else if (r->kind == ALLREDUCE)
+        COLLECTIVE(form, Allreduce, Iallreduce, out, in, r->count, r->type, r->op, r->comm);
+    else if (r->kind == REDUCE_SCATTER)
+        COLLECTIVE(form, Reduce_scatter, Ireduce_scatter, out, in, r->counts, r->type, r->op, r->comm);
+    else if (r->kind == REDUCE_SCATTER_BLOCK)
+        COLLECTIVE(form, Reduce_scatter_block, Ireduce_scatter_block, out, in, r->gotten, r->type, r->op, r->comm);
+    else if (r->kind == SCAN)
+        COLLECTIVE(form, Scan, Iscan, out, in, r->count, r->type, r->op, r->comm);
+    else
+        COLLECTIVE(form, Exscan, Iexscan, out, in, r->count, r->type, r->op, r->comm);
+}
+
+/* An offset that C allows the type, and that vector instructions may not. */
+static int offset_for(const struct type *type, int turn) { return turn % 4 * (type->kind == COMPLEX ? type->size / 2 : type->size > type->index_size ? type->size : type->index_size); }
+
+static void reduce_terms(struct reducing r, const struct terms *terms, int turn)
+{
+    size_t extent = terms->type->extent;
+    r.type = terms->type->handle, r.op = terms->op->handle;
+    share_out(&r);
+    int room = r.in_place || r.kind == EXSCAN ? r.given : r.gotten;
+    void *out = new_buffer(r.given * extent, offset_for(terms->type, turn)), *in = new_buffer(room * extent, offset_for(terms->type, turn / 4));
+    void *copy = new_buffer(r.given * extent, 0);
+    fill_with_terms(terms, r.rank, copy, r.given);
+    memcpy(out, copy, r.given * extent);
+    if (r.in_place)
+        memcpy(in, copy, r.given * extent);
+    call_reduction(&r, out, in);
+    expect_result(terms, r.last, in, r.first, r.gotten);
+    expect_bytes("the send buffer", out, copy, r.given * extent);
+    free_buffer(out), free_buffer(in), free_buffer(copy);
+}
+
+/* The counts end inside and on the edge of a vector register of any width. */
+PART(reductions, local)
+{
+    static const int counts[] = {0, 1, 2, 3, 7, 8, 15, 16, 31, 33, 64, 67, 129, 256, 1031};
+    static struct terms terms;
+    int turn = 0;
+    for (const struct type *type = reducible_types(); type->name; type++)
+        for (const struct op *op = predefined_ops(); op->name; op++) {
+            if (!allows(type, op) || turn++ % ranks != me)
+                continue;
+            make_terms(&terms, type, op, 2);
+            for (int i = 0; i < COUNT(counts); i++) {
+                int count = counts[i];
+                at("MPI_Reduce_local", "%d elements", count);
+                void *in = new_buffer(count * type->extent, offset_for(type, i)), *both = new_buffer(count * type->extent, offset_for(type, i / 2));
+                fill_with_terms(&terms, 0, in, count);
+                fill_with_terms(&terms, 1, both, count);
+                MPI_Reduce_local(in, both, count, type->handle, op->handle);
+                expect_result(&terms, 1, both, 0, count);
+                free_buffer(in), free_buffer(both);
+            }
+        }
+}
+
+/* Each blocking call has every pair of a type and an operation. The other forms take turns, as they share that code. */
+PART(reductions, predefined)
+{
+    static struct terms terms;
+    int turn = 0;
+    for (const struct type *type = reducible_types(); type->name; type++)
+        for (const struct op *op = predefined_ops(); op->name; op++) {
+            if (!allows(type, op))
+                continue;
+            make_terms(&terms, type, op, ranks);
+            struct reducing r = {.comm = MPI_COMM_WORLD, .rank = me, .size = ranks, .root = ++turn % ranks, .count = 2 * PERIOD - 7};
+            for (r.kind = 0; r.kind < REDUCTIONS; r.kind++) {
+                r.form = BLOCKING, r.in_place = (turn + r.kind) % 3 == 0;
+                reduce_terms(r, &terms, turn);
+                r.form = r.kind == ALLREDUCE || turn / REDUCTIONS % 2 ? NONBLOCKING : FORMS - 1;
+                if (r.kind == ALLREDUCE || (int)r.kind == turn % REDUCTIONS)
+                    reduce_terms(r, &terms, turn);
+            }
+        }
+}
+
+static const struct type *type_named(const char *name)
+{
+    const struct type *type = reducible_types();
+    while (strcmp(type->name, name))
+        type++;
+    return type;
+}
+
+/* A stack picks its algorithm by the size of the message and of the communicator. */
+static void reduce_every_way(MPI_Comm comm, int rank, int size)
+{
+    static const struct {
+        const char *type;
+        int op, count;
+    } tries[] = {{"MPI_INT", SUM, 0},         {"MPI_INT", SUM, 1},           {"MPI_DOUBLE", SUM, 3},  {"MPI_INT64_T", SUM, 1},
+                 {"MPI_DOUBLE_INT", MINLOC, 2}, {"MPI_FLOAT", MAX, 1025},      {"MPI_INT", SUM, 4099},  {"MPI_DOUBLE", SUM, 9001},
+                 {"MPI_UINT64_T", BXOR, 66001}};
+    static struct terms terms;
+    int turn = 0;
+    for (int i = 0; i < COUNT(tries); i++) {
+        struct reducing r = {.comm = comm, .rank = rank, .size = size, .count = tries[i].count};
+        int is_short = r.count < 2000;
+        make_terms(&terms, type_named(tries[i].type), predefined_ops() + tries[i].op, size);
+        for (r.kind = 0; r.kind < REDUCTIONS; r.kind++)
+            for (r.form = 0; r.form < (is_short ? FORMS : PERSISTENT); r.form++)
+                for (r.in_place = 0; r.in_place < 2; r.in_place++)
+                    for (int roots = r.kind == REDUCE && r.count == 3 ? size : 1; roots > 0; roots--) {
+                        r.root = turn++ % size;
+                        if (is_short || (comm == MPI_COMM_WORLD && r.count < 10000) || (r.form + i) % 2 == (unsigned)r.in_place)
+                            reduce_terms(r, &terms, turn);
+                    }
+    }
+}
+
+PART(reductions, algorithms) { on_each_size(reduce_every_way); }
+
+static void reduce_in_place(MPI_Comm comm, int rank, int size)
+{
+    static const int counts[] = {3, 1025, 70001};
+    static struct terms terms;
+    struct reducing r = {.comm = comm, .rank = rank, .size = size, .in_place = 1, .unrestricted = 1};
+    make_terms(&terms, type_named("MPI_DOUBLE"), predefined_ops() + SUM, size);
+    for (int i = 0; i < COUNT(counts); i++)
+        for (r.form = 0; r.form < FORMS; r.form++)
+            for (r.root = size - 1; r.root >= (i < 2 ? 0 : size - 1); r.root--) {
+                r.count = counts[i], r.kind = r.root ? REDUCE : REDUCE_SCATTER;
+                reduce_terms(r, &terms, r.root);
+            }
+}
+
+PART(reductions, in_place) { on_each_size(reduce_in_place); }
+
+/* The map x -> factor * x + addend, with a hole that its datatype leaves out. Composing such maps does not commute. */
+struct map {
+    uint32_t factor, hole, addend;
+};
+
+static MPI_Datatype map_type;
+
+static struct map map_of(int rank, int element)
+{
+    uint64_t bits = random_of(element * MAX_RANKS + rank);
+    return (struct map){(uint32_t)bits | 1, BLANK, (uint32_t)(bits >> 32)};
+}
+
+static void compose_maps(void *in, void *both, int *count, MPI_Datatype *type)
+{
+    const struct map *first = in;
+    struct map *second = both;
+    if (*type != map_type)
+        wrong("the user's function was given another datatype than the call");
+    for (int i = 0; i < *count; i++) {
+        second[i].addend += second[i].factor * first[i].addend;
+        second[i].factor *= first[i].factor;
+    }
+}
+
+static void add_maps(void *in, void *both, int *count, MPI_Datatype *type)
+{
+    const struct map *first = in;
+    struct map *second = both;
+    (void)type;
+    for (int i = 0; i < *count; i++)
+        second[i].addend += first[i].addend, second[i].factor += first[i].factor;
+}
+
+static void reduce_maps(struct reducing r, MPI_User_function *function)
+{
+    int one = 1;
+    share_out(&r);
+    struct map *out = new_buffer(r.given * sizeof *out, 0), *in = new_buffer(r.given * sizeof *in, 0);
+    struct map *given = r.in_place ? in : out;
+    for (int i = 0; i < r.given; i++)
+        given[i] = i < PERIOD ? map_of(r.rank, i) : given[i - PERIOD];
+    call_reduction(&r, out, in);
+    struct map want[PERIOD];
+    for (int i = 0; i < PERIOD && r.gotten; i++) {
+        want[i] = map_of(r.last, i);
+        for (int rank = r.last - 1; rank >= 0; rank--) {
+            struct map earlier = map_of(rank, i);
+            function(&earlier, &want[i], &one, &map_type);
+        }
+    }
+    for (int i = 0; i < r.gotten; i++)
+        if (memcmp(&in[i], &want[(r.first + i) % PERIOD], sizeof *in))
+            wrong("element %d is not what the ranks' terms give in the order of the ranks", r.first + i);
+    free_buffer(out), free_buffer(in);
+}
+
+static void reduce_with_our_ops(MPI_Comm comm, int rank, int size)
+{
+    static const int counts[] = {3, 301, 4501};
+    int turn = 0;
+    for (int commutes = 0; commutes < 2; commutes++) {
+        MPI_User_function *function = commutes ? add_maps : compose_maps;
+        struct reducing r = {.comm = comm, .rank = rank, .size = size, .type = map_type};
+        int said = -1;
+        with("struct", commutes ? "commutative" : "non-commutative");
+        AT("MPI_Op_commutative");
+        MPI_Op_create(function, commutes, &r.op);
+        MPI_Op_commutative(r.op, &said);
+        expect("the answer", said != 0, commutes);
+        for (int i = 0; i < COUNT(counts); i++)
+            for (r.kind = 0; r.kind < REDUCTIONS; r.kind++)
+                for (r.form = 0; r.form < (i && comm != MPI_COMM_WORLD ? NONBLOCKING : PERSISTENT); r.form++)
+                    for (int tries = i || commutes ? 1 : r.kind == REDUCE ? 2 * size : 2; tries > 0; tries--) {
+                        r.count = counts[i], r.in_place = (tries + i + r.form) % 2, r.root = i ? turn++ % size : (tries - 1) / 2;
+                        reduce_maps(r, function);
+                    }
+        struct map first = map_of(0, 0), both = map_of(1, 0), want = both;
+        int one = 1;
+        AT("MPI_Reduce_local");
+        MPI_Reduce_local(&first, &both, 1, map_type, r.op);
+        function(&first, &want, &one, &map_type);
+        expect_bytes("the result", &both, &want, sizeof want);
+        MPI_Op_free(&r.op);
+    }
+}
+
+PART(reductions, user)
+{
+    AT("MPI_Type_vector");
+    MPI_Type_vector(2, 1, 2, MPI_UINT32_T, &map_type);
+    MPI_Type_commit(&map_type);
+    on_each_size(reduce_with_our_ops);
+    MPI_Type_free(&map_type);
+}
