@@ -54,6 +54,7 @@ func runMixed(ctx context.Context, w *workspace.Workspace, q pipeline.Query, aga
 		emulated, on, err := mixedNode(ctx, w, job.sides, tests.On())
 		if err == nil {
 			bed, err = testbed.New(w, emulated, on), job.build(ctx, w)
+			bed.Modules = job.sides[0].Platform.Toolchain.Loaded
 		}
 		if err != nil {
 			return r, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/base/modules"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/node"
@@ -24,7 +25,9 @@ type On struct {
 
 // Testbed is a node that opens when it is first needed. One goroutine uses it at a time.
 type Testbed struct {
-	On        On
+	On On
+	// Modules may hold Slurm or QEMU. They are the platform's, until the caller sets others.
+	Modules   modules.Settings
 	workspace *workspace.Workspace
 	platform  *platform.Platform
 
@@ -38,7 +41,11 @@ type Testbed struct {
 
 // New opens nothing yet. p is what an emulator emulates; nil stands for this machine.
 func New(w *workspace.Workspace, p *platform.Platform, on On) *Testbed {
-	return &Testbed{On: on, workspace: w, platform: p}
+	t := &Testbed{On: on, workspace: w, platform: p}
+	if p != nil {
+		t.Modules = p.Toolchain.Loaded
+	}
+	return t
 }
 
 // Node is the open node. An error is a *node.Error, a usage error or the end of ctx.
@@ -52,11 +59,8 @@ func (t *Testbed) Node(ctx context.Context) (node.Node, error) {
 		t.home = lock
 	}
 	t.options = node.Options{
-		Target: w.Target(ctx, t.platform), CacheDir: w.Home.Cache(),
+		Target: w.Target(ctx, t.platform), Env: t.Modules.Over(nil), CacheDir: w.Home.Cache(),
 		Nodes: t.On.Nodes, PerNode: t.On.PerNode, Slurm: t.On.Slurm, Progress: w.Progress,
-	}
-	if t.platform != nil {
-		t.options.Env = t.platform.Toolchain.Loaded.Over(nil)
 	}
 	n, err := w.OpenNode(ctx, t.On.Spec, t.options)
 	if err != nil {

@@ -27,7 +27,7 @@ var (
 )
 
 // findDebugger prefers plain gdb for this machine's own programs. For others it is tried last: some builds know every architecture.
-func findDebugger(machine elf.Machine) (path string, foreign bool, err error) {
+func findDebugger(env process.Env, machine elf.Machine) (path string, foreign bool, err error) {
 	names := []string{"gdb", "gdb-multiarch"}
 	if self, err := elf.Open("/proc/self/exe"); err == nil {
 		foreign = self.Machine != machine
@@ -37,7 +37,7 @@ func findDebugger(machine elf.Machine) (path string, foreign bool, err error) {
 		names[0], names[1] = names[1], names[0]
 	}
 	for _, name := range names {
-		if path, err := process.Env(nil).LookPath(name); err == nil {
+		if path, err := env.LookPath(name); err == nil {
 			return path, foreign, nil
 		}
 	}
@@ -64,7 +64,7 @@ type trace struct {
 	text []byte
 }
 
-func runDebugger(ctx context.Context, gdb string, open []string) (trace, error) {
+func runDebugger(ctx context.Context, env process.Env, gdb string, open []string) (trace, error) {
 	ctx, cancel := context.WithTimeout(ctx, gdbTimeout)
 	defer cancel()
 	args := []string{"-nx", "-batch", "-iex", "set auto-load off", "-iex", "set width 0", "-iex", "set print frame-arguments none"}
@@ -72,7 +72,7 @@ func runDebugger(ctx context.Context, gdb string, open []string) (trace, error) 
 		args = append(args, "-ex", command)
 	}
 	// Without its servers, debuginfod sends nothing off the machine.
-	env := process.Env(nil).With(map[string]string{"DEBUGINFOD_URLS": "", "LC_ALL": "C"})
+	env = env.With(map[string]string{"DEBUGINFOD_URLS": "", "LC_ALL": "C"})
 	text, err := process.Command{Args: slices.Concat([]string{gdb}, args, open), Env: env, Group: true}.CombinedOutput(ctx)
 	t := parseTrace([]byte(text))
 	if len(t.frames) > 0 {

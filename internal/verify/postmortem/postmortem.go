@@ -14,6 +14,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/mpiport/mpiport/internal/base/printable"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/agent"
 	"github.com/mpiport/mpiport/internal/result"
@@ -42,6 +43,8 @@ type Examiner struct {
 	RankVariables []string
 	// Machine is that of the ranks, if it is known.
 	Machine string
+	// Env is that of gdb, which may come from a module.
+	Env process.Env
 
 	jobs, kept int
 	keptBytes  int64
@@ -177,13 +180,13 @@ func (x *examination) backtrace(ctx context.Context, session node.Session, c cor
 			return trace{}, err
 		}
 	}
-	gdb, foreign, err := findDebugger(c.machine)
+	gdb, foreign, err := findDebugger(x.Env, c.machine)
 	open := found.debugArguments(kept.Path)
 	kept.Debug = shellescape.QuoteCommand(append([]string{filepath.Base(gdb)}, open...))
 	if err != nil {
 		return trace{}, err
 	}
-	t, err := runDebugger(ctx, gdb, open)
+	t, err := runDebugger(ctx, x.Env, gdb, open)
 	log := strings.TrimSuffix(kept.Path, ".core") + ".txt"
 	if err != nil && foreign && filepath.Base(gdb) == "gdb" {
 		err = errors.New("this gdb cannot read another architecture's core, and gdb-multiarch is not on PATH")

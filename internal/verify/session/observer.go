@@ -26,7 +26,7 @@ func newObserver(s *Session) *observer {
 	}
 	return &observer{s, postmortem.Examiner{
 		Dir: filepath.Join(bed.WorkDir, "cores"), Originals: originals, LibraryDirs: []string{bed.LibraryDir()},
-		RankVariables: bed.Launcher.RankVariables(), Machine: bed.Parts.Arch.Machine,
+		RankVariables: bed.Launcher.RankVariables(), Machine: bed.Parts.Arch.Machine, Env: bed.Env,
 	}}
 }
 
