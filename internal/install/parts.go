@@ -83,11 +83,11 @@ func locate(prefix string, r *recipe.Recipe) (Parts, error) {
 func (p *Parts) recognise(prefix string, id recipe.Identify) (ours bool) {
 	library := filepath.Join(prefix, p.Library)
 	if p.Header != "" {
-		p.Version, ours = versionIn(filepath.Join(prefix, p.Header), id.Version)
+		p.Version, ours = VersionIn(filepath.Join(prefix, p.Header), id.Version)
 	}
 	if !ours && (p.Layout.Header == "" || p.Layout.FallbackHeader != "") {
 		p.Header = ""
-		p.Version, ours = versionIn(library, id.LibraryVersion)
+		p.Version, ours = VersionIn(library, id.LibraryVersion)
 	}
 	if ours && len(id.Marks) > 0 {
 		_, ours = searchFile(library, id.Marks)
@@ -115,8 +115,8 @@ func findFile(prefix string, globs ...string) string {
 	return ""
 }
 
-// versionIn joins by dots what the patterns capture in a file.
-func versionIn(file string, patterns []recipe.Pattern) (v version.Version, found bool) {
+// VersionIn joins by dots what the patterns capture in a file.
+func VersionIn(file string, patterns []recipe.Pattern) (v version.Version, found bool) {
 	numbers, found := searchFile(file, patterns)
 	if !found {
 		return v, false

@@ -104,7 +104,7 @@ func SmokeRequest(ctx context.Context, w *workspace.Workspace, bed *testbed.Test
 	measured, err := bed.Facts(ctx)
 	return session.Request{
 		Install: i, Options: options, Node: n, Facts: measured.Nodes, WorkDir: workDir, Progress: w.Progress,
-		Source: sourceOf(w, i), Rules: diagnose.Compile(rules),
+		Source: sourceOf(w, i), Rules: diagnose.Compile(rules), Recipes: w.Catalog.Recipes(),
 	}, err
 }
 

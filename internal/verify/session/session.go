@@ -11,6 +11,7 @@ import (
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/result"
@@ -34,6 +35,8 @@ type Request struct {
 	Progress io.Writer
 	// Rules explain the logs. Nil means the shipped ones.
 	Rules *diagnose.Rules
+	// Recipes are those of the stacks that the install may be built on.
+	Recipes []*recipe.Recipe
 	// Source, if set, unpacks the install's source into a new directory. The test upstream needs it.
 	Source func(ctx context.Context, dir string) error
 }
@@ -96,7 +99,7 @@ func newSession(r Request) (*Session, error) {
 	}
 	s.tests, err = suites.New(bed, suites.Config{
 		Tests: r.Tests, Program: r.program(), Transports: r.Transports, SoakTime: r.SoakTime, WireupStarts: r.WireupStarts,
-		UpstreamOnly: r.UpstreamOnly, Source: r.Source, Findings: &s.findings, Rerun: s.rerunLine,
+		UpstreamOnly: r.UpstreamOnly, Source: r.Source, Recipes: r.Recipes, Findings: &s.findings, Rerun: s.rerunLine,
 	})
 	return s, err
 }

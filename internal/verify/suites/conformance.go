@@ -58,6 +58,8 @@ func prepareConformance(ctx context.Context, r *Runner) error {
 		failed, err := compileConformance(ctx, r)
 		if failed != nil {
 			r.noConformance = new(uncompiled("", doesNotCompile, failed))
+		} else if err == nil {
+			r.bugs, err = findKnownBugs(ctx, r)
 		}
 		return err
 	}

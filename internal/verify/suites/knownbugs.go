@@ -2,13 +2,16 @@ package suites
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/install"
+	"github.com/mpiport/mpiport/internal/install/tune"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
@@ -30,12 +33,41 @@ type knownBug struct {
 	passed         bool
 }
 
+// findKnownBugs takes those of the install's recipe, and those of the stack that it derives from or wraps, which its mpi.h names.
+func findKnownBugs(ctx context.Context, r *Runner) ([]recipe.KnownBug, error) {
+	applying := func(from *recipe.Recipe, job tune.Job) []recipe.KnownBug {
+		return slices.DeleteFunc(slices.Clone(from.KnownBugs), func(bug recipe.KnownBug) bool {
+			return len(job.Choose([]recipe.Setting{{Rule: bug.Rule, Links: bug.Links}})) == 0
+		})
+	}
+	bugs, macros := applying(r.bed.Recipe, r.bed.Conditions), filepath.Join(r.bed.WorkDir, "macros.h")
+	cc := r.Compiler
+	cc.Libraries = nil
+	// A compiler that cannot list its macros names no other stack.
+	if failed, err := r.bed.Toolchain().Compile(ctx, cc, macros, "-E", "-dM", filepath.Join(r.bed.ProgramDir(), "main.c")); failed != nil || err != nil {
+		return bugs, err
+	}
+	for _, base := range r.Recipes {
+		if base.Name == r.bed.Recipe.Name || len(base.KnownBugs) == 0 || len(base.Identify.Refines) > 0 {
+			continue
+		}
+		job, named := r.bed.Conditions, false
+		if job.Install.Version, named = install.VersionIn(macros, base.Identify.Version); !named {
+			continue
+		}
+		for _, bug := range applying(base, job) {
+			bug.Sometimes = true // The derivative may have fixed it.
+			bugs = append(bugs, bug)
+		}
+	}
+	return bugs, nil
+}
+
 func newKnownBugs(r *Runner) *knownBugs {
 	m, err := install.ReadManifest(r.bed.Prefix)
 	k := &knownBugs{Runner: r, ours: err == nil && m.Source.SHA256 != ""}
-	for _, bug := range r.bed.Recipe.KnownBugs {
-		applies := len(r.bed.Conditions.Choose([]recipe.Setting{{Rule: bug.Rule, Links: bug.Links}})) > 0
-		if applies && !slices.Contains(m.PatchNames(), bug.FixedBy) {
+	for _, bug := range r.bugs {
+		if !slices.Contains(m.PatchNames(), bug.FixedBy) {
 			k.bugs = append(k.bugs, &knownBug{KnownBug: bug})
 		}
 	}

@@ -31,6 +31,8 @@ type Config struct {
 	// UpstreamOnly holds globs that pick some of upstream's tests. Source, if set, unpacks those into a new directory.
 	UpstreamOnly []string
 	Source       func(ctx context.Context, dir string) error
+	// Recipes are those whose known bugs the install inherits, if its mpi.h shows that it is built on one.
+	Recipes []*recipe.Recipe
 	// Findings receives what the tests find.
 	Findings *postmortem.Findings
 	// Rerun returns a command that runs a test again, for a failed job that has no line of its own.
@@ -51,6 +53,8 @@ type Runner struct {
 	byDefault bool
 	// broken is set if nothing compiles against the install.
 	broken *launch.CompileError
+	// bugs are the known ones that the install may have.
+	bugs []recipe.KnownBug
 	// noConformance is the result of every conformance test, if none can run.
 	noConformance *Case
 	// prepared holds, by name, the tests that have jobs of their own.
