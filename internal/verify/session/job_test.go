@@ -48,7 +48,7 @@ func TestBadOptionsAreUsageErrors(t *testing.T) {
 		"--ppn 2000":              {Nodes: 2000, PerNode: 2000},
 		"one rank":                {PerNode: 1},
 		"no such file":            {Program: "nonesuch.c"},
-		"ends in .c":              {Program: "smoke.go"},
+		"ends in .c":              {Program: "session.go"},
 	} {
 		request := offlineRequest(t, openMPIFiles(), "n1")
 		request.Options = options

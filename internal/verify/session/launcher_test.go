@@ -58,7 +58,7 @@ why     = "A test's."
 `
 	const hello = "#include <stdio.h>\n#include <stdlib.h>\n#include \"word.h\"\nint main(void) { printf(\"rank %s \" WORD \"\\n\", getenv(\"RANK\")); }\n"
 	for _, c := range []struct{ word, launcher, want string }{
-		{`"passed"`, `RANK=0 "$2"; RANK=1 "$2"`, "startup      pass"},
+		{`"passed"`, `RANK=0 "$2"; RANK=1 "$2"`, "startup       pass"},
 		{`"failed"`, `RANK=0 "$2"; RANK=1 "$2"`, "rank 0 of 2 never said that it passed"},
 		{`"passed"`, `RANK=0 "$2"; RANK=0 "$2"`, "2 processes are all rank 0"},
 		{`"passed"`, `RANK=0 "$2"; RANK=1 "$2"; exit 3`, "ended with status 3"},

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/finding"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
@@ -23,7 +24,9 @@ func TestDebiansStacksPass(t *testing.T) {
 	for _, stack := range []string{"mpich", "openmpi"} {
 		testenv.Need(t, "gfortran")
 		res := run(t, debianRequest(t, stack, Options{}))
-		if !res.Passed() || len(res.Findings) > 0 || len(res.Tests) != len(suites.Defaults())+1 {
+		unknown := slices.ContainsFunc(res.Findings, func(f finding.Finding) bool { return f.ID != "known-bug" })
+		// Of the conformance tests, one must be named; fortran is a default too.
+		if !res.Passed() || unknown || len(res.Tests) != len(suites.Defaults())+len(result.ConformanceTests()) {
 			t.Fatalf("%s:\n%s", stack, text(res))
 		}
 		if ranks := res.Tests[0].Ranks; len(ranks) != 3 {
