@@ -65,7 +65,7 @@ var table = []test{
 	{name: "onesided", basic: true, mixed: true, pair: true},
 	{name: "io", basic: true, mixed: true},
 	{name: "messages", alsoDefault: onEveryInstall, everyTransport: true, parts: []string{"modes", "matching", "order", "completion", "truncation"}},
-	{name: "buffers", alsoDefault: onEveryInstall, parts: []string{"misaligned", "pages"}},
+	{name: "buffers", alsoDefault: onEveryInstall, parts: []string{"misaligned", "sizes", "pages"}},
 	{name: "typemaps", alsoDefault: onEveryInstall, parts: []string{"predefined", "random", "elements", "limits", "external32", "external32_long_double"}},
 	{name: "reductions", alsoDefault: onEveryInstall, parts: []string{"local", "predefined", "algorithms", "user", "in_place"}},
 	{name: "exchanges", alsoDefault: onEveryInstall, parts: []string{"intra", "alone", "inter", "inter_nonblocking", "barrier", "overlapping", "neighbours"}},

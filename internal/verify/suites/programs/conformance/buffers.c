@@ -65,6 +65,24 @@ static void move_each_way(unsigned char *out, unsigned char *in, int size, const
     free_buffer(packed);
 }
 
+/* The elements are misaligned on one side, and the packed bytes on the other. */
+static void pack_at_offset(int offset, const char *name, MPI_Datatype type, int width)
+{
+    enum { N = 5, ROOM = 256 };
+    for (int side = 0; side < 2; side++) {
+        unsigned char *out = memcpy(new_buffer(N * width, side * offset), pattern(offset), N * width), *in = new_buffer(N * width, side * offset);
+        unsigned char *packed = new_buffer(ROOM, 0);
+        int end = !side * offset, position = end;
+        with(name, NULL);
+        at("MPI_Pack", "%d elements at offset %d, to position %d", N, side * offset, position);
+        MPI_Pack(out, N, type, packed, ROOM, &end, world);
+        at("MPI_Unpack", "%d elements from position %d, to offset %d", N, position, side * offset);
+        MPI_Unpack(packed, end, &position, in, N, type, world);
+        expect_bytes("what was unpacked", in, out, N * width);
+        free_buffer(out), free_buffer(in), free_buffer(packed);
+    }
+}
+
 PART(buffers, misaligned)
 {
     static const int sizes[] = {255, 1023, 4097, 16385, 70001};
@@ -79,6 +97,10 @@ PART(buffers, misaligned)
         send_at_offsets(sizes[i * i], i, "MPI_INT", MPI_INT, sizeof(int));
         send_at_offsets(sizes[i * i], i + 3, "MPI_DOUBLE", MPI_DOUBLE, sizeof(double));
     }
+    for (int offset = 0; offset < OFFSETS; offset++) {
+        pack_at_offset(offset, "MPI_INT", MPI_INT, sizeof(int)), pack_at_offset(offset, "MPI_INT64_T", MPI_INT64_T, 8);
+        pack_at_offset(offset, "MPI_DOUBLE", MPI_DOUBLE, sizeof(double));
+    }
     for (int i = 0; i < 2 * OFFSETS; i++) {
         int size = i < OFFSETS ? 61 + i : sizes[i % COUNT(sizes)];
         unsigned char *out = new_buffer(size, i % OFFSETS), *in = new_buffer(size, 3 * i % OFFSETS);
@@ -87,6 +109,43 @@ PART(buffers, misaligned)
         move_each_way(out, in, size, where);
         free_buffer(out), free_buffer(in);
     }
+}
+
+/* A protocol changes a header's length below a power of two, and a long message's last fragment is a short one. */
+PART(buffers, sizes)
+{
+    static const int steps[] = {-97, -57, -33, -9, -3, 1, 17};
+    enum { LONGEST = MAX_MESSAGE + (1 << 20) + 4099 };
+    MPI_Request request;
+    MPI_Status status;
+    with("MPI_BYTE", NULL);
+    for (int power = 128; power <= 1 << 17; power *= 2)
+        for (int i = 0; i < COUNT(steps); i++) {
+            int size = power + steps[i];
+            unsigned first = new_messages(ranks);
+            unsigned char *in = new_buffer(size, 0);
+            at(i % 2 ? "MPI_Send" : "MPI_Isend", "%d bytes", size);
+            if (i % 2) {
+                MPI_Irecv(in, size, MPI_BYTE, before, 0, world, &request);
+                MPI_Send(pattern(first + me), size, MPI_BYTE, after, 0, world), await(&request, &status);
+            } else {
+                MPI_Isend(pattern(first + me), size, MPI_BYTE, after, 0, world, &request);
+                MPI_Recv(in, size, MPI_BYTE, before, 0, world, &status), await(&request, MPI_STATUS_IGNORE);
+            }
+            expect_status(&status, before, 0, MPI_BYTE, size), expect_bytes("the message", in, pattern(first + before), size);
+            free_buffer(in);
+        }
+    unsigned char *want = new_buffer(LONGEST, 0), *in = new_buffer(LONGEST, 0);
+    memcpy(want, pattern(1), MAX_MESSAGE), memcpy(want + MAX_MESSAGE, pattern(2), LONGEST - MAX_MESSAGE);
+    at("MPI_Send", "%d bytes", LONGEST);
+    if (me == 0)
+        MPI_Send(want, LONGEST, MPI_BYTE, ranks - 1, 1, world);
+    else if (me == ranks - 1)
+        MPI_Recv(in, LONGEST, MPI_BYTE, 0, 1, world, MPI_STATUS_IGNORE), expect_bytes("the message", in, want, LONGEST);
+    at("MPI_Bcast", "%d bytes", LONGEST);
+    MPI_Bcast(me ? memset(in, BLANK, LONGEST) : want, LONGEST, MPI_BYTE, 0, world);
+    expect_bytes("the message", me ? in : want, want, LONGEST);
+    free_buffer(want), free_buffer(in);
 }
 
 /* Pages between two that may not be touched. at is NULL, or where earlier ones were. */

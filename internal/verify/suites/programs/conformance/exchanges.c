@@ -262,22 +262,29 @@ static void exchange_between_groups(enum form form)
 PART(exchanges, inter) { exchange_between_groups(BLOCKING); }
 PART(exchanges, inter_nonblocking) { exchange_between_groups(NONBLOCKING); }
 
-/* Each rank in turn stays out of the barrier and listens. Whoever leaves it says so, and so must not be heard. */
+enum { LEFT = 100 };
+
+/* Whoever leaves a barrier says so, and must not be heard by a rank that has yet to enter it. */
+static void listen_for_leavers(MPI_Comm comm)
+{
+    MPI_Status status;
+    int heard = 0;
+    for (int polls = 0; polls < 64 && !heard; polls++) {
+        if (polls % 16 == 0)
+            pause_for(0.0015);
+        MPI_Iprobe(MPI_ANY_SOURCE, LEFT, comm, &heard, &status);
+    }
+    if (heard)
+        wrong("rank %d has left it before this one has entered", status.MPI_SOURCE);
+}
+
 static void hold_barriers(MPI_Comm comm, int rank, int size)
 {
-    enum { LEFT = 100, POLLS = 4 };
     for (enum form form = 0; form < PERSISTENT; form++)
         for (int late = 0; late < size; late++) {
-            int heard = 0;
-            MPI_Status status;
             at(name_in_form(form, "Barrier"), "on %d ranks", size);
-            for (int polls = 0; rank == late && size > 1 && polls < POLLS * 16 && !heard; polls++) {
-                if (polls % 16 == 0)
-                    pause_for(0.0015);
-                MPI_Iprobe(MPI_ANY_SOURCE, LEFT, comm, &heard, &status);
-            }
-            if (heard)
-                wrong("rank %d has left it before rank %d has entered", status.MPI_SOURCE, late);
+            if (rank == late && size > 1)
+                listen_for_leavers(comm);
             COLLECTIVE(form, Barrier, Ibarrier, comm);
             if (rank != late)
                 MPI_Send(NULL, 0, MPI_BYTE, late, LEFT, comm);
@@ -287,7 +294,32 @@ static void hold_barriers(MPI_Comm comm, int rank, int size)
         }
 }
 
-PART(exchanges, barrier) { on_each_size(hold_barriers); }
+/* The last rank is late, and the first group must wait for it. */
+static void hold_barriers_between_groups(void)
+{
+    MPI_Comm group, inter;
+    int upper = me >= ranks / 2;
+    AT("MPI_Intercomm_create");
+    MPI_Comm_split(world, upper, me, &group);
+    MPI_Intercomm_create(group, 0, world, upper ? 0 : ranks / 2, 0, &inter);
+    for (enum form form = 0; form < PERSISTENT; form++) {
+        at(name_in_form(form, "Barrier"), "between two groups");
+        if (me == ranks - 1)
+            listen_for_leavers(world);
+        COLLECTIVE(form, Barrier, Ibarrier, inter);
+        if (me == 0)
+            MPI_Send(NULL, 0, MPI_BYTE, ranks - 1, LEFT, world);
+        if (me == ranks - 1)
+            MPI_Recv(NULL, 0, MPI_BYTE, 0, LEFT, world, MPI_STATUS_IGNORE);
+    }
+    MPI_Comm_free(&inter), MPI_Comm_free(&group);
+}
+
+PART(exchanges, barrier)
+{
+    on_each_size(hold_barriers);
+    hold_barriers_between_groups();
+}
 
 /* Non-blocking collectives match in the order of their calls, and may be completed in any. */
 PART(exchanges, overlapping)

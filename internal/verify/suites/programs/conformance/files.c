@@ -201,6 +201,19 @@ static void interleave(struct file *f)
     MPI_Type_create_resized(MPI_INT, 0, f->ranks * sizeof(int), &in_file), MPI_Type_vector(N, 1, 2, MPI_INT, &in_memory);
     MPI_Type_commit(&in_file), MPI_Type_commit(&in_memory);
     with("vector", NULL);
+    for (int i = 0; i < 2 * N; i++)
+        out[i] = i % 2 ? 0 : (whole[i / 2] = 1000 * f->rank + i + 1);
+    for (int collective = 0; collective < 2; collective++) {
+        MPI_Offset offset = (collective * f->ranks + f->rank) * N * sizeof(int);
+        at(collective ? "MPI_File_write_at_all" : "MPI_File_write_at", "from memory with holes");
+        succeeds("it", (collective ? MPI_File_write_at_all : MPI_File_write_at)(f->handle, offset, out, 1, in_memory, &status));
+        settle(f);
+        expect_on_disk(f, offset, whole, N * sizeof(int));
+        at(collective ? "MPI_File_read_at_all" : "MPI_File_read_at", "into memory with holes");
+        succeeds("it", (collective ? MPI_File_read_at_all : MPI_File_read_at)(f->handle, offset, memset(in, BLANK, sizeof in), 1, in_memory, &status));
+        expect_bytes("what was read", in, out, sizeof out);
+    }
+    MPI_Barrier(f->comm);
     for (int collective = 0; collective < 2; collective++) {
         for (int i = 0; i < N * f->ranks; i++)
             whole[i] = 7 * i + collective + 1;

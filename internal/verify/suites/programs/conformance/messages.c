@@ -140,7 +140,7 @@ PART(messages, modes)
     with("MPI_BYTE", NULL);
     for (int i = 0; i < COUNT(message_sizes); i++) {
         /* Room for all six buffered sends of this size and to spare, at an odd address. */
-        int size = message_sizes[i], room = 8 * (size + MPI_BSEND_OVERHEAD), returned_room = 0;
+        int size = message_sizes[i], room = 8 * (size + MPI_BSEND_OVERHEAD) + i, returned_room = 0;
         void *attached = new_buffer(room, i), *returned = NULL;
         MPI_Buffer_attach(attached, room);
         for (enum mode mode = 0; mode < MODES; mode++) {

@@ -125,6 +125,12 @@ PART(reductions, predefined)
                 r.form = r.kind == ALLREDUCE || turn / REDUCTIONS % 2 ? NONBLOCKING : FORMS - 1;
                 if (r.kind == ALLREDUCE || (int)r.kind == turn % REDUCTIONS)
                     reduce_terms(r, &terms, turn);
+                /* A type with holes needs a scratch buffer of more than its size. */
+                for (int i = 0; type->index_size && type->extent > type->size + type->index_size && i < 2; i++) {
+                    struct reducing small = r;
+                    small.form = i, small.in_place = 1, small.count = 7;
+                    reduce_terms(small, &terms, turn);
+                }
             }
         }
 }
@@ -268,8 +274,39 @@ static void reduce_with_our_ops(MPI_Comm comm, int rank, int size)
     }
 }
 
+enum { ROW = 3001 };
+
+static void add_rows(void *in, void *both, int *count, MPI_Datatype *type)
+{
+    (void)type;
+    for (int i = 0; i < *count * ROW; i++)
+        ((int *)both)[i] += ((const int *)in)[i];
+}
+
+/* One element is longer than the pieces that a stack cuts a reduction into. */
+static void reduce_long_elements(void)
+{
+    struct reducing r = {.comm = world, .rank = me, .size = ranks, .count = 2};
+    MPI_Type_contiguous(ROW, MPI_INT, &r.type), MPI_Type_commit(&r.type);
+    MPI_Op_create(add_rows, 1, &r.op);
+    with("contiguous", "commutative");
+    for (r.kind = 0; r.kind < REDUCTIONS; r.kind++)
+        for (r.form = 0; r.form < PERSISTENT; r.form++) {
+            share_out(&r);
+            int *out = new_buffer(r.given * ROW * sizeof(int), 0), *in = new_buffer(r.given * ROW * sizeof(int), 0);
+            for (int i = 0; i < r.given * ROW; i++)
+                out[i] = i + me;
+            call_reduction(&r, out, in);
+            for (int i = 0; i < r.gotten * ROW; i += 100)
+                expect("a number", in[i], (r.first * ROW + i) * (r.last + 1) + r.last * (r.last + 1) / 2);
+            free_buffer(out), free_buffer(in);
+        }
+    MPI_Op_free(&r.op), MPI_Type_free(&r.type);
+}
+
 PART(reductions, user)
 {
+    reduce_long_elements();
     AT("MPI_Type_vector");
     MPI_Type_vector(2, 1, 2, MPI_UINT32_T, &map_type);
     MPI_Type_commit(&map_type);

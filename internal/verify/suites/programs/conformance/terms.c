@@ -183,6 +183,7 @@ static struct value real_term(const struct type *type, const struct op *op, stru
     int size = real_size(type), precision = precision_of(size), bits = precision - 3;
     long double scale = scale_for(size, p.element);
     if (op->code > PROD) { /* Neighbours in the last digit and ties, only negative ones, an infinity, and any. */
+        precision = p.element % 5 == 3 ? bits : precision; /* So that it is subnormal. */
         v.real = p.element % 4 == 1 ? whole_real(p.shared, precision) : whole_real(p.element % 4 == 2 ? p.own | (uint64_t)1 << 63 : p.own, precision);
         if (p.element % 4 == 1)
             v.real += (v.real < 0 ? 1 : -1) * (int)(p.own % 3);

@@ -107,6 +107,15 @@ static void reduce_on_own_copy(int thread)
                   : MPI_Allreduce(&value, &sum, 1, MPI_INT, MPI_SUM, copy);
         expect("a sum", sum, (1000 * thread + round) * ranks + ranks * (ranks - 1) / 2);
     }
+    for (int round = 0; round < THREAD_ROUNDS / 4; round++) {
+        int values[2 * THREADS + 4] = {0}, last = 2 * (thread + 1);
+        MPI_Datatype spaced;
+        MPI_Type_vector(thread + 2, 1, 2, MPI_INT, &spaced), MPI_Type_commit(&spaced);
+        values[last] = 100 * round + me;
+        MPI_Bcast(values, 1, spaced, round % ranks, copy);
+        expect("what was broadcast", values[last], 100 * round + round % ranks);
+        MPI_Type_free(&spaced);
+    }
     MPI_Comm_free(&copy);
 }
 

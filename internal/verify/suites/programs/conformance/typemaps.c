@@ -65,23 +65,35 @@ static void resize(struct model *m, int lower, int upper)
     MPI_Type_free(&inner);
 }
 
-/* The subarray and the distributed array of a 2 by 2 grid of processes, in either order. */
+/* A subarray, or a process's part of a distributed array, of up to four dimensions and in either order. */
 static void add_array(struct model *m, const struct model *old, int distributed)
 {
-    int sizes[2] = {draw(3, 4), draw(3, 5)}, parts[2] = {draw(1, 2), draw(1, 3)}, starts[2] = {draw(0, 1), draw(0, sizes[1] - parts[1])};
-    int in_c = draw(0, 1), order = in_c ? MPI_ORDER_C : MPI_ORDER_FORTRAN, process = draw(0, 3), grid[2] = {2, 2};
-    int ways[2] = {MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_CYCLIC}, arguments[2] = {MPI_DISTRIBUTE_DFLT_DARG, draw(1, 2)};
+    enum { MOST = 4 };
+    int dimensions = old->derived ? 2 : draw(1, MOST), in_c = draw(0, 1), order = in_c ? MPI_ORDER_C : MPI_ORDER_FORTRAN, all = 1, processes = 1, process = 0;
+    int sizes[MOST], parts[MOST], starts[MOST], grid[MOST], place[MOST], ways[MOST], arguments[MOST], runs[MOST];
+    for (int d = 0; d < dimensions; d++) {
+        sizes[d] = draw(3, old->derived || dimensions == MOST ? 4 : 7), parts[d] = draw(1, 2), starts[d] = draw(0, sizes[d] - parts[d]);
+        int way = draw(0, 4);
+        ways[d] = way == 0 ? MPI_DISTRIBUTE_NONE : way == 1 ? MPI_DISTRIBUTE_BLOCK : MPI_DISTRIBUTE_CYCLIC;
+        grid[d] = way ? 2 : 1, place[d] = draw(0, grid[d] - 1), arguments[d] = way > 2 ? 2 : MPI_DISTRIBUTE_DFLT_DARG;
+        runs[d] = way > 2 ? 2 : way == 2 ? 1 : (sizes[d] + grid[d] - 1) / grid[d];
+        all *= sizes[d], processes *= grid[d], process = process * grid[d] + place[d];
+    }
     if (distributed)
-        MPI_Type_create_darray(4, process, 2, sizes, ways, arguments, grid, order, old->type, &m->type);
+        MPI_Type_create_darray(processes, process, dimensions, sizes, ways, arguments, grid, order, old->type, &m->type);
     else
-        MPI_Type_create_subarray(2, sizes, parts, starts, order, old->type, &m->type);
-    for (int i = 0; i < sizes[0] * sizes[1]; i++) {
-        int row = in_c ? i / sizes[1] : i % sizes[0], column = in_c ? i % sizes[1] : i / sizes[0];
-        if (distributed ? row / 2 == process / 2 && column / arguments[1] % 2 == process % 2
-                        : row >= starts[0] && row < starts[0] + parts[0] && column >= starts[1] && column < starts[1] + parts[1])
+        MPI_Type_create_subarray(dimensions, sizes, parts, starts, order, old->type, &m->type);
+    for (int i = 0; i < all; i++) {
+        int inside = 1;
+        for (int k = 0, rest = i; k < dimensions; k++) {
+            int d = in_c ? dimensions - 1 - k : k, index = rest % sizes[d];
+            inside &= distributed ? index / runs[d] % grid[d] == place[d] : index >= starts[d] && index < starts[d] + parts[d];
+            rest /= sizes[d];
+        }
+        if (inside)
             add_block(m, old, i * extent_of(old), 1);
     }
-    m->lower = 0, m->upper = sizes[0] * sizes[1] * extent_of(old);
+    m->lower = 0, m->upper = all * extent_of(old);
 }
 
 enum constructor { CONTIGUOUS, VECTOR, HVECTOR, INDEXED, HINDEXED, INDEXED_BLOCK, HINDEXED_BLOCK, STRUCT, RESIZED, DUP, SUBARRAY, DARRAY, CONSTRUCTORS };
@@ -446,8 +458,29 @@ static void use_parts_of_types(void)
     MPI_Type_free(&spaced), MPI_Type_free(&with_empty), MPI_Type_free(&empty);
 }
 
+/* Copies of a type may interleave, and byte strides need not be whole elements. Both read a column of a matrix. */
+static void use_odd_strides(void)
+{
+    enum { ROWS = 5, COLUMNS = 3, PITCH = COLUMNS * sizeof(int) + 1 };
+    const int lengths[ROWS] = {1, 1, 1, 1, 1};
+    const MPI_Aint places[ROWS] = {0, PITCH, 2 * PITCH, 3 * PITCH, 4 * PITCH};
+    for (int indexed = 0; indexed < 2; indexed++) {
+        int got[COLUMNS][ROWS];
+        MPI_Datatype column, narrow;
+        indexed ? MPI_Type_create_hindexed(ROWS, lengths, places, MPI_INT, &column) : MPI_Type_create_hvector(ROWS, 1, PITCH, MPI_INT, &column);
+        MPI_Type_create_resized(column, 0, sizeof(int), &narrow), MPI_Type_commit(&narrow);
+        expect_layout(indexed ? "hindexed" : "hvector", narrow, ROWS * sizeof(int), sizeof(int));
+        at("MPI_Sendrecv", "of a matrix with rows of %d bytes, by columns", PITCH);
+        MPI_Sendrecv(pattern(me), COLUMNS, narrow, after, 0, got, COLUMNS * ROWS, MPI_INT, before, 0, world, MPI_STATUS_IGNORE);
+        for (int i = 0; i < COLUMNS * ROWS; i++)
+            expect_bytes("an element", &got[i / ROWS][i % ROWS], pattern(before) + i % ROWS * PITCH + i / ROWS * sizeof(int), sizeof(int));
+        MPI_Type_free(&column), MPI_Type_free(&narrow);
+    }
+}
+
 PART(typemaps, limits)
 {
+    use_odd_strides();
     use_addresses();
     use_parts_of_types();
     if (sizeof(void *) > 4)

@@ -119,13 +119,14 @@ static void end_epoch(const struct window *w, enum epoch epoch)
 
 /* The pieces of a window. Each is written by one transfer and read by another. */
 static const int piece_sizes[] = {1, 3, 8, 61, 1021, 9001, 70001};
-enum { PIECES = COUNT(piece_sizes), STRIDED = 33, WINDOW_BYTES = 84000 };
+/* FIRST_OFFSET is a multiple of every unit. */
+enum { FIRST_OFFSET = 24, PIECES = COUNT(piece_sizes), STRIDED = 2501, WINDOW_BYTES = 112000 };
 
 static size_t piece_offset(const struct window *w, int piece)
 {
-    size_t offset = 8 + 3 * STRIDED * sizeof(int);
+    size_t offset = 2 * FIRST_OFFSET + 3 * STRIDED * sizeof(int);
     for (int i = 0; i < piece; i++)
-        offset += piece_sizes[i] + 18;
+        offset += piece_sizes[i] + 26;
     return offset / w->unit * w->unit;
 }
 
@@ -133,7 +134,7 @@ static size_t piece_offset(const struct window *w, int piece)
 static void transfer(const struct window *w, enum epoch epoch, int puts, unsigned char *local, MPI_Datatype strided)
 {
     for (int i = 0; i <= PIECES; i++) {
-        size_t offset = i < PIECES ? piece_offset(w, i) : 8;
+        size_t offset = i < PIECES ? piece_offset(w, i) : FIRST_OFFSET;
         MPI_Datatype type = i < PIECES ? MPI_BYTE : strided;
         MPI_Aint there = displacement(w, w->next, offset);
         int count = i < PIECES ? piece_sizes[i] : 1;
@@ -153,7 +154,7 @@ static unsigned char *image_of(const struct window *w, unsigned message)
     unsigned char *image = new_buffer(WINDOW_BYTES, 0);
     for (int i = 0; i < PIECES; i++)
         memcpy(image + piece_offset(w, i), pattern(message) + piece_offset(w, i), piece_sizes[i]);
-    for (size_t i = 0, offset = 8; i < STRIDED; i++, offset += 3 * sizeof(int))
+    for (size_t i = 0, offset = FIRST_OFFSET; i < STRIDED; i++, offset += 3 * sizeof(int))
         memcpy(image + offset, pattern(message) + offset, 2 * sizeof(int));
     return image;
 }
@@ -201,9 +202,10 @@ static void transfer_in(enum flavour flavour)
     MPI_Datatype strided;
     MPI_Type_vector(STRIDED, 2, 3, MPI_INT, &strided);
     MPI_Type_commit(&strided);
-    for (int unit = 1; unit <= (flavour == DYNAMIC ? 1 : 8); unit += 7) {
-        struct window w = open_window(flavour, WINDOW_BYTES, unit);
-        for (enum epoch epoch = 0; epoch < EPOCHS; epoch++)
+    static const int units[] = {1, 8, 12};
+    for (int i = 0; i < (flavour == DYNAMIC ? 1 : COUNT(units)); i++) {
+        struct window w = open_window(flavour, WINDOW_BYTES, units[i]);
+        for (enum epoch epoch = i == 2; epoch < EPOCHS; epoch += i ? 2 : 1)
             put_and_get(&w, epoch, strided);
         close_window(&w);
     }
@@ -497,6 +499,15 @@ PART(atomics, arrays)
     for (int i = 0; i < N; i++)
         expect("an element that it fetched", (long long)got[i], 3 * (i + 1));
     MPI_Win_flush(w.next, w.handle);
+    with("MPI_DOUBLE", "MPI_REPLACE");
+    at("MPI_Get_accumulate", "%d elements, swapped and swapped back", N);
+    double *swapped = new_buffer(N * sizeof *swapped, 0);
+    MPI_Get_accumulate(got, N, MPI_DOUBLE, swapped, N, MPI_DOUBLE, w.next, 0, N, MPI_DOUBLE, MPI_REPLACE, w.handle);
+    MPI_Win_flush(w.next, w.handle);
+    MPI_Get_accumulate(swapped, N, MPI_DOUBLE, out, N, MPI_DOUBLE, w.next, 0, N, MPI_DOUBLE, MPI_REPLACE, w.handle);
+    MPI_Win_flush(w.next, w.handle);
+    expect_bytes("what came back", out, got, N * sizeof *got);
+    free_buffer(swapped);
     with("MPI_DOUBLE", "MPI_NO_OP");
     at("MPI_Get_accumulate", "%d elements", N);
     MPI_Get_accumulate(NULL, 0, MPI_DOUBLE, got, N, MPI_DOUBLE, w.next, 0, N, MPI_DOUBLE, MPI_NO_OP, w.handle);
