@@ -101,7 +101,7 @@ func namesOf(tests []test, keep func(test) bool) []string {
 // Names lists the tests that --test takes, in the order in which they run.
 func Names() []string { return namesOf(table, func(test) bool { return true }) }
 
-// Defaults lists those that run on every install when none is named.
+// Defaults lists the basic tests. Prepare adds the other defaults, which a mixed job does not run.
 func Defaults() []string { return namesOf(table, func(t test) bool { return t.basic }) }
 
 // RunsMixed reports whether a test can run in a job across two installs.
