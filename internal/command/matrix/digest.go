@@ -147,8 +147,8 @@ func (d describer) structure(v reflect.Value) {
 		}
 	}
 	for field, value := range v.Fields() {
-		resolved := field.Name == "When" && v.Type() == reflect.TypeFor[recipe.Need]() // a plan has only the needs that hold
-		unused := field.Name == "KnownBugs" && value.Len() == 0                        // so that data without the key keeps its digest
+		resolved := field.Name == "When" && v.Type() == reflect.TypeFor[recipe.Need]()                    // a plan has only the needs that hold
+		unused := (field.Name == "KnownBugs" || field.Tag.Get("digest") == "omitempty") && value.IsZero() // so that data without a newer key keeps its digest
 		if field.Name != "Why" && field.Name != "Folders" && !resolved && !unused {
 			fmt.Fprintf(d, "%s{", field.Name)
 			d.value(value)
