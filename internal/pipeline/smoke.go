@@ -3,7 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -12,6 +12,8 @@ import (
 	"github.com/mpiport/mpiport/internal/base/archive"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/progress"
+	"github.com/mpiport/mpiport/internal/build"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/pipeline/testbed"
@@ -21,6 +23,7 @@ import (
 	"github.com/mpiport/mpiport/internal/verify/diagnose"
 	"github.com/mpiport/mpiport/internal/verify/needs"
 	"github.com/mpiport/mpiport/internal/verify/session"
+	"github.com/mpiport/mpiport/internal/verify/upstream"
 )
 
 // cannotRun is a failure whose findings say what the hosts lack.
@@ -40,6 +43,7 @@ func (r *run) smoke(ctx context.Context, c *Cell) error {
 	if err != nil {
 		return err
 	}
+	r.keepUpstream(c, &request.Upstream)
 	n := request.Node
 	c.tested = &tested{node: n.Name(), emulated: n.Emulated(), hosts: request.Facts}
 	defer func() { c.tested.seconds = secondsSince(start) }()
@@ -104,21 +108,37 @@ func SmokeRequest(ctx context.Context, w *workspace.Workspace, bed *testbed.Test
 	measured, err := bed.Facts(ctx)
 	return session.Request{
 		Install: i, Options: options, Node: n, Facts: measured.Nodes, WorkDir: workDir, Progress: w.Progress,
-		Source: sourceOf(w, i), Rules: diagnose.Compile(rules), Recipes: w.Catalog.Recipes(),
+		Upstream: upstream.Resources{Fetch: fetchWith(w)}, Rules: diagnose.Compile(rules), Recipes: w.Catalog.Recipes(),
 	}, err
 }
 
-// sourceOf fetches and unpacks the release that an install is of.
-func sourceOf(w *workspace.Workspace, i install.Install) func(ctx context.Context, dir string) error {
-	return func(ctx context.Context, dir string) error {
-		release, err := i.Recipe.Release(i.Version)
+// upstreamDir is beside the directory of the tests' logs, which each run empties.
+const upstreamDir = "upstream"
+
+// keepUpstream lets the test upstream keep its programs and results, and use the tree in which a planned cell was built.
+func (r *run) keepUpstream(c *Cell, resources *upstream.Resources) {
+	resources.Dir = filepath.Join(c.Logs, upstreamDir)
+	others, _ := os.ReadDir(r.Home.Results()) // no directory, no results
+	for _, other := range others {
+		resources.PeerDirs = append(resources.PeerDirs, filepath.Join(r.Home.Results(), other.Name(), upstreamDir))
+	}
+	if c.Plan == nil {
+		return
+	}
+	resources.OpenTree = func(ctx context.Context) (upstream.BuildTree, func(), error) {
+		m, err := install.ReadManifest(c.Install.Prefix)
 		if err != nil {
-			return fmt.Errorf("%w; add a [[release]] for it to recipes/%s.toml in a site directory", err, i.Recipe.Name)
+			return upstream.BuildTree{}, nil, err
 		}
-		file, err := w.Tarball(ctx, (&plan.Plan{Recipe: i.Recipe, Release: release}).Source())
-		if err != nil {
-			return err
-		}
-		return archive.Unpack(ctx, file.Path, dir)
+		tree, release, err := build.OpenTree(ctx, r.Home, c.Plan, c.Slot, m, c.built != nil && len(c.built.Reasons) > 0)
+		return upstream.BuildTree{Objects: tree.Objects, Env: tree.Env}, release, err
+	}
+}
+
+func fetchWith(w *workspace.Workspace) func(context.Context, *recipe.Recipe, recipe.Release) (upstream.Source, error) {
+	return func(ctx context.Context, stack *recipe.Recipe, release recipe.Release) (upstream.Source, error) {
+		file, err := w.Tarball(ctx, (&plan.Plan{Recipe: stack, Release: release}).Source())
+		unpack := func(ctx context.Context, dir string) error { return archive.Unpack(ctx, file.Path, dir) }
+		return upstream.Source{ID: file.SHA256, Unpack: unpack}, err
 	}
 }

@@ -111,7 +111,7 @@ func caseLines(test result.Test) []string {
 		return nil
 	}
 	var texts []string
-	labels := map[string][]string{}
+	labels, failed := map[string][]string{}, map[string]bool{}
 	for _, c := range test.Cases {
 		text := caseText(test, c)
 		if text == "" {
@@ -120,10 +120,14 @@ func caseLines(test result.Test) []string {
 		if labels[text] == nil {
 			texts = append(texts, text)
 		}
-		labels[text] = append(labels[text], c.Label())
+		labels[text], failed[text] = append(labels[text], c.Label()), c.Verdict == result.Fail
 	}
 	for i, text := range texts {
-		texts[i] = strings.Join(labels[text], ", ") + ": " + text
+		names := strings.Join(labels[text], ", ")
+		if test.Name == result.UpstreamTest && !failed[text] {
+			names = result.ListText(labels[text])
+		}
+		texts[i] = names + ": " + text
 	}
 	return texts
 }

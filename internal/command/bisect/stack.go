@@ -14,6 +14,7 @@ import (
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/session"
+	"github.com/mpiport/mpiport/internal/verify/upstream"
 )
 
 // stackTester builds and tests the revisions of a bisect.
@@ -105,7 +106,8 @@ func (b *stackTester) Open(ctx context.Context, r Revision) (_ *Trial, err error
 		err = fmt.Errorf("the node has failed: %w", err)
 	} else {
 		trial.Node, trial.Emulated = request.Node.Name(), request.Node.Emulated()
-		request.Source = func(ctx context.Context, dir string) error { return b.unpackRevision(ctx, p, dir) }
+		unpack := func(ctx context.Context, dir string) error { return b.unpackRevision(ctx, p, dir) }
+		request.Upstream.Revision = &upstream.Source{ID: trial.Prefix, Unpack: unpack}
 		trial.Round, err = openTests(ctx, request)
 	}
 	if err != nil {

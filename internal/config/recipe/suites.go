@@ -2,8 +2,6 @@ package recipe
 
 import (
 	_ "embed" // for the shared benchmarks
-	"maps"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +13,7 @@ import (
 type Suites struct {
 	Benchmarks []Benchmark `toml:"benchmark"`
 	TestSuite  *TestSuite  `toml:"test_suite"`
+	MakeCheck  *MakeCheck  `toml:"make_check" digest:"omitempty"`
 	Blame      Blame       `toml:"blame"`
 	// ForbidTCP says when, on all hosts, the stack's own choice of transport must not be TCP.
 	ForbidTCP []Rule     `toml:"forbid_tcp"`
@@ -40,27 +39,6 @@ type Benchmark struct {
 	LatencyColumn   int          `toml:"latency_column"`
 	BandwidthColumn int          `toml:"bandwidth_column"`
 	Pos             tomlfile.Pos `toml:"-"`
-}
-
-// TestSuite describes the tests in the stack's source. Its paths are below the source's root.
-type TestSuite struct {
-	// Folders each hold C programs, and a file named List with a line for each run.
-	Folders []string `toml:"folders"`
-	List    string   `toml:"list"`
-	// More has further lines, by the last part of a directory's path.
-	More map[string][]string `toml:"more"`
-	// Support lists globs for the C files that every program is linked with.
-	Support []string `toml:"support"`
-	Include []string `toml:"include"`
-	// Headers are those that the suite's configure would write. Each gets Defines: NAME or NAME=VALUE.
-	Headers []string `toml:"headers"`
-	Defines []string `toml:"defines"`
-	// MemoryGigabytes is the most that a test may say it needs, and still be run.
-	MemoryGigabytes int `toml:"memory_gb"`
-	// Passed matches the line of a test that passed. Failed captures the count of errors of one that did not.
-	Passed Pattern      `toml:"passed"`
-	Failed Pattern      `toml:"failed"`
-	Pos    tomlfile.Pos `toml:"-"`
 }
 
 // Blame reads from a launcher's output where a rank died.
@@ -116,7 +94,10 @@ func (r *Recipe) finishSuites() error {
 		errs = append(errs, bug.Rule.validate(r.OptionNames()), bug.validate())
 	}
 	if r.TestSuite != nil {
-		errs = append(errs, r.TestSuite.validate())
+		errs = append(errs, r.TestSuite.validate(r.OptionNames()))
+	}
+	if r.MakeCheck != nil {
+		errs = append(errs, r.MakeCheck.validate())
 	}
 	return firstError(errs...)
 }
@@ -134,29 +115,6 @@ func (b Benchmark) validate() error {
 		requireText(b.Pos, "name", b.Name), requireList(b.Pos, "program", b.Program),
 		checkGlobs(b.Pos.Key("program"), b.Program...), checkPlaceholders(b.Pos.Key("args"), []string{"{ranks}"}, b.Args...),
 	)
-}
-
-func (t TestSuite) validate() error {
-	errs := []error{
-		requireList(t.Pos, "folders", t.Folders), requireText(t.Pos, "list", t.List), checkGlobs(t.Pos.Key("support"), t.Support...),
-	}
-	paths := map[string][]string{"folders": t.Folders, "support": t.Support, "include": t.Include, "headers": t.Headers}
-	for _, key := range slices.Sorted(maps.Keys(paths)) {
-		if i := slices.IndexFunc(paths[key], func(path string) bool { return !isBelow(path) }); i >= 0 {
-			errs = append(errs, t.Pos.Key(key).Errorf(`%q is not a path inside the source; write one such as "test/mpi/coll"`, paths[key][i]))
-		}
-	}
-	var names []string
-	for _, directory := range t.Folders {
-		names = append(names, path.Base(directory))
-	}
-	for _, name := range slices.Sorted(maps.Keys(t.More)) {
-		errs = append(errs, checkChoice(t.Pos.Key("more"), "directory", name, names...))
-	}
-	if t.Passed.re == nil || t.Passed.re.MatchString("") {
-		errs = append(errs, t.Pos.Key("passed").Errorf("any line would pass a test; give passed = '...' with the words that it prints"))
-	}
-	return firstError(append(errs, checkCaptures(t.Pos.Key("failed"), t.Failed, "the count of errors"))...)
 }
 
 func requireList(table tomlfile.Pos, key string, list []string) error {

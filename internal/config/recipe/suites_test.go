@@ -42,6 +42,11 @@ func TestSuiteMistakesNameTheirLine(t *testing.T) {
 		{suite + "more = { col = ['a 2'] }", ":4", `did you mean "coll"`},
 		{suite + "passed = '.*'", ":4", "any line would pass"},
 		{suite + "passed = 'ok'\nfailed = 'bad'", ":5", "parentheses"},
+		{suite + "[[test_suite.skip]]\ncases = ['coll']", ":4", "no reason"},
+		{suite + "[[test_suite.others.skip]]\nwhy = 'w'", ":4", "no cases"},
+		{suite + "[[test_suite.skip]]\nwhy = 'w'\ncases = ['[']", ":6", "glob"},
+		{"[make_check]\nfolders = ['../t']", ":2", "not a path inside the source"},
+		{"[make_check]\nfolders = ['t/asm']\nruns = { as = ['1'] }", ":3", `did you mean "asm"`},
 		{"[blame]\npatterns = ['on node']", ":2", "parentheses"},
 	} {
 		_, err := loadSuites(c.text)

@@ -29,6 +29,8 @@ type Job struct {
 	// Env and LauncherArgs follow the transport's.
 	Env          map[string]string
 	LauncherArgs []string
+	// NoLauncher runs the command by itself, on the first host, with the variables that ranks get.
+	NoLauncher bool
 	// Timeout bounds the time without progress. Zero means the usual one.
 	Timeout time.Duration
 }
@@ -84,6 +86,9 @@ func (b *Testbed) nodeJob(j Job) node.Job {
 	}
 	if job.Uses(hostFilePath) {
 		job.Files = map[string]string{hostFileName: b.hostFile(j.PerNode)}
+	}
+	if j.NoLauncher {
+		job.Args = nil
 	}
 	job.Args = append(job.Args, j.Command...)
 	return job

@@ -40,6 +40,11 @@ type LogReader interface {
 	End()
 }
 
+// Collector is a LogReader that also takes files from the job's hosts, for which it changes the job.
+type Collector interface {
+	Collecting(ctx context.Context, job node.Job) node.Job
+}
+
 // unobserved stands in for a nil Observer.
 type unobserved struct{}
 
@@ -85,8 +90,7 @@ func (o Outcome) String() string {
 // Run runs a job until it ends, stalls, or the parser has decided. Whatever the stack does is an Outcome.
 // An error is the end of ctx, or else a *node.Error.
 func (b *Testbed) Run(ctx context.Context, job Job, parser Parser) (Outcome, error) {
-	*b.jobs++
-	path := filepath.Join(b.WorkDir, fmt.Sprintf("%02d-%s.log", *b.jobs, job.Name))
+	path := filepath.Join(cmp.Or(b.logDir, b.WorkDir), fmt.Sprintf("%02d-%s.log", b.jobs.Add(1), job.Name))
 	end, err := b.run(ctx, job, parser, path)
 	return end, node.Failure(ctx, b.Node.Name(), err)
 }
@@ -131,13 +135,20 @@ func (b *Testbed) run(ctx context.Context, j Job, parser Parser, path string) (O
 		var hung []string
 		if examined = true; errors.Is(context.Cause(jobCtx), errStalled) {
 			hung = slices.DeleteFunc(slices.Clone(job.Args[1:]), func(word string) bool { return !filepath.IsAbs(word) })
+			if j.NoLauncher {
+				hung = j.Command[:1]
+			}
 		}
 		if ctx.Err() == nil {
 			end.Postmortem = observer.Examine(ctx, path, sessions, hung)
 		}
 	}
 
-	end.Exit, err = b.Node.Run(jobCtx, job)
+	started := job
+	if collector, collects := reader.(Collector); collects {
+		started = collector.Collecting(ctx, job)
+	}
+	end.Exit, err = b.Node.Run(jobCtx, started)
 	output.flush()
 	reader.End()
 	switch cause := context.Cause(jobCtx); {

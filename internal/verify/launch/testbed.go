@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/mpiport/mpiport/facts"
@@ -51,7 +52,7 @@ type Config struct {
 	Timeout            time.Duration
 }
 
-// Testbed is an install on a node, with its launcher chosen. It runs one job at a time.
+// Testbed is an install on a node, with its launcher chosen. It runs one job at a time, unless its Observer can take more.
 type Testbed struct {
 	Config
 	Parts    install.Parts
@@ -65,12 +66,14 @@ type Testbed struct {
 	Observer Observer
 
 	// jobs numbers the logs, and is shared with the copies that On makes.
-	jobs *int
+	jobs *atomic.Int64
+	// logDir, if set, receives the logs in place of WorkDir.
+	logDir string
 }
 
 // New checks the configuration against the install and the node. It starts nothing.
 func New(config Config) (*Testbed, error) {
-	b := &Testbed{Config: config, Hosts: config.Node.Hosts(), jobs: new(int)}
+	b := &Testbed{Config: config, Hosts: config.Node.Hosts(), jobs: new(atomic.Int64)}
 	if b.Nodes > len(b.Hosts) {
 		return nil, usage.Errorf("--nodes %d: %s has only %d; name more hosts with --on", b.Nodes, b.Node.Name(), len(b.Hosts))
 	}
@@ -126,6 +129,13 @@ func (b *Testbed) On(hosts []string) *Testbed {
 		on.Conditions.Span = recipe.OneHost
 	}
 	return &on
+}
+
+// LoggingTo returns a copy whose logs go to another directory.
+func (b *Testbed) LoggingTo(dir string) *Testbed {
+	to := *b
+	to.logDir = dir
+	return &to
 }
 
 // ProvideInstall brings the install to the hosts.

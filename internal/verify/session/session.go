@@ -19,6 +19,7 @@ import (
 	"github.com/mpiport/mpiport/internal/verify/launch"
 	"github.com/mpiport/mpiport/internal/verify/postmortem"
 	"github.com/mpiport/mpiport/internal/verify/suites"
+	"github.com/mpiport/mpiport/internal/verify/upstream"
 )
 
 // Request is an install to test, and where and how.
@@ -37,8 +38,8 @@ type Request struct {
 	Rules *diagnose.Rules
 	// Recipes are those of the stacks that the install may be built on.
 	Recipes []*recipe.Recipe
-	// Source, if set, unpacks the install's source into a new directory. The test upstream needs it.
-	Source func(ctx context.Context, dir string) error
+	// Upstream is what the test of that name needs.
+	Upstream upstream.Resources
 }
 
 // Session is an install whose tests are compiled and on the hosts. It is for one goroutine,
@@ -99,7 +100,7 @@ func newSession(r Request) (*Session, error) {
 	}
 	s.tests, err = suites.New(bed, suites.Config{
 		Tests: r.Tests, Program: r.program(), Transports: r.Transports, SoakTime: r.SoakTime, WireupStarts: r.WireupStarts,
-		UpstreamOnly: r.UpstreamOnly, Source: r.Source, Recipes: r.Recipes, Findings: &s.findings, Rerun: s.rerunLine,
+		UpstreamOnly: r.UpstreamOnly, Upstream: r.Upstream, Recipes: r.Recipes, Findings: &s.findings, Rerun: s.rerunLine,
 	})
 	return s, err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/launch"
 	"github.com/mpiport/mpiport/internal/verify/postmortem"
+	"github.com/mpiport/mpiport/internal/verify/upstream"
 )
 
 // Config says which tests to run, and how.
@@ -28,9 +29,9 @@ type Config struct {
 	// SoakTime and WireupStarts size those tests. Zero means the default.
 	SoakTime     time.Duration
 	WireupStarts int
-	// UpstreamOnly holds globs that pick some of upstream's tests. Source, if set, unpacks those into a new directory.
+	// UpstreamOnly holds globs that pick some of upstream's tests.
 	UpstreamOnly []string
-	Source       func(ctx context.Context, dir string) error
+	Upstream     upstream.Resources
 	// Recipes are those whose known bugs the install inherits, if its mpi.h shows that it is built on one.
 	Recipes []*recipe.Recipe
 	// Findings receives what the tests find.
