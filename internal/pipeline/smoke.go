@@ -107,7 +107,7 @@ func SmokeRequest(ctx context.Context, w *workspace.Workspace, bed *testbed.Test
 	}
 	measured, err := bed.Facts(ctx)
 	return session.Request{
-		Install: i, Options: options, Node: n, Facts: measured.Nodes, WorkDir: workDir, Progress: w.Progress,
+		Install: i, Options: options, Node: n, Facts: measured.Nodes, WorkDir: workDir, Progress: w.Progress, CacheDir: w.Home.Cache(),
 		Upstream: upstream.Resources{Fetch: fetchWith(w)}, Rules: diagnose.Compile(rules), Recipes: w.Catalog.Recipes(),
 	}, err
 }

@@ -44,6 +44,8 @@ type Config struct {
 	// WorkDir receives the programs, and a full log of each job.
 	WorkDir  string
 	Progress io.Writer
+	// CacheDir, if set, keeps what is made once for all installs.
+	CacheDir string
 
 	// The user's flags. Zero leaves the choice to us.
 	Nodes, PerNode     int

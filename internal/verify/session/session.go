@@ -34,6 +34,8 @@ type Request struct {
 	// WorkDir receives the programs, and a full log of each launch.
 	WorkDir  string
 	Progress io.Writer
+	// CacheDir, if set, keeps what is made once for all installs.
+	CacheDir string
 	// Rules explain the logs. Nil means the shipped ones.
 	Rules *diagnose.Rules
 	// Recipes are those of the stacks that the install may be built on.
@@ -88,7 +90,7 @@ func newSession(r Request) (*Session, error) {
 		return nil, err
 	}
 	bed, err := launch.New(launch.Config{
-		Install: r.Install, Node: r.Node, Facts: r.Facts, Env: r.Env, WorkDir: r.WorkDir, Progress: r.Progress,
+		Install: r.Install, Node: r.Node, Facts: r.Facts, Env: r.Env, WorkDir: r.WorkDir, Progress: r.Progress, CacheDir: r.CacheDir,
 		Nodes: r.Nodes, PerNode: r.PerNode, LauncherName: r.Launcher, Bind: r.Bind, NoTune: r.NoTune, Timeout: r.Timeout,
 	})
 	if err != nil {
