@@ -166,8 +166,11 @@ func (c *cell) note(step string, lines ...string) {
 }
 
 // finish turns the staged files into the slot's candidate.
-func (c *cell) finish(context.Context) error {
+func (c *cell) finish(ctx context.Context) error {
 	if err := c.source.CheckUnedited(); err != nil {
+		return err
+	}
+	if err := c.stageRuntimes(ctx); err != nil {
 		return err
 	}
 	return c.slot.MakeCandidate(install.Staged{

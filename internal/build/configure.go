@@ -14,7 +14,7 @@ import (
 )
 
 func (c *cell) configureArgs() []string {
-	return append([]string{"--prefix=" + c.slot.Prefix}, c.plan.ConfigureArgs()...)
+	return c.withRuntimePath(append([]string{"--prefix=" + c.slot.Prefix}, c.plan.ConfigureArgs()...))
 }
 
 // fastShell is the path of the recipe's shell, or "" to let configure pick.

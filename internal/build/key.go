@@ -8,6 +8,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/inputs"
 	"github.com/mpiport/mpiport/internal/build/toolchain"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
@@ -70,6 +71,9 @@ func (c *cell) identify(ctx context.Context) (err error) {
 	p := c.plan
 	var keyed []string
 	c.env, keyed = Environment(p.Toolchain)
+	if c.sanitized() {
+		c.env = append(c.env, recipe.NoLeakCheck) // or configure takes a test that leaks for one that fails
+	}
 	if c.compiler, err = toolchain.Identify(ctx, p.Toolchain, slices.Concat(p.ConfigureArgs(), p.Values(result.ChoiceMake), keyed), slices.Concat(c.env, noCcache)); err == nil {
 		c.compiler.Inputs["environment"] = keyed
 	}

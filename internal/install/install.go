@@ -45,7 +45,13 @@ func (i Install) WithModules(ctx context.Context, given ...string) Install {
 }
 
 // Env is the whole environment of the install's wrappers, launcher and ranks: base, with its modules loaded.
-func (i Install) Env(base process.Env) process.Env { return i.Modules.Over(base) }
+func (i Install) Env(base process.Env) process.Env {
+	env := i.Modules.Over(base)
+	if slices.Contains(recipe.Sanitizers(i.Options), recipe.ASan) {
+		env = append(env.Pairs(), recipe.NoLeakCheck) // a wrapper may be a program of the install, and leak
+	}
+	return env
+}
 
 // Context is what a recipe's conditions can ask of the install alone. Like Cross, the host is judged from this machine.
 func (i Install) Context() condition.Context {

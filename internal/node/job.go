@@ -74,7 +74,7 @@ func runJob(caller context.Context, job Job, peers []peer, probe string) (Exit, 
 		RemoteShellMark, layout.RemoteShell(), ProbeMark, probe)
 	run := &running{peers: peers}
 	setup := agent.Setup{Layout: layout, Env: replaceAll(marks, job.Env), Files: job.Files, SharedMemory: job.Uses(SharedMemoryMark)}
-	setup.KeepFiles = job.Examine != nil
+	setup.KeepFiles = job.Examine != nil || job.Collect != nil
 	if job.Uses(RemoteShellMark) {
 		// A launcher that saw its remote shells fail would end the ranks before they were examined.
 		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -93,6 +93,9 @@ func runJob(caller context.Context, job Job, peers []peer, probe string) (Exit, 
 		}
 		if job.Examine != nil && (caller.Err() != nil || err == nil && exit != agent.Exit{}) {
 			job.Examine(run.byHost())
+		}
+		if job.Collect != nil && (caller.Err() != nil || err == nil) {
+			job.Collect(run.byHost())
 		}
 	}
 	// A session's own account of a failure names its host, and so comes first.

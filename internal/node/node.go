@@ -68,6 +68,8 @@ type Job struct {
 	// Examine, if set, lets ranks dump core. It is called if the command fails or ctx ends, while
 	// the job's files, and any processes that have outlived the command, are still there.
 	Examine func(sessions []Session)
+	// Collect, if set, is called after the command and any Examine, however that ended, while the job's files are still there.
+	Collect func(sessions []Session)
 }
 
 // Session is a job's part on one host, through which its cores and files are fetched.

@@ -49,6 +49,9 @@ func findLibrary(ctx context.Context, p *plan.Plan, env []string, name string, f
 	if option.Fortran && option.Header != "" && !toolchain.HasFortranHeader(p.Toolchain) {
 		return fmt.Errorf("neither compiler has %s; name newer ones, or say --without %s", option.Header, name)
 	}
+	if name == recipe.SanitizeOption {
+		return findRuntimes(ctx, p)
+	}
 	if option.Value != recipe.Directory {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/platform"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/pipeline/testbed"
 	"github.com/mpiport/mpiport/internal/pipeline/workspace"
@@ -151,7 +152,8 @@ func hasOptions(m install.Manifest, p *plan.Plan, asked plan.Selection) bool {
 		name, _, _ := strings.Cut(strings.ToLower(option), "=")
 		name = p.Recipe.OptionNamed(name)
 		want, wanted := p.Options[name]
-		if got, on := m.Options[name]; on != wanted || got != want {
+		anyValue := name == recipe.SanitizeOption && leavesSanitizersOpen(asked) // the build took what its node could run
+		if got, on := m.Options[name]; on != wanted || got != want && !anyValue {
 			return false
 		}
 	}

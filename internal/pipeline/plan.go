@@ -120,6 +120,8 @@ func SayNotices(w *workspace.Workspace, p *plan.Plan, more ...string) {
 }
 
 func (r *run) plan(ctx context.Context) (err error) {
-	r.cells, r.testbed, err = Plan(ctx, r.Workspace, r.req.Query, r.req.On())
-	return err
+	if r.cells, r.testbed, err = Plan(ctx, r.Workspace, r.req.Query, r.req.On()); err != nil {
+		return err
+	}
+	return r.fitSanitizers(ctx)
 }

@@ -28,6 +28,18 @@ func (p *Plan) WithInclude(dir string) *Plan {
 	return &next
 }
 
+// WithNote is the plan with something to be said of an option's value, before the build and in its record.
+func (p *Plan) WithNote(option, note string) *Plan {
+	next := *p
+	next.Notices, next.Choices = append(slices.Clone(p.Notices), note), slices.Clone(p.Choices)
+	for i, choice := range next.Choices {
+		if choice.Kind == result.ChoiceOption && slices.Contains(choice.Values, option+"="+p.Options[option]) {
+			next.Choices[i].Why += " " + note + "."
+		}
+	}
+	return &next
+}
+
 // WithMeasured is the plan with the configure arguments that its Measures gave on a node.
 func (p *Plan) WithMeasured(values []string, node string) *Plan {
 	next := *p

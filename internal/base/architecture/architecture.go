@@ -17,18 +17,20 @@ type Architecture struct {
 	GoBaseline string
 	// GNU is the first word of its C toolchain's name.
 	GNU string
+	// Debian is its name in Debian's packages.
+	Debian string
 	// Host marks those that mpiport itself is released for, and that CI machines are taken to be.
 	Host bool
 }
 
 // All lists them by name.
 var All = []Architecture{
-	{Name: "aarch64", Aliases: []string{"arm64"}, GOARCH: "arm64", GoBaseline: "GOARM64=v8.0", GNU: "aarch64", Host: true},
-	{Name: "i686", Aliases: []string{"i386", "i486", "i586"}, GOARCH: "386", GoBaseline: "GO386=sse2", GNU: "i686"},
-	{Name: "ppc64le", GOARCH: "ppc64le", GoBaseline: "GOPPC64=power8", GNU: "powerpc64le"},
-	{Name: "riscv64", GOARCH: "riscv64", GoBaseline: "GORISCV64=rva20u64", GNU: "riscv64"},
-	{Name: "s390x", GOARCH: "s390x", GoBaseline: "GOARCH=s390x", GNU: "s390x"},
-	{Name: DefaultHost, Aliases: []string{"amd64"}, GOARCH: "amd64", GoBaseline: "GOAMD64=v1", GNU: "x86_64", Host: true},
+	{Name: "aarch64", Aliases: []string{"arm64"}, GOARCH: "arm64", GoBaseline: "GOARM64=v8.0", GNU: "aarch64", Debian: "arm64", Host: true},
+	{Name: "i686", Aliases: []string{"i386", "i486", "i586"}, GOARCH: "386", GoBaseline: "GO386=sse2", GNU: "i686", Debian: "i386"},
+	{Name: "ppc64le", GOARCH: "ppc64le", GoBaseline: "GOPPC64=power8", GNU: "powerpc64le", Debian: "ppc64el"},
+	{Name: "riscv64", GOARCH: "riscv64", GoBaseline: "GORISCV64=rva20u64", GNU: "riscv64", Debian: "riscv64"},
+	{Name: "s390x", GOARCH: "s390x", GoBaseline: "GOARCH=s390x", GNU: "s390x", Debian: "s390x"},
+	{Name: DefaultHost, Aliases: []string{"amd64"}, GOARCH: "amd64", GoBaseline: "GOAMD64=v1", GNU: "x86_64", Debian: "amd64", Host: true},
 }
 
 // DefaultHost is what a CI machine is unless a platform says otherwise.

@@ -60,7 +60,7 @@ func run(ctx context.Context, w *workspace.Workspace, req request) (diagnose.Rep
 		}
 		logs = append(logs, log)
 	}
-	return diagnose.Explain(logs, known), nil
+	return diagnose.ExplainWithSanitizers(logs, known, w.Catalog.Recipes()), nil
 }
 
 func (req request) known(c *catalog.Catalog, set *rule.Set) (known diagnose.Known, err error) {

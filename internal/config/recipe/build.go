@@ -21,6 +21,8 @@ type Build struct {
 	Features []Feature `toml:"feature"`
 	Measures []Measure `toml:"measure"`
 	Oldest   []Oldest  `toml:"oldest"`
+	// KnownReports are for a build with SanitizeOption.
+	KnownReports []KnownReport `toml:"known_report" digest:"omitempty"`
 }
 
 // Prepare is a command run in a freshly unpacked tree that lacks the file it creates.
@@ -74,6 +76,11 @@ func (b Build) validate(options []string) error {
 	}
 	for _, oldest := range b.Oldest {
 		if err := oldest.validate(options); err != nil {
+			return err
+		}
+	}
+	for _, report := range b.KnownReports {
+		if err := report.validate(options); err != nil {
 			return err
 		}
 	}

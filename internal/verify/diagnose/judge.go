@@ -52,7 +52,7 @@ type judge struct {
 // Findings ranks the causes that the log shows, with one finding for each id.
 func (l *Log) Findings(known Known) []Finding { return l.judge(known, l.origin(known)) }
 
-func (l *Log) judge(known Known, from origin) []Finding {
+func (l *Log) newJudge(known Known, from origin) judge {
 	j := judge{Log: l, Known: known, from: from}
 	for _, host := range known.Hosts {
 		j.hosts = append(j.hosts, host.Facts.Flat())
@@ -60,6 +60,11 @@ func (l *Log) judge(known Known, from origin) []Finding {
 	if known.Declared != nil {
 		j.hosts = append(j.hosts, known.Declared)
 	}
+	return j
+}
+
+func (l *Log) judge(known Known, from origin) []Finding {
+	j := l.newJudge(known, from)
 	var found []Finding
 	for _, sign := range l.rules.signs {
 		if f, shows := j.evaluate(sign); shows {

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"github.com/mpiport/mpiport/internal/verify/sanitizer"
 )
 
 // A log is searched in blocks. Each has a margin of its neighbours' text, so that no message is cut.
@@ -30,10 +32,11 @@ type Log struct {
 	searched int
 	dropped  place
 	// counted is a place in text whose line is known.
-	counted   place
-	hits      []hit
-	seen      occurrencesByTerm
-	configLog configLog
+	counted    place
+	hits       []hit
+	seen       occurrencesByTerm
+	configLog  configLog
+	sanitizers sanitizer.Parser
 	// lastEnd is where each term last matched, so that one message counts once.
 	lastEnd []int64
 }
@@ -50,9 +53,7 @@ type hit struct{ term, start, end, anchorEnd int }
 func (r *Rules) NewLog(name string) *Log {
 	r.compile.Do(func() { r.automaton = newAutomaton(r.terms) })
 	l := &Log{Name: name, rules: r, seen: occurrencesByTerm{}, lastEnd: make([]int64, len(r.terms))}
-	if len(r.patterns) > 0 {
-		l.onLine = l.tryPatterns
-	}
+	l.onLine = l.takeLine
 	return l
 }
 
@@ -227,9 +228,12 @@ func (l *Log) line(p place) int {
 	return p.lf + 1
 }
 
-// tryPatterns takes the line that ends the text, with its prefix and without.
-func (l *Log) tryPatterns(start, prefix int) {
+// takeLine takes the line that ends the text, with its prefix and without.
+func (l *Log) takeLine(start, prefix int) {
 	line := l.text[start:]
+	if l.sanitizers.Wants(line) {
+		l.sanitizers.Line(l.placeOf(start).lf+1, line)
+	}
 	for _, term := range l.rules.patterns {
 		if !l.rules.terms[term].sign.Pattern.Matches(line, prefix) {
 			continue

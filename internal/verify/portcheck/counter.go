@@ -98,7 +98,7 @@ func runWithLibraries(ctx context.Context, n node.Node, env process.Env, prefix,
 	const script = `LD_LIBRARY_PATH=$1/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} exec "$2"`
 	return n.Run(ctx, node.Job{
 		Args:      []string{"/bin/sh", "-c", script, "counter", prefix, path.Join(dir, filepath.Base(program))},
-		CallerEnv: env, Output: output, Timeout: counterTimeout,
+		CallerEnv: env, Env: []string{recipe.NoLeakCheck}, Output: output, Timeout: counterTimeout,
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/diagnose"
+	"github.com/mpiport/mpiport/internal/verify/sanitizer"
 )
 
 // Diagnoser applies the log rules to one install's jobs.
@@ -57,6 +58,9 @@ func (r *LogReader) End() {
 		r.findings.Add(f.Cited())
 	}
 }
+
+// SanitizerReports lists those of the job's output, once that has ended.
+func (r *LogReader) SanitizerReports() []sanitizer.Report { return r.log.SanitizerReports() }
 
 // Explain returns the run's findings, with the causes of the failed tests before them and mere effects after.
 func (d Diagnoser) Explain(ctx context.Context, tests []result.Test, findings Findings) []finding.Finding {

@@ -31,7 +31,8 @@ func newObserver(s *Session) *observer {
 }
 
 func (o *observer) ReadLog(bed *launch.Testbed, path string) launch.LogReader {
-	return o.session.diagnoser(bed).NewLogReader(path, &o.session.findings)
+	findings := &o.session.findings
+	return &sanitizerReader{LogReader: o.session.diagnoser(bed).NewLogReader(path, findings), bed: bed, log: path, findings: findings}
 }
 
 func (o *observer) Examine(ctx context.Context, log string, sessions []node.Session, hung []string) *result.Postmortem {

@@ -1,0 +1,51 @@
+package diagnose
+
+import (
+	"slices"
+
+	"github.com/mpiport/mpiport/finding"
+	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/config/rule"
+	"github.com/mpiport/mpiport/internal/verify/sanitizer"
+)
+
+// SanitizerReports lists those of a log that has ended.
+func (l *Log) SanitizerReports() []sanitizer.Report { return l.sanitizers.Reports() }
+
+// ExplainWithSanitizers is Explain with a finding for each site that a sanitizer reports. The recipes say which are known.
+func ExplainWithSanitizers(logs []*Log, known Known, recipes []*recipe.Recipe) Report {
+	r := Explain(logs, known)
+	var sites []Finding
+	for i, l := range logs {
+		reviewed := l.knownReports(known, r.Logs[i].Stack, recipes)
+		for _, report := range l.SanitizerReports() {
+			f := Finding{Finding: report.Finding(l.Name, reviewed), File: l.Name, Count: report.Count, Confidence: rule.Certain}
+			if at := slices.IndexFunc(sites, func(site Finding) bool { return site.ID == f.ID && site.Cause == f.Cause }); at >= 0 {
+				sites[at].Count += f.Count
+			} else {
+				sites = append(sites, f)
+			}
+		}
+	}
+	r.Findings = slices.Insert(r.Findings, 0, sites...)
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return severityRank(a) - severityRank(b) })
+	r.Summary, r.Undecided = summarise(r.Findings)
+	return r
+}
+
+func severityRank(f Finding) int {
+	return slices.Index([]finding.Severity{finding.Fatal, finding.Known, finding.Slow, finding.Harmless}, f.Severity)
+}
+
+// knownReports takes every recipe's for a log that names no stack, as the file of a report tells them apart.
+func (l *Log) knownReports(known Known, stack string, recipes []*recipe.Recipe) (reviewed []recipe.KnownReport) {
+	j := l.newJudge(known, l.origin(known))
+	for _, r := range recipes {
+		for _, entry := range r.KnownReports {
+			if (stack == "" || stack == r.Name) && j.onAnyHost(entry.When) {
+				reviewed = append(reviewed, entry)
+			}
+		}
+	}
+	return reviewed
+}
