@@ -33,14 +33,14 @@ var (
 )
 
 // holds NAME [-only=FIELD,...] [-vary=FIELD,...] [-opaque=FIELD,...] [-exact]
-// The options count only when recording. -exact is for output that comes from stored files, prose and all.
+// The options count when recording, and -only also narrows a check. -exact is for output that comes from stored files, prose and all.
 func holds(ts *testscript.TestScript, _ bool, args []string) {
 	var got, want any
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &got))
 	file := filepath.Join(ts.Getenv("RELEASED"), "json", args[0]+".json")
+	m, err := parseMask(args[1:])
+	ts.Check(err)
 	if *record {
-		m, err := parseMask(args[1:])
-		ts.Check(err)
 		var text bytes.Buffer
 		encoder := json.NewEncoder(&text)
 		encoder.SetEscapeHTML(false)
@@ -51,6 +51,7 @@ func holds(ts *testscript.TestScript, _ bool, args []string) {
 	text, err := os.ReadFile(file)
 	ts.Check(err)
 	ts.Check(json.Unmarshal(text, &want))
+	want = mask{only: m.only}.apply(want, "", false)
 	if found := differences("", want, got); len(found) > 0 {
 		ts.Fatalf("the output breaks the release's %s.json:\n%s", args[0], strings.Join(found, "\n"))
 	}
