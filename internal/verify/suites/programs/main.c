@@ -1,6 +1,6 @@
 /* Runs the cases that the command line names, such as pingpong:heap, in one launch.
  *
- *   smoke ranks=N ppn=N sizes=N,N,... [prefix=DIR library=GLOB...] [device=NAME] [seconds=S] [threads=multiple] CASE...
+ *   smoke ranks=N ppn=N sizes=N,N,... [prefix=DIR library=GLOB...] [device=NAME] [seconds=S] [threads=multiple] [avoid=GLOB...] CASE...
  */
 #include "smoke.h"
 
@@ -48,6 +48,8 @@ static void read_setting(const char *name, char *value)
         job.prefix = value;
     else if (!strcmp(name, "device"))
         job.device = value;
+    else if (!strcmp(name, "avoid") && job.avoided_count < COUNT(job.avoided))
+        job.avoided[job.avoided_count++] = value;
     else if (!strcmp(name, "library") && job.library_count < COUNT(job.libraries))
         job.libraries[job.library_count++] = value;
     else
@@ -83,6 +85,7 @@ static void run_case(char *name)
         *buffer++ = '\0';
     const struct test *test = find_test(name);
     job.on_heap = !buffer || strcmp(buffer, "static");
+    job.case_name = name;
     job.case_index++;
     job.size = -1;
     double start = MPI_Wtime();

@@ -33,12 +33,16 @@ struct job {
     const char *prefix, *device;
     const char *libraries[32];
     int library_count;
+    /* Globs of CASE/CALL/TYPE, for what is known to crash or hang. */
+    const char *avoided[256];
+    int avoided_count;
     /* How long a soak lasts. */
     double seconds;
     /* What MPI_Init_thread provided, in a job that has the setting threads. */
     int thread_level;
 
     /* The case under way, and the message size that it has reached. */
+    const char *case_name;
     int case_index, size, on_heap;
     enum team team;
     /* The rank whose data this one is checking, or -1. It shares the blame for a failure. */

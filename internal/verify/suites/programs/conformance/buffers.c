@@ -83,7 +83,7 @@ static void pack_at_offset(int offset, const char *name, MPI_Datatype type, int 
     }
 }
 
-PART(buffers, misaligned)
+static void misalign_buffers(void)
 {
     static const int sizes[] = {255, 1023, 4097, 16385, 70001};
     for (int size = 1; size <= 67; size++)
@@ -110,6 +110,8 @@ PART(buffers, misaligned)
         free_buffer(out), free_buffer(in);
     }
 }
+
+PART(buffers, misaligned) { on_a_pair(misalign_buffers); }
 
 /* A protocol changes a header's length below a power of two, and a long message's last fragment is a short one. */
 PART(buffers, sizes)
@@ -148,20 +150,11 @@ PART(buffers, sizes)
     free_buffer(want), free_buffer(in);
 }
 
-/* Pages between two that may not be touched. at is NULL, or where earlier ones were. */
-static unsigned char *map_pages(unsigned char *earlier, size_t bytes, size_t page)
-{
-    unsigned char *start = mmap(earlier ? earlier - page : NULL, bytes + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED || mprotect(start + page, bytes, PROT_READ | PROT_WRITE))
-        fail("crash", "out of memory for %lu bytes", (unsigned long)bytes);
-    return start + page;
-}
-
 PART(buffers, pages)
 {
     size_t page = sysconf(_SC_PAGESIZE), room = 5 * 65536;
     const int sizes[] = {1, 3, 7, 13, 31, 63, 127, 1001, page - 1, page, page + 1, 16385, 65536, 300001};
-    unsigned char *out = map_pages(NULL, room, page), *in = map_pages(NULL, room, page), on_stack[2][1001];
+    unsigned char *out = map_pages(NULL, room), *in = map_pages(NULL, room), on_stack[2][1001];
     MPI_Request request;
     for (int i = 0; i < COUNT(sizes); i++) {
         move_each_way(out + room - sizes[i], in + room - sizes[i], sizes[i], "that end at an unmapped page");
@@ -171,8 +164,8 @@ PART(buffers, pages)
     move_each_way(on_stack[0], on_stack[1], sizeof *on_stack, "on the stack");
 
     /* A stack that caches registrations must notice that the pages are others. */
-    munmap(out - page, room + 2 * page), munmap(in - page, room + 2 * page);
-    out = map_pages(out, room, page), in = map_pages(in, room, page);
+    unmap_pages(out, room), unmap_pages(in, room);
+    out = map_pages(out, room), in = map_pages(in, room);
     move_each_way(out, in, 300001, "mapped anew at the same address");
 
     memcpy(out, pattern(me), room);
@@ -184,7 +177,7 @@ PART(buffers, pages)
         await(&request, MPI_STATUS_IGNORE);
         expect_bytes("the message", in, pattern(before), sizes[i]);
     }
-    munmap(out - page, room + 2 * page), munmap(in - page, room + 2 * page);
+    unmap_pages(out, room), unmap_pages(in, room);
 
     for (int i = 0; i < COUNT(sizes); i += 3) {
         at("MPI_Alloc_mem", "%d bytes", sizes[i]);

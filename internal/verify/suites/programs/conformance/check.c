@@ -1,6 +1,7 @@
 /* Keeps track of the call under way, and reports what is wrong with it. */
 #include "conformance.h"
 
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdarg.h>
 
@@ -68,6 +69,22 @@ void wrong(const char *format, ...)
     wait_until_read();
 }
 
+int is_avoided(void)
+{
+    static int reported_in[COUNT(job.avoided)];
+    char name[200];
+    if (job.avoided_count)
+        snprintf(name, sizeof name, "%s/%s/%s", job.case_name, subject.call, or_dash(subject.type));
+    for (int i = 0; i < job.avoided_count; i++)
+        if (!fnmatch(job.avoided[i], name, FNM_PATHNAME)) {
+            if (me == 0 && reported_in[i] != job.case_index + 1)
+                wrong("not run, as it would crash or hang");
+            reported_in[i] = job.case_index + 1;
+            return 1;
+        }
+    return 0;
+}
+
 int expect(const char *what, long long got, long long want)
 {
     if (got != want)
@@ -85,6 +102,13 @@ int expect_bytes(const char *what, const void *got, const void *want, size_t byt
         i++;
     wrong("byte %lu of %lu in %s is 0x%02x, and should be 0x%02x", (unsigned long)i, (unsigned long)bytes, what, g[i], w[i]);
     return 0;
+}
+
+void expect_text(const char *got, int length, const char *want)
+{
+    if (strcmp(got, want))
+        wrong("it gives \"%.60s\", and should give \"%.60s\"", got, want);
+    expect("the length", length, strlen(want));
 }
 
 void expect_status(const MPI_Status *status, int source, int tag, MPI_Datatype type, int count)
@@ -172,6 +196,12 @@ static void report_long_call(void)
     }
 }
 
+void join_world(MPI_Comm comm)
+{
+    world = comm, me = job.rank, ranks = job.ranks;
+    before = (me + ranks - 1) % ranks, after = (me + 1) % ranks;
+}
+
 void begin_part(void)
 {
     MPI_Errhandler handler;
@@ -187,10 +217,9 @@ void begin_part(void)
         MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
         MPI_Errhandler_free(&handler);
     }
-    me = job.rank, ranks = job.ranks;
+    join_world(MPI_COMM_WORLD);
     if (ranks < 2 || ranks > MAX_RANKS)
         fail("launch", "the conformance tests take 2 to %d ranks, and not %d", MAX_RANKS, ranks);
-    before = (me + ranks - 1) % ranks, after = (me + 1) % ranks;
     subject.reports = 0;
     with(NULL, NULL);
     AT("MPI_Comm_dup");
@@ -202,40 +231,6 @@ void end_part(void)
     with(NULL, NULL);
     AT("MPI_Comm_free");
     MPI_Comm_free(&world);
-}
-
-enum { GUARD_BYTES = 64, GUARD_VALUE = 0xa5, BOUNDARY = 64 };
-
-/* It lies before the first guard, and may be misaligned. */
-struct allocation {
-    void *start;
-    size_t bytes;
-};
-
-void *new_buffer(size_t bytes, int offset)
-{
-    size_t front = sizeof(struct allocation) + GUARD_BYTES;
-    struct allocation made = {allocate(front + BOUNDARY + offset + bytes + GUARD_BYTES), bytes};
-    unsigned char *buffer = (unsigned char *)made.start + front;
-    buffer += BOUNDARY - (uintptr_t)buffer % BOUNDARY + offset;
-    memcpy(buffer - front, &made, sizeof made);
-    memset(buffer - GUARD_BYTES, GUARD_VALUE, GUARD_BYTES);
-    memset(buffer, BLANK, bytes);
-    memset(buffer + bytes, GUARD_VALUE, GUARD_BYTES);
-    return buffer;
-}
-
-void free_buffer(void *buffer)
-{
-    unsigned char guard[GUARD_BYTES], *bytes = buffer;
-    struct allocation made;
-    memset(guard, GUARD_VALUE, sizeof guard);
-    /* What lies before a damaged guard cannot be trusted. */
-    if (!expect_bytes("the guard before the buffer", bytes - GUARD_BYTES, guard, GUARD_BYTES))
-        return;
-    memcpy(&made, bytes - GUARD_BYTES - sizeof made, sizeof made);
-    if (expect_bytes("the guard after the buffer", bytes + made.bytes, guard, GUARD_BYTES))
-        free(made.start);
 }
 
 uint64_t random_of(uint64_t seed)

@@ -79,6 +79,26 @@ static void split_by(const int *colours, const int *keys)
     expect_communicator(&comm, count, want);
 }
 
+/* Splitting reverses both groups, and creating keeps the first rank of each. */
+static void divide_two_groups(MPI_Comm inter, int upper)
+{
+    int lower_size = ranks / 2, peers = upper ? lower_size : ranks - lower_size, first = 0, want[MAX_RANKS], got[MAX_RANKS], rank;
+    MPI_Group all, remote, local, leader;
+    MPI_Comm made;
+    for (int i = 0; i < peers; i++)
+        want[i] = (upper ? 0 : lower_size) + i;
+    MPI_Comm_group(world, &all), MPI_Comm_remote_group(inter, &remote), expect_members("MPI_Comm_remote_group", remote, all, peers, want);
+    at("MPI_Comm_split", "of an intercommunicator");
+    MPI_Comm_split(inter, 7, -me, &made), MPI_Allgather(&me, 1, MPI_INT, got, 1, MPI_INT, made), MPI_Comm_free(&made);
+    for (int i = 0; i < peers; i++)
+        expect("a member of the other group", got[i], want[peers - 1 - i]);
+    at("MPI_Comm_create", "of an intercommunicator");
+    MPI_Comm_rank(inter, &rank), MPI_Comm_group(inter, &local), MPI_Group_incl(local, 1, &first, &leader), MPI_Comm_create(inter, leader, &made);
+    if (expect("whether it gives MPI_COMM_NULL", made == MPI_COMM_NULL, rank != 0) && rank == 0)
+        MPI_Allgather(&me, 1, MPI_INT, got, 1, MPI_INT, made), expect("the other leader", got[0], want[0]), MPI_Comm_free(&made);
+    MPI_Group_free(&all), MPI_Group_free(&remote), MPI_Group_free(&local), MPI_Group_free(&leader);
+}
+
 static void join_two_groups(void)
 {
     int upper = me >= ranks / 2, lower_size = ranks / 2, want[MAX_RANKS], answer, got = -1;
@@ -101,6 +121,7 @@ static void join_two_groups(void)
             want[i] = (i + upper_first * lower_size) % ranks;
         expect_communicator(&merged, ranks, want);
     }
+    divide_two_groups(inter, upper);
     MPI_Comm_free(&inter), MPI_Comm_free(&group);
 }
 
@@ -162,6 +183,8 @@ PART(communicators, creation)
     MPI_Allreduce(&me, &answer, 1, MPI_INT, MPI_MAX, comm);
     expect("whether the rank with the least key is first", rank == 0, answer == me);
     MPI_Comm_free(&comm);
+    at("MPI_Comm_split_type", "with MPI_UNDEFINED");
+    MPI_Comm_split_type(world, MPI_UNDEFINED, 0, MPI_INFO_NULL, &comm), expect_communicator(&comm, 0, NULL);
     join_two_groups();
     keep_contexts_apart();
 }
@@ -177,6 +200,7 @@ static void use_grid(void)
         return;
     MPI_Topo_test(grid, &source), expect("the topology", source, MPI_CART);
     AT("MPI_Cart_get");
+    MPI_Cartdim_get(grid, &source), expect("the number of dimensions", source, 2);
     MPI_Cart_get(grid, 2, got_sizes, got_periodic, place);
     expect("the columns", got_sizes[1], columns), expect("the periods", 2 * !!got_periodic[0] + !!got_periodic[1], 1);
     expect("the row", place[0], row), expect("the column", place[1], column);
@@ -194,6 +218,10 @@ static void use_grid(void)
         MPI_Cart_shift(grid, 0, step, &source, &target);
         expect("the destination across the edge", target, row + step == 0 || row + step == 1 ? me + step * columns : MPI_PROC_NULL);
     }
+    at("MPI_Cart_sub", "of a copy");
+    MPI_Comm copy;
+    MPI_Comm_dup(grid, &copy), MPI_Cart_sub(copy, (int[]){1, 0}, &line), MPI_Comm_free(&copy);
+    expect_communicator(&line, 2, (int[]){column, columns + column});
     AT("MPI_Cart_sub");
     MPI_Cart_sub(grid, kept, &line);
     for (int i = 0; i < columns; i++)
@@ -205,6 +233,7 @@ static void use_grid(void)
 static void use_graphs(void)
 {
     int ends[MAX_RANKS], edges[2 * MAX_RANKS], got[2], weights[2], one = 1, weight = 100 + me, in, out, weighted;
+    int got_ends[MAX_RANKS], got_edges[2 * MAX_RANKS];
     MPI_Comm graph;
     for (int i = 0; i < ranks; i++)
         ends[i] = 2 * i + 2, edges[2 * i] = (i + 1) % ranks, edges[2 * i + 1] = (i + ranks - 1) % ranks;
@@ -212,6 +241,10 @@ static void use_graphs(void)
     MPI_Graph_create(world, ranks, ends, edges, 0, &graph);
     MPI_Graph_neighbors_count(graph, me, &out), expect("their number", out, 2);
     MPI_Graph_neighbors(graph, me, 2, got), expect("the first", got[0], after), expect("the second", got[1], before);
+    AT("MPI_Graph_get");
+    MPI_Graphdims_get(graph, &in, &out), expect("the nodes", in, ranks), expect("the edges", out, 2 * ranks);
+    MPI_Graph_get(graph, ranks, 2 * ranks, got_ends, got_edges);
+    expect_bytes("the index", got_ends, ends, ranks * sizeof *ends), expect_bytes("the edges", got_edges, edges, 2 * ranks * sizeof *edges);
     MPI_Comm_free(&graph);
     AT("MPI_Dist_graph_create");
     MPI_Dist_graph_create(world, 1, &me, &one, &after, &weight, MPI_INFO_NULL, 0, &graph);
@@ -261,7 +294,7 @@ static void cache_attributes(void)
     char value[2], *got = NULL;
     int key, found = 0;
     MPI_Comm copy;
-    MPI_Datatype type;
+    MPI_Datatype type, type_copy;
     attributes_deleted = 0;
     AT("MPI_Comm_get_attr");
     MPI_Comm_create_keyval(copy_attribute, delete_attribute, &key, &attributes_deleted);
@@ -281,17 +314,13 @@ static void cache_attributes(void)
     MPI_Comm_free_keyval(&key);
     AT("MPI_Type_get_attr");
     MPI_Type_contiguous(2, MPI_INT, &type);
-    MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, MPI_TYPE_NULL_DELETE_FN, &key, NULL);
+    MPI_Type_create_keyval(MPI_TYPE_DUP_FN, MPI_TYPE_NULL_DELETE_FN, &key, NULL);
     MPI_Type_set_attr(type, key, value);
     MPI_Type_get_attr(type, key, &got, &found), expect("whether it gives what was set", found && got == value, 1);
-    MPI_Type_free(&type), MPI_Type_free_keyval(&key);
-}
-
-static void expect_text(const char *got, int length, const char *want)
-{
-    if (strcmp(got, want))
-        wrong("it gives \"%.60s\", and should give \"%.60s\"", got, want);
-    expect("the length", length, strlen(want));
+    MPI_Type_dup(type, &type_copy);
+    MPI_Type_get_attr(type_copy, key, &got, &found), expect("whether a copy has it", found && got == value, 1);
+    MPI_Type_delete_attr(type, key), MPI_Type_get_attr(type, key, &got, &found), expect("whether it is still there", found, 0);
+    MPI_Type_free(&type), MPI_Type_free(&type_copy), MPI_Type_free_keyval(&key);
 }
 
 /* The texts have bytes that are negative as a signed char. */
@@ -323,13 +352,6 @@ static void keep_texts(void)
 
 PART(communicators, caching)
 {
-    int version, subversion;
     cache_attributes();
     keep_texts();
-    AT("MPI_Comm_f2c");
-    expect("whether a handle comes back from Fortran's form", MPI_Comm_f2c(MPI_Comm_c2f(world)) == world, 1);
-    AT("MPI_Type_f2c");
-    expect("whether a handle comes back from Fortran's form", MPI_Type_f2c(MPI_Type_c2f(MPI_DOUBLE_INT)) == MPI_DOUBLE_INT, 1);
-    AT("MPI_Get_version");
-    MPI_Get_version(&version, &subversion), expect("the version, as digits", 10 * version + subversion, 10 * MPI_VERSION + MPI_SUBVERSION);
 }

@@ -18,6 +18,7 @@ enum { MAX_RANKS = 8, BLANK = 0 };
 extern MPI_Comm world;
 extern int me, ranks, before, after;
 
+void join_world(MPI_Comm comm);
 void begin_part(void);
 void end_part(void);
 
@@ -36,24 +37,43 @@ void end_part(void);
 void with(const char *type, const char *op);
 void at(const char *call, const char *format, ...) __attribute__((format(printf, 2, 3)));
 #define AT(call) at(call, "%s", "")
+/* Says whether the recipe knows that this call on this type would end the job. The parts named layouts ask. */
+int is_avoided(void);
 
 void wrong(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int expect(const char *what, long long got, long long want);
 int expect_bytes(const char *what, const void *got, const void *want, size_t bytes);
+void expect_text(const char *got, int length, const char *want);
 void expect_status(const MPI_Status *status, int source, int tag, MPI_Datatype type, int count);
 void expect_class(int code, int want);
 void skip(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void watch_window(MPI_Win window);
-
-/* A buffer is blank, lies so many bytes after a 64-byte boundary, and has guard bytes on both sides, which freeing checks. */
-void *new_buffer(size_t bytes, int offset);
-void free_buffer(void *buffer);
 
 /* The same seed gives the same number on every rank. */
 uint64_t random_of(uint64_t seed);
 
 /* The most that MPI_Wtime has gone back between two calls of at. */
 extern double clock_went_back;
+
+/* memory.c */
+
+/* A buffer is blank, lies so many bytes after a 64-byte boundary, and has guard bytes on both sides, which freeing checks. */
+void *new_buffer(size_t bytes, int offset);
+void free_buffer(void *buffer);
+
+/* Pages between two that may not be touched. earlier is NULL, or where others were. */
+unsigned char *map_pages(unsigned char *earlier, size_t bytes);
+void unmap_pages(unsigned char *pages, size_t bytes);
+
+/* pair.c */
+
+/* Calls check with a world of the first and the last rank, while the others sleep. Where ranks outnumber cores,
+ * a call then takes microseconds and not a time slice, which makes room for many more of them. */
+void on_a_pair(void (*check)(void));
+
+/* Returns once the rank after this one has come as far. No wildcard on the world takes its message. */
+enum { GO = 32000 };
+void wait_for_receiver(void);
 
 /* types.c */
 
@@ -104,10 +124,22 @@ struct terms {
     unsigned char of[MAX_RANKS][PERIOD * MAX_EXTENT], up_to[MAX_RANKS][PERIOD * MAX_EXTENT];
 };
 
-void make_terms(struct terms *terms, const struct type *type, const struct op *op, int contributors);
+/* In the low range, no integer term or result has its top bit set. */
+enum range { FULL_RANGE, LOW_RANGE };
+
+void make_terms(struct terms *terms, const struct type *type, const struct op *op, int contributors, enum range range);
 void fill_with_terms(const struct terms *terms, int rank, void *buffer, int count);
 /* Checks count elements of the result over ranks 0 to last, from the element first on. */
 int expect_result(const struct terms *terms, int last, const void *got, int first, int count);
+
+/* external32.c */
+
+int external_size(const struct type *type);
+int is_long_double(const struct type *type);
+/* Makes element i, as this machine has it and in external32's size bytes. */
+void make_element(const struct type *type, unsigned char *native, unsigned char *external, int size, int i);
+/* Real numbers may differ in their padding. */
+void expect_elements(const struct type *type, const unsigned char *got, const unsigned char *want, int count);
 
 /* forms.c */
 
@@ -132,4 +164,164 @@ void finish_form(enum form form);
 /* Calls check with the world, and then with its splits in two, so that every smaller size has its turn. */
 void on_each_size(void (*check)(MPI_Comm comm, int rank, int size));
 
+/* exchanges.c and reductions.c */
+
+enum exchange { BCAST, GATHER, GATHERV, SCATTER, SCATTERV, ALLGATHER, ALLGATHERV, ALLTOALL, ALLTOALLV, ALLTOALLW, EXCHANGES };
+enum reduction { REDUCE, ALLREDUCE, REDUCE_SCATTER, REDUCE_SCATTER_BLOCK, SCAN, EXSCAN, REDUCTIONS };
+
+extern const char *const exchange_names[], *const reduction_names[];
+
+static inline int is_uneven(enum exchange kind) { return kind == GATHERV || kind == SCATTERV || kind == ALLGATHERV || kind >= ALLTOALLV; }
+static inline int is_gather(enum exchange kind) { return kind == GATHER || kind == GATHERV; }
+static inline int is_scatter(enum exchange kind) { return kind == SCATTER || kind == SCATTERV; }
+
+/* messages.c */
+
+enum mode { STANDARD, SYNCHRONOUS, BUFFERED, READY, MODES };
+
+extern const char *const send_names[MODES][3];
+/* Sends to the rank after this one. A persistent send is only made. */
+void send_in_mode(enum mode mode, enum form form, const void *out, int count, MPI_Datatype type, int tag, MPI_Request *request);
+
+/* models.c */
+
+struct basic {
+    const char *name;
+    MPI_Datatype handle;
+    int size;
+};
+
+enum { BASICS = 10, BASIC_BYTE = 6 };
+const struct basic *basic_type(int number);
+
+struct model {
+    MPI_Datatype type;
+    int derived, elements;
+    /* The type of every element, or NULL if they differ. */
+    const struct basic *basic;
+    /* Its bytes, in the order of the type map. They lie from first to end, within the bounds. */
+    struct run {
+        int offset, bytes;
+    } *runs;
+    int run_count, size, first, end, lower, upper;
+    /* The outermost constructor, and all of them. */
+    const char *kind;
+    char name[128];
+};
+
+enum constructor { CONTIGUOUS, VECTOR, HVECTOR, INDEXED, HINDEXED, INDEXED_BLOCK, HINDEXED_BLOCK, STRUCT, RESIZED, DUP, SUBARRAY, DARRAY, CONSTRUCTORS };
+
+enum { MODELS = 20 * CONSTRUCTORS };
+extern const char *const constructor_names[];
+
+static inline int extent_of(const struct model *m) { return m->upper - m->lower; }
+static inline int is_dense(const struct model *m) { return m->run_count == 1 && m->size == extent_of(m); }
+
+struct model *model_of(const struct basic *basic);
+/* A random type, whose outermost constructor is number % CONSTRUCTORS. The same number gives the same on every rank. */
+struct model *nested_model(int number);
+/* Blocks with gaps, by a constructor from VECTOR to STRUCT, or SUBARRAY. */
+struct model *long_model(enum constructor how, const struct basic *basic, int blocks, int length);
+void free_model(struct model *m);
+
+enum direction { PACKING, UNPACKING };
+void copy_elements(const struct model *m, int count, void *spread, void *packed, enum direction direction);
+
+/* layouts.c */
+
+/* One end of a transfer: two blocks side by side, as a collective on a pair has. */
+struct side {
+    struct model *model;
+    MPI_Datatype type;
+    /* Of one block: its elements, the distance to the next, and the bytes from its first to its last. */
+    int count, stride, span;
+    /* The first byte of the first block, and the memory that may be touched. */
+    unsigned char *start, *floor, *ceiling;
+};
+
+struct layout {
+    struct side out, in;
+    /* The data in a block, and the block that a call moves if it moves one. */
+    int bytes, block, number, has_every_call, is_aligned;
+    /* What each block of each rank is like where it arrives. */
+    unsigned char *images[2][2];
+    char name[200];
+};
+
+/* A file's view takes only a type whose bytes ascend from a lower bound that is not negative. */
+enum view { NO_VIEW, VIEW_OUT, VIEW_IN };
+/* Room for the two blocks of any layout. */
+enum { LAYOUT_BYTES = 3 << 20 };
+
+void for_each_layout(enum view view, void (*check)(struct layout *l));
+/* Says whether the layout has a turn with the call of that number. If so, it names the call and blanks the receiving side. */
+int begin_call(struct layout *l, int number, const char *call);
+void blank_side(const struct side *s);
+/* The address that a call takes for a block. */
+void *address_of(const struct side *s, int block);
+/* The arguments for the block that a call moves. */
+#define OUT_BLOCK(l) address_of(&(l)->out, (l)->block), (l)->out.count, (l)->out.type
+#define IN_BLOCK(l) address_of(&(l)->in, (l)->block), (l)->in.count, (l)->in.type
+/* Puts one of this rank's own blocks into a slot of the receiving side, for a call that works in place. */
+void load_block(const struct layout *l, int slot, int block);
+/* Checks that a slot of the receiving side holds a rank's block, with nothing in its gaps or around the side. */
+void expect_block(const struct layout *l, int slot, int rank, int block);
+
+/* window.c */
+
+enum flavour { CREATED, ALLOCATED, DYNAMIC, SHARED };
+enum epoch { FENCE, POST_AND_START, LOCK, LOCK_ALL, EPOCHS };
+
+extern const char *const flavour_names[], *const epoch_names[];
+
+struct window {
+    MPI_Win handle;
+    MPI_Comm comm;
+    enum flavour flavour;
+    int rank, size, next, previous, unit;
+    size_t bytes;
+    unsigned char *base;
+    /* What to add to a displacement on each rank. */
+    MPI_Aint origins[MAX_RANKS];
+};
+
+/* A shared window is of the ranks of one host. */
+struct window open_window(enum flavour flavour, size_t bytes, int unit);
+void close_window(struct window *w);
+MPI_Aint displacement(const struct window *w, int rank, size_t offset);
+MPI_Group group_of(const struct window *w, int rank);
+
+/* Loads and stores of a rank's own window go between these two, outside any other epoch. */
+void begin_own(const struct window *w);
+void end_own(const struct window *w);
+
+/* An epoch in which each rank reaches the next. */
+void begin_epoch(const struct window *w, enum epoch epoch);
+void end_epoch(const struct window *w, enum epoch epoch);
+
+/* file.c */
+
+#define NO_MPI_IO "this MPI was built without MPI-IO"
+#ifdef MPI_MODE_CREATE
+
+struct file {
+    MPI_File handle;
+    MPI_Comm comm;
+    char name[64];
+    int rank, ranks;
+};
+
+/* Errors on files are returned, where other calls abort. */
+#define TRY(call, ...) succeeds(#call, call(__VA_ARGS__))
+void succeeds(const char *call, int code);
+
+struct file name_file(const char *part);
+int open_file(struct file *f, int mode);
+void settle(struct file *f);
+/* These read past the library, so that an error in writing cannot cancel one in reading. */
+int is_on_disk(const struct file *f, long long offset, const void *want, int size);
+void expect_on_disk(const struct file *f, long long offset, const void *want, int size);
+void expect_count(const MPI_Status *status, MPI_Datatype type, int want);
+
+#endif
 #endif

@@ -1,10 +1,8 @@
 /* The collectives that move data and do not reduce it, and the barrier. */
 #include "conformance.h"
 
-enum exchange { BCAST, GATHER, GATHERV, SCATTER, SCATTERV, ALLGATHER, ALLGATHERV, ALLTOALL, ALLTOALLV, ALLTOALLW, EXCHANGES };
-
-static const char *const exchange_names[] = {"Bcast",     "Gather",     "Gatherv",  "Scatter",   "Scatterv",
-                                             "Allgather", "Allgatherv", "Alltoall", "Alltoallv", "Alltoallw"};
+const char *const exchange_names[] = {"Bcast",     "Gather",     "Gatherv",  "Scatter",   "Scatterv",
+                                      "Allgather", "Allgatherv", "Alltoall", "Alltoallv", "Alltoallw"};
 
 /* How a side holds its elements. Each has width bytes of data, and is so many of its datatype. */
 struct element {
@@ -32,10 +30,6 @@ struct blocks {
     size_t bytes;
     unsigned char *data, *want;
 };
-
-static int is_uneven(enum exchange kind) { return kind == GATHERV || kind == SCATTERV || kind == ALLGATHERV || kind >= ALLTOALLV; }
-static int is_gather(enum exchange kind) { return kind == GATHER || kind == GATHERV; }
-static int is_scatter(enum exchange kind) { return kind == SCATTER || kind == SCATTERV; }
 
 /* It is the same in both directions, as MPI_IN_PLACE asks, and some are empty. */
 static int count_between(const struct exchanging *x, int from, int to)

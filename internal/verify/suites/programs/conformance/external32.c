@@ -1,7 +1,7 @@
 /* The portable representation: big-endian, of sizes that the standard fixes, and IEEE throughout. */
 #include "conformance.h"
 
-static int external_size(const struct type *type)
+int external_size(const struct type *type)
 {
     int is_long = type->handle == MPI_LONG || type->handle == MPI_UNSIGNED_LONG;
     if (type->handle == MPI_LONG_DOUBLE)
@@ -28,7 +28,7 @@ static void make_real(unsigned char *native, int native_size, unsigned char *ext
     put_big_endian(external, size < 8 ? size : 8, size < 8 ? top >> 32 : top);
 }
 
-static void make_element(const struct type *type, unsigned char *native, unsigned char *external, int size, int i)
+void make_element(const struct type *type, unsigned char *native, unsigned char *external, int size, int i)
 {
     int parts = type->kind == COMPLEX ? 2 : 1, narrower = size < type->size ? size : type->size;
     uint64_t bits = type->kind == LOGICAL ? i % 2u : (random_of(i) & ~((uint64_t)1 << 63)) | (uint64_t)(i % 2) << 63;
@@ -44,10 +44,19 @@ static void make_element(const struct type *type, unsigned char *native, unsigne
     put_big_endian(external, size, bits);
 }
 
+void expect_elements(const struct type *type, const unsigned char *got, const unsigned char *want, int count)
+{
+    for (int offset = 0, width = type->kind == COMPLEX ? type->size / 2 : type->size; offset < count * type->size; offset += width)
+        if (type->kind != REAL && type->kind != COMPLEX)
+            expect_bytes("an element", got + offset, want + offset, width);
+        else if (load_real(got + offset, width) != load_real(want + offset, width))
+            wrong("a number is %La, and should be %La", load_real(got + offset, width), load_real(want + offset, width));
+}
+
 static void convert(const struct type *type, int stride)
 {
     enum { N = 5, ROOM = 2 * N * MAX_EXTENT };
-    int size = external_size(type), parts = type->kind == COMPLEX ? 2 : 1;
+    int size = external_size(type);
     unsigned char *native = new_buffer(ROOM, 0), *back = new_buffer(ROOM, 0), *want = new_buffer(ROOM, 0), *packed = new_buffer(ROOM, 0);
     MPI_Datatype all;
     MPI_Aint position = 0, said = 0;
@@ -69,16 +78,12 @@ static void convert(const struct type *type, int stride)
     position = 0;
     MPI_Unpack_external("external32", want, ROOM, &position, back, count, used);
     expect("the position", position, N * size);
-    for (int offset = 0, width = type->size / parts; offset < N * stride * type->size; offset += width)
-        if (type->kind != REAL && type->kind != COMPLEX)
-            expect_bytes("an element", back + offset, native + offset, width);
-        else if (load_real(back + offset, width) != load_real(native + offset, width))
-            wrong("a number is %La, and should be %La", load_real(back + offset, width), load_real(native + offset, width));
+    expect_elements(type, back, native, N * stride);
     MPI_Type_free(&all);
     free_buffer(native), free_buffer(back), free_buffer(want), free_buffer(packed);
 }
 
-static int is_long_double(const struct type *type) { return type->handle == MPI_LONG_DOUBLE || type->handle == MPI_C_LONG_DOUBLE_COMPLEX; }
+int is_long_double(const struct type *type) { return type->handle == MPI_LONG_DOUBLE || type->handle == MPI_C_LONG_DOUBLE_COMPLEX; }
 
 static void convert_those(int long_doubles)
 {

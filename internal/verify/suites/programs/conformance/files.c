@@ -1,10 +1,10 @@
-/* MPI-IO beyond 32 bits, in a sparse file that the ranks of each host share in their working directory. */
+/* MPI-IO beyond 32 bits, in a sparse file; views with holes; file pointers. */
 #include "conformance.h"
 
 #ifndef MPI_MODE_CREATE
 
-PART(files, offsets) { skip("this MPI was built without MPI-IO"); }
-PART(files, pointers) { skip("this MPI was built without MPI-IO"); }
+PART(files, offsets) { skip(NO_MPI_IO); }
+PART(files, pointers) { skip(NO_MPI_IO); }
 
 #else
 
@@ -12,63 +12,6 @@ PART(files, pointers) { skip("this MPI was built without MPI-IO"); }
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-struct file {
-    MPI_File handle;
-    MPI_Comm comm;
-    char name[64];
-    int rank, ranks;
-};
-
-/* Errors on files are returned, where other calls abort. */
-#define TRY(call, ...) succeeds(#call, call(__VA_ARGS__))
-
-static void succeeds(const char *call, int code)
-{
-    char text[MPI_MAX_ERROR_STRING];
-    int length;
-    if (code == MPI_SUCCESS)
-        return;
-    MPI_Error_string(code, text, &length);
-    wrong("%s has failed: %.*s", call, (int)strcspn(text, "\n"), text);
-}
-
-static struct file name_file(const char *part)
-{
-    struct file f = {.handle = MPI_FILE_NULL};
-    int host = me / job.ranks_per_host;
-    MPI_Comm_split(world, host, me, &f.comm);
-    MPI_Comm_rank(f.comm, &f.rank), MPI_Comm_size(f.comm, &f.ranks);
-    snprintf(f.name, sizeof f.name, "smoke-%s-%d", part, host);
-    return f;
-}
-
-static int open_file(struct file *f, int mode)
-{
-    AT("MPI_File_open");
-    TRY(MPI_File_open, f->comm, f->name, mode, MPI_INFO_NULL, &f->handle);
-    return f->handle != MPI_FILE_NULL;
-}
-
-static void settle(struct file *f) { TRY(MPI_File_sync, f->handle), MPI_Barrier(f->comm), TRY(MPI_File_sync, f->handle); }
-
-/* Reads past the library, so that an error in writing cannot cancel one in reading. */
-static void expect_on_disk(const struct file *f, long long offset, const void *want, int size)
-{
-    unsigned char *got = new_buffer(size, 0);
-    int fd = open(f->name, O_RDONLY);
-    expect("the number of bytes that the file has there", pread(fd, got, size, offset), size);
-    expect_bytes("the file", got, want, size);
-    close(fd);
-    free_buffer(got);
-}
-
-static void expect_count(const MPI_Status *status, MPI_Datatype type, int want)
-{
-    int count = -1;
-    MPI_Get_count(status, type, &count);
-    expect("the status's count", count, want);
-}
 
 static int holds_sparse_files(const struct file *f)
 {

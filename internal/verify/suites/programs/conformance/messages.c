@@ -3,32 +3,20 @@
 
 #include <sched.h>
 
-enum mode { STANDARD, SYNCHRONOUS, BUFFERED, READY, MODES };
-
-static const char *const send_names[MODES][3] = {{"MPI_Send", "MPI_Isend", "MPI_Send_init"}, {"MPI_Ssend", "MPI_Issend", "MPI_Ssend_init"},
+const char *const send_names[MODES][3] = {{"MPI_Send", "MPI_Isend", "MPI_Send_init"}, {"MPI_Ssend", "MPI_Issend", "MPI_Ssend_init"},
                                                  {"MPI_Bsend", "MPI_Ibsend", "MPI_Bsend_init"}, {"MPI_Rsend", "MPI_Irsend", "MPI_Rsend_init"}};
 static const int message_sizes[] = {0, 1, 61, 1021, 9001, 70001, 300001};
-enum { LARGEST = 300001, GO = 32000 };
 
-/* Tells the sender that its receiver has come this far. */
-static void wait_for_receiver(void)
-{
-    MPI_Request requests[2];
-    MPI_Irecv(NULL, 0, MPI_BYTE, after, GO, MPI_COMM_WORLD, &requests[0]);
-    MPI_Isend(NULL, 0, MPI_BYTE, before, GO, MPI_COMM_WORLD, &requests[1]);
-    await(&requests[0], MPI_STATUS_IGNORE), await(&requests[1], MPI_STATUS_IGNORE);
-}
-
-static void send_in_mode(enum mode mode, enum form form, const void *out, int size, int tag, MPI_Request *request)
+void send_in_mode(enum mode mode, enum form form, const void *out, int count, MPI_Datatype type, int tag, MPI_Request *request)
 {
     int (*const blocking[])(const void *, int, MPI_Datatype, int, int, MPI_Comm) = {MPI_Send, MPI_Ssend, MPI_Bsend, MPI_Rsend};
     int (*const others[2][MODES])(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *) = {
         {MPI_Isend, MPI_Issend, MPI_Ibsend, MPI_Irsend}, {MPI_Send_init, MPI_Ssend_init, MPI_Bsend_init, MPI_Rsend_init}};
     *request = MPI_REQUEST_NULL;
     if (form == BLOCKING)
-        blocking[mode](out, size, MPI_BYTE, after, tag, world);
+        blocking[mode](out, count, type, after, tag, world);
     else
-        others[form - 1][mode](out, size, MPI_BYTE, after, tag, world, request);
+        others[form - 1][mode](out, count, type, after, tag, world, request);
 }
 
 /* A persistent pair is started thrice, with other bytes each time. The receive has more room than the message needs. */
@@ -40,7 +28,7 @@ static void try_mode(enum mode mode, enum form form, int size)
     int tag = 10 * mode + form;
     if (form == PERSISTENT) {
         MPI_Recv_init(in, size + 3, MPI_BYTE, before, tag, world, &receive);
-        send_in_mode(mode, form, out, size, tag, &send);
+        send_in_mode(mode, form, out, size, MPI_BYTE, tag, &send);
     }
     for (int round = 0; round < (form == PERSISTENT ? 3 : 1); round++) {
         unsigned first = new_messages(ranks);
@@ -55,7 +43,7 @@ static void try_mode(enum mode mode, enum form form, int size)
         if (form == PERSISTENT)
             MPI_Startall(1, &send);
         else
-            send_in_mode(mode, form, out, size, tag, &send);
+            send_in_mode(mode, form, out, size, MPI_BYTE, tag, &send);
         await(&send, MPI_STATUS_IGNORE);
         memset(out, BLANK, size); /* The buffer is the sender's again. */
         await(&receive, &status);
@@ -70,18 +58,20 @@ static void try_mode(enum mode mode, enum form form, int size)
 }
 
 /* Each rank's message has arrived before its receive is posted. */
-static void try_unexpected(enum mode mode, int size)
+static void try_unexpected(enum mode mode, enum form form, int size)
 {
     unsigned first = new_messages(ranks);
     unsigned char *out = new_buffer(size, 0), *in = new_buffer(size, 0);
     MPI_Request send;
     MPI_Status status;
     int done = 0;
-    at(send_names[mode][mode != BUFFERED], "%d bytes, before the receive", size);
+    at(send_names[mode][form], "%d bytes, before the receive", size);
     memcpy(out, pattern(first + me), size);
-    send_in_mode(mode, mode != BUFFERED, out, size, 5, &send);
-    if (mode == BUFFERED)
-        memset(out, BLANK, size);
+    send_in_mode(mode, form, out, size, MPI_BYTE, 5, &send);
+    if (form == PERSISTENT)
+        MPI_Start(&send);
+    if (mode == BUFFERED) /* It needs no receive to be complete. */
+        await(&send, MPI_STATUS_IGNORE), memset(out, BLANK, size);
     for (int polls = 0; mode == SYNCHRONOUS && polls < 20 && !done; polls++)
         MPI_Test(&send, &done, MPI_STATUS_IGNORE), sched_yield();
     if (done)
@@ -91,6 +81,8 @@ static void try_unexpected(enum mode mode, int size)
     MPI_Recv(NULL, 0, MPI_BYTE, before, GO, world, MPI_STATUS_IGNORE);
     MPI_Recv(in, size, MPI_BYTE, before, 5, world, &status);
     await(&send, MPI_STATUS_IGNORE), await(&sent, MPI_STATUS_IGNORE);
+    if (form == PERSISTENT)
+        MPI_Request_free(&send);
     expect_status(&status, before, 5, MPI_BYTE, size);
     expect_bytes("the message", in, pattern(first + before), size);
     free_buffer(out), free_buffer(in);
@@ -135,19 +127,20 @@ static void try_sendrecv(int size)
     free_buffer(in);
 }
 
-PART(messages, modes)
+static void try_modes(void)
 {
     with("MPI_BYTE", NULL);
     for (int i = 0; i < COUNT(message_sizes); i++) {
-        /* Room for all six buffered sends of this size and to spare, at an odd address. */
-        int size = message_sizes[i], room = 8 * (size + MPI_BSEND_OVERHEAD) + i, returned_room = 0;
+        /* Room for all eight buffered sends of this size and to spare, at an odd address. */
+        int size = message_sizes[i], room = 10 * (size + MPI_BSEND_OVERHEAD) + i, returned_room = 0;
         void *attached = new_buffer(room, i), *returned = NULL;
         MPI_Buffer_attach(attached, room);
         for (enum mode mode = 0; mode < MODES; mode++) {
-            for (int form = BLOCKING; form <= PERSISTENT; form++)
+            for (int form = BLOCKING; form <= PERSISTENT; form++) {
                 try_mode(mode, form, size);
-            if (mode != READY)
-                try_unexpected(mode, size);
+                if (mode == BUFFERED || (mode != READY && form != BLOCKING))
+                    try_unexpected(mode, form, size);
+            }
         }
         at("MPI_Buffer_detach", "%d bytes", room);
         MPI_Buffer_detach(&returned, &returned_room);
@@ -158,6 +151,8 @@ PART(messages, modes)
     }
     try_blocking_synchronous();
 }
+
+PART(messages, modes) { on_a_pair(try_modes); }
 
 static void probe_and_receive(int way, int count, int wild)
 {
@@ -318,18 +313,18 @@ static void keep_order(int messages, int receives_first)
     }
 }
 
-/* Sequence numbers often have 16 bits. An emulator gets as far as a moment takes it. */
+/* Sequence numbers often have 16 bits. A slow transport or an emulator gets as far as a moment takes it. */
 static void count_far(void)
 {
     enum { MESSAGES = 66000, BATCH = 500 };
-    double end = now() + 0.4;
-    int last = ranks - 1;
-    for (int i = 0, goes_on = 1; goes_on && (me == 0 || me == last); i++) {
-        int message[2] = {i, i % BATCH || (i < MESSAGES && now() < end)};
+    double start = now();
+    with("MPI_INT", NULL);
+    for (int i = 0, goes_on = 1; goes_on; i++) {
+        int message[2] = {i, i % BATCH || (i < MESSAGES && now() - start < 0.05 + 0.3 * i / MESSAGES)};
         if (i % BATCH == 0)
             at(me ? "MPI_Recv" : "MPI_Send", "from message %d on", i);
         if (me == 0)
-            (i % BATCH ? MPI_Send : MPI_Ssend)(message, 2, MPI_INT, last, 4, world);
+            (i % BATCH ? MPI_Send : MPI_Ssend)(message, 2, MPI_INT, 1, 4, world);
         else
             MPI_Recv(message, 2, MPI_INT, 0, 4, world, MPI_STATUS_IGNORE);
         expect("the message's number", message[0], i);
@@ -343,8 +338,7 @@ PART(messages, order)
     keep_order(600, 0);
     keep_order(600, 1);
     MPI_Barrier(world); /* No wildcard is left to take these. */
-    with("MPI_INT", NULL);
-    count_far();
+    on_a_pair(count_far);
 }
 
 enum { PENDING = 5 };

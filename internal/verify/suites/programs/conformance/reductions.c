@@ -1,9 +1,7 @@
 /* Every predefined operation on every type that it allows, and operations of our own. */
 #include "conformance.h"
 
-enum reduction { REDUCE, ALLREDUCE, REDUCE_SCATTER, REDUCE_SCATTER_BLOCK, SCAN, EXSCAN, REDUCTIONS };
-
-static const char *const reduction_names[] = {"Reduce", "Allreduce", "Reduce_scatter", "Reduce_scatter_block", "Scan", "Exscan"};
+const char *const reduction_names[] = {"Reduce", "Allreduce", "Reduce_scatter", "Reduce_scatter_block", "Scan", "Exscan"};
 
 struct reducing {
     enum reduction kind;
@@ -94,7 +92,7 @@ PART(reductions, local)
         for (const struct op *op = predefined_ops(); op->name; op++) {
             if (!allows(type, op) || turn++ % ranks != me)
                 continue;
-            make_terms(&terms, type, op, 2);
+            make_terms(&terms, type, op, 2, FULL_RANGE);
             for (int i = 0; i < COUNT(counts); i++) {
                 int count = counts[i];
                 at("MPI_Reduce_local", "%d elements", count);
@@ -108,32 +106,54 @@ PART(reductions, local)
         }
 }
 
-/* Each blocking call has every pair of a type and an operation. The other forms take turns, as they share that code. */
-PART(reductions, predefined)
+static void for_each_allowed(enum range range, void (*check)(const struct terms *terms, int turn))
 {
     static struct terms terms;
     int turn = 0;
     for (const struct type *type = reducible_types(); type->name; type++)
-        for (const struct op *op = predefined_ops(); op->name; op++) {
-            if (!allows(type, op))
-                continue;
-            make_terms(&terms, type, op, ranks);
-            struct reducing r = {.comm = MPI_COMM_WORLD, .rank = me, .size = ranks, .root = ++turn % ranks, .count = 2 * PERIOD - 7};
-            for (r.kind = 0; r.kind < REDUCTIONS; r.kind++) {
-                r.form = BLOCKING, r.in_place = (turn + r.kind) % 3 == 0;
-                reduce_terms(r, &terms, turn);
-                r.form = r.kind == ALLREDUCE || turn / REDUCTIONS % 2 ? NONBLOCKING : FORMS - 1;
-                if (r.kind == ALLREDUCE || (int)r.kind == turn % REDUCTIONS)
-                    reduce_terms(r, &terms, turn);
-                /* A type with holes needs a scratch buffer of more than its size. */
-                for (int i = 0; type->index_size && type->extent > type->size + type->index_size && i < 2; i++) {
-                    struct reducing small = r;
-                    small.form = i, small.in_place = 1, small.count = 7;
-                    reduce_terms(small, &terms, turn);
-                }
+        for (const struct op *op = predefined_ops(); op->name; op++)
+            if (allows(type, op) && (range == FULL_RANGE || (op->code <= MIN && (type->kind == SIGNED || type->kind == UNSIGNED)))) {
+                make_terms(&terms, type, op, ranks, range);
+                check(&terms, ++turn);
             }
-        }
 }
+
+static void reduce_in_every_call(const struct terms *terms, int turn)
+{
+    static const int counts[] = {2 * PERIOD - 7, 1, 7};
+    struct reducing r = {.comm = world, .rank = me, .size = ranks};
+    for (r.kind = 0; r.kind < REDUCTIONS; r.kind++)
+        for (r.form = 0; r.form < FORMS; r.form++)
+            for (int i = 0; i < (r.form ? 2 : COUNT(counts)); i++) {
+                r.count = counts[r.form ? 2 * i : i], r.in_place = (turn + r.kind + i) % 2, r.root = turn / 2 % ranks;
+                reduce_terms(r, terms, turn + i);
+            }
+    r.form = BLOCKING, r.count = 9001 / terms->type->extent * (1 + turn % 8);
+    r.kind = ALLREDUCE, reduce_terms(r, terms, turn);
+    r.kind = turn % REDUCTIONS, r.form = turn / REDUCTIONS % 2, reduce_terms(r, terms, turn);
+}
+
+/* The other calls take turns. */
+static void reduce_among_all(const struct terms *terms, int turn)
+{
+    struct reducing r = {ALLREDUCE, BLOCKING, MPI_COMM_WORLD, me, ranks, turn % ranks, turn % 3 == 0, 2 * PERIOD - 7};
+    reduce_terms(r, terms, turn);
+    r.kind = turn % REDUCTIONS, r.form = r.kind == ALLREDUCE || turn / REDUCTIONS % 2;
+    if (turn % 5 < 2)
+        reduce_terms(r, terms, turn);
+}
+
+static void reduce_full_range(void) { for_each_allowed(FULL_RANGE, reduce_in_every_call); }
+static void reduce_low_range(void) { for_each_allowed(LOW_RANGE, reduce_in_every_call); }
+
+PART(reductions, predefined)
+{
+    on_a_pair(reduce_full_range);
+    for_each_allowed(FULL_RANGE, reduce_among_all);
+}
+
+/* Apart, so that a stack's known bug with the sign bit hides no other. */
+PART(reductions, low_range) { on_a_pair(reduce_low_range); }
 
 static const struct type *type_named(const char *name)
 {
@@ -157,7 +177,7 @@ static void reduce_every_way(MPI_Comm comm, int rank, int size)
     for (int i = 0; i < COUNT(tries); i++) {
         struct reducing r = {.comm = comm, .rank = rank, .size = size, .count = tries[i].count};
         int is_short = r.count < 2000;
-        make_terms(&terms, type_named(tries[i].type), predefined_ops() + tries[i].op, size);
+        make_terms(&terms, type_named(tries[i].type), predefined_ops() + tries[i].op, size, FULL_RANGE);
         for (r.kind = 0; r.kind < REDUCTIONS; r.kind++)
             for (r.form = 0; r.form < (is_short ? FORMS : PERSISTENT); r.form++)
                 for (r.in_place = 0; r.in_place < 2; r.in_place++)
@@ -176,7 +196,7 @@ static void reduce_in_place(MPI_Comm comm, int rank, int size)
     static const int counts[] = {3, 1025, 70001};
     static struct terms terms;
     struct reducing r = {.comm = comm, .rank = rank, .size = size, .in_place = 1, .unrestricted = 1};
-    make_terms(&terms, type_named("MPI_DOUBLE"), predefined_ops() + SUM, size);
+    make_terms(&terms, type_named("MPI_DOUBLE"), predefined_ops() + SUM, size, FULL_RANGE);
     for (int i = 0; i < COUNT(counts); i++)
         for (r.form = 0; r.form < FORMS; r.form++)
             for (r.root = size - 1; r.root >= (i < 2 ? 0 : size - 1); r.root--) {

@@ -145,6 +145,15 @@ static uint64_t integer_term(const struct type *type, const struct op *op, struc
     }
 }
 
+/* For sums, products and extremes. Every third element's terms differ in their upper half alone. */
+static uint64_t low_term(const struct type *type, const struct op *op, struct place p)
+{
+    uint64_t eighth = ((uint64_t)1 << (8 * type->size - 1)) / MAX_RANKS, lower_half = ((uint64_t)1 << 4 * type->size) - 1;
+    if (op->code == PROD && !leads(p))
+        return follows_leader(p) ? 2 + p.own % 6 : 1;
+    return (p.element % 3 ? p.own : (p.own & ~lower_half) | (p.shared & lower_half)) % eighth;
+}
+
 static int precision_of(int size)
 {
     /* IBM's long double is a pair of doubles, whose last digits are not to be relied on. */
@@ -199,9 +208,9 @@ static struct value real_term(const struct type *type, const struct op *op, stru
     return v;
 }
 
-void make_terms(struct terms *terms, const struct type *type, const struct op *op, int contributors)
+void make_terms(struct terms *terms, const struct type *type, const struct op *op, int contributors, enum range range)
 {
-    memset(terms, 0, sizeof *terms);
+    memset(terms->of, 0, contributors * sizeof *terms->of), memset(terms->up_to, 0, contributors * sizeof *terms->up_to);
     terms->type = type, terms->op = op;
     with(type->name, op->name);
     for (int i = 0; i < PERIOD; i++) {
@@ -213,7 +222,7 @@ void make_terms(struct terms *terms, const struct type *type, const struct op *o
             if (type->kind == REAL || type->kind == COMPLEX)
                 term = real_term(type, op, p);
             else
-                term.bits = integer_term(type, op, p);
+                term.bits = range == LOW_RANGE ? low_term(type, op, p) : integer_term(type, op, p);
             /* A tie goes to the least index, which is not the least rank's. Fortran's real pairs hold 24 bits. */
             term.index = (int)(random_of(p.own) % (1 << 20)) * MAX_RANKS + rank - (i % 2 << 22);
             store_value(type, stored, term);

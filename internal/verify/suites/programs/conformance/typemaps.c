@@ -1,212 +1,17 @@
-/* Derived datatypes, held against a model: the list of the bytes that each one covers. */
+/* Derived datatypes, held against their models. */
 #include "conformance.h"
 
-enum { MAX_BYTES = 6000, MAX_BLOCKS = 4 };
-
-struct model {
-    MPI_Datatype type;
-    int derived, elements;
-    /* The offset of each byte, in the order of the type map. */
-    int size, offsets[MAX_BYTES];
-    int lower, upper;
-    char name[128];
-};
-
-static uint64_t draws;
-static int draw(int least, int most) { return least + (int)(random_of(draws++) % (most - least + 1)); }
-
-static int extent_of(const struct model *m) { return m->upper - m->lower; }
-
-/* Adds count copies of old, side by side from a displacement. */
-static void add_block(struct model *m, const struct model *old, int displacement, int count)
-{
-    for (int i = 0; i < count; i++, displacement += extent_of(old)) {
-        if (!m->size || displacement + old->lower < m->lower)
-            m->lower = displacement + old->lower;
-        if (!m->size || displacement + old->upper > m->upper)
-            m->upper = displacement + old->upper;
-        for (int k = 0; k < old->size; k++)
-            m->offsets[m->size++] = displacement + old->offsets[k];
-        m->elements += old->elements;
-    }
-}
-
-static void free_model(struct model *m)
-{
-    if (m->derived)
-        MPI_Type_free(&m->type);
-    free(m);
-}
-
-static struct model *new_model(const char *name, const char *of)
-{
-    struct model *m = allocate(sizeof *m);
-    m->derived = of != NULL, m->elements = m->size = m->lower = m->upper = 0;
-    snprintf(m->name, sizeof m->name, "%.20s%s%.100s", name, of ? " of " : "", of ? of : "");
-    return m;
-}
-
-static struct model *basic_model(void)
-{
-    const MPI_Datatype types[] = {MPI_CHAR, MPI_INT16_T, MPI_INT32_T, MPI_FLOAT, MPI_INT64_T, MPI_DOUBLE};
-    const char *const names[] = {"char", "int16_t", "int32_t", "float", "int64_t", "double"};
-    const int sizes[] = {1, 2, 4, 4, 8, 8}, which = draw(0, COUNT(types) - 1);
-    struct model *m = new_model(names[which], NULL);
-    m->type = types[which], m->elements = 1, m->upper = sizes[which];
-    for (; m->size < sizes[which]; m->size++)
-        m->offsets[m->size] = m->size;
-    return m;
-}
-
-static void resize(struct model *m, int lower, int upper)
-{
-    MPI_Datatype inner = m->type;
-    MPI_Type_create_resized(inner, m->lower = lower, (m->upper = upper) - lower, &m->type);
-    MPI_Type_free(&inner);
-}
-
-/* A subarray, or a process's part of a distributed array, of up to four dimensions and in either order. */
-static void add_array(struct model *m, const struct model *old, int distributed)
-{
-    enum { MOST = 4 };
-    int dimensions = old->derived ? 2 : draw(1, MOST), in_c = draw(0, 1), order = in_c ? MPI_ORDER_C : MPI_ORDER_FORTRAN, all = 1, processes = 1, process = 0;
-    int sizes[MOST], parts[MOST], starts[MOST], grid[MOST], place[MOST], ways[MOST], arguments[MOST], runs[MOST];
-    for (int d = 0; d < dimensions; d++) {
-        sizes[d] = draw(3, old->derived || dimensions == MOST ? 4 : 7), parts[d] = draw(1, 2), starts[d] = draw(0, sizes[d] - parts[d]);
-        int way = draw(0, 4);
-        ways[d] = way == 0 ? MPI_DISTRIBUTE_NONE : way == 1 ? MPI_DISTRIBUTE_BLOCK : MPI_DISTRIBUTE_CYCLIC;
-        grid[d] = way ? 2 : 1, place[d] = draw(0, grid[d] - 1), arguments[d] = way > 2 ? 2 : MPI_DISTRIBUTE_DFLT_DARG;
-        runs[d] = way > 2 ? 2 : way == 2 ? 1 : (sizes[d] + grid[d] - 1) / grid[d];
-        all *= sizes[d], processes *= grid[d], process = process * grid[d] + place[d];
-    }
-    if (distributed)
-        MPI_Type_create_darray(processes, process, dimensions, sizes, ways, arguments, grid, order, old->type, &m->type);
-    else
-        MPI_Type_create_subarray(dimensions, sizes, parts, starts, order, old->type, &m->type);
-    for (int i = 0; i < all; i++) {
-        int inside = 1;
-        for (int k = 0, rest = i; k < dimensions; k++) {
-            int d = in_c ? dimensions - 1 - k : k, index = rest % sizes[d];
-            inside &= distributed ? index / runs[d] % grid[d] == place[d] : index >= starts[d] && index < starts[d] + parts[d];
-            rest /= sizes[d];
-        }
-        if (inside)
-            add_block(m, old, i * extent_of(old), 1);
-    }
-    m->lower = 0, m->upper = all * extent_of(old);
-}
-
-enum constructor { CONTIGUOUS, VECTOR, HVECTOR, INDEXED, HINDEXED, INDEXED_BLOCK, HINDEXED_BLOCK, STRUCT, RESIZED, DUP, SUBARRAY, DARRAY, CONSTRUCTORS };
-
-static const char *const constructor_names[] = {"contiguous",     "vector", "hvector", "indexed", "hindexed", "indexed_block",
-                                                "hindexed_block", "struct", "resized", "dup",     "subarray", "darray"};
-
-static struct model *random_model(enum constructor how, int depth);
-
-static struct model *inner_model(int depth) { return depth ? random_model(draw(0, DUP), depth - 1) : basic_model(); }
-
-/* How a struct is padded is the library's choice, so it is given its bounds. */
-static void add_struct(struct model *m, const struct model *old, int blocks, const int *lengths)
-{
-    struct model *other = basic_model();
-    MPI_Datatype types[MAX_BLOCKS];
-    MPI_Aint places[MAX_BLOCKS];
-    for (int i = 0, next = draw(-2, 2) * 8; i < blocks; i++) {
-        const struct model *member = i % 2 ? other : old;
-        types[i] = member->type, places[i] = next - member->lower / 8 * 8 + 8;
-        add_block(m, member, places[i], lengths[i]);
-        next = (m->upper + 15) / 8 * 8;
-    }
-    MPI_Type_create_struct(blocks, lengths, places, types, &m->type);
-    resize(m, m->lower / 8 * 8 - 8, m->upper / 8 * 8 + 8);
-    free_model(other);
-}
-
-/* No two blocks overlap, so that the type may receive. Strides and displacements may be negative, and out of order. */
-static struct model *random_model(enum constructor how, int depth)
-{
-    struct model *old = inner_model(depth), *m = new_model(constructor_names[how], old->name);
-    int extent = extent_of(old), blocks = draw(2, how == STRUCT ? 3 : MAX_BLOCKS), length = draw(1, 2), stride = (length + draw(0, 2)) * (draw(0, 2) ? 1 : -1);
-    int lengths[MAX_BLOCKS], places[MAX_BLOCKS], shift = draw(0, MAX_BLOCKS), origin = draw(-4, 3);
-    MPI_Aint byte_places[MAX_BLOCKS];
-    for (int i = 0; i < blocks; i++) {
-        lengths[i] = how == INDEXED || how == HINDEXED || how == STRUCT ? draw(1, 2) : length;
-        places[i] = how <= HVECTOR ? i * stride : origin + (i + shift) % blocks * 3 + draw(0, 1);
-        byte_places[i] = places[i] * extent;
-        if (how >= VECTOR && how <= HINDEXED_BLOCK)
-            add_block(m, old, byte_places[i], lengths[i]);
-    }
-    switch (how) {
-    case CONTIGUOUS:
-        add_block(m, old, 0, blocks), MPI_Type_contiguous(blocks, old->type, &m->type);
-        break;
-    case VECTOR:
-        MPI_Type_vector(blocks, length, stride, old->type, &m->type);
-        break;
-    case HVECTOR:
-        MPI_Type_create_hvector(blocks, length, stride * extent, old->type, &m->type);
-        break;
-    case INDEXED:
-        MPI_Type_indexed(blocks, lengths, places, old->type, &m->type);
-        break;
-    case HINDEXED:
-        MPI_Type_create_hindexed(blocks, lengths, byte_places, old->type, &m->type);
-        break;
-    case INDEXED_BLOCK:
-        MPI_Type_create_indexed_block(blocks, length, places, old->type, &m->type);
-        break;
-    case HINDEXED_BLOCK:
-        MPI_Type_create_hindexed_block(blocks, length, byte_places, old->type, &m->type);
-        break;
-    case STRUCT:
-        add_struct(m, old, blocks, lengths);
-        break;
-    case RESIZED:
-    case DUP:
-        add_block(m, old, 0, 1), MPI_Type_dup(old->type, &m->type);
-        if (how == RESIZED)
-            resize(m, m->lower - 8 * draw(0, 2), m->upper + 8 * draw(0, 2));
-        break;
-    default:
-        add_array(m, old, how == DARRAY);
-    }
-    free_model(old);
-    return m;
-}
-
-static void check_bounds(const struct model *m, int *first, int *end)
-{
-    MPI_Aint lower, extent;
-    MPI_Count big_size, big_lower, big_extent;
-    int size;
-    *first = *end = m->offsets[0];
-    for (int i = 0; i < m->size; i++)
-        *first = m->offsets[i] < *first ? m->offsets[i] : *first, *end = m->offsets[i] >= *end ? m->offsets[i] + 1 : *end;
-    at("MPI_Type_size", "%s", m->name);
-    MPI_Type_size(m->type, &size), MPI_Type_size_x(m->type, &big_size);
-    expect("the size", size, m->size), expect("the size as an MPI_Count", big_size, m->size);
-    at("MPI_Type_get_extent", "%s", m->name);
-    MPI_Type_get_extent(m->type, &lower, &extent), MPI_Type_get_extent_x(m->type, &big_lower, &big_extent);
-    expect("the lower bound", lower, m->lower), expect("the extent", extent, extent_of(m));
-    expect("the lower bound as an MPI_Count", big_lower, m->lower), expect("the extent as an MPI_Count", big_extent, extent_of(m));
-    at("MPI_Type_get_true_extent", "%s", m->name);
-    MPI_Type_get_true_extent(m->type, &lower, &extent), MPI_Type_get_true_extent_x(m->type, &big_lower, &big_extent);
-    expect("the true lower bound", lower, *first), expect("the true extent", extent, *end - *first);
-    expect("the true lower bound as an MPI_Count", big_lower, *first), expect("the true extent as an MPI_Count", big_extent, *end - *first);
-}
-
 /* The buffer holds just the bytes from the type's first to its last. */
-static void move_model(const struct model *m, int count, int first, int end)
+static void move_model(const struct model *m, int count)
 {
     unsigned messages = new_messages(ranks);
-    int span = end - first + (count - 1) * extent_of(m), room, position = 0;
+    int first = m->first, span = m->end - first + (count - 1) * extent_of(m), room, position = 0;
     unsigned char *out = memcpy(new_buffer(span, first & 7), pattern(messages + me), span), *in = new_buffer(span, first & 7), *want = new_buffer(span, 0);
+    unsigned char *in_order = allocate(count * m->size);
     MPI_Status status;
     for (int sender = 0; sender < 2; sender++) {
-        const unsigned char *sent = pattern(messages + (sender ? before : me));
-        for (int i = 0; i < count; i++)
-            for (int k = 0, base = i * extent_of(m) - first; k < m->size; k++)
-                want[base + m->offsets[k]] = sent[base + m->offsets[k]];
+        copy_elements(m, count, (char *)pattern(messages + (sender ? before : me)) - first, in_order, PACKING);
+        copy_elements(m, count, want - first, in_order, UNPACKING);
         if (sender) {
             at("MPI_Sendrecv", "%d of %s", count, m->name);
             MPI_Sendrecv(out - first, count, m->type, after, 0, in - first, count, m->type, before, 0, world, &status);
@@ -218,8 +23,8 @@ static void move_model(const struct model *m, int count, int first, int end)
             position = 1; /* After something else that was packed. */
             MPI_Pack(out - first, count, m->type, packed, room + 1, &position, world);
             /* Where packing adds nothing, it must keep the order of the type map. */
-            for (int k = 0; position == 1 + count * m->size && k < m->size; k++)
-                expect("a packed byte", packed[1 + k], sent[m->offsets[k] - first]);
+            if (position == 1 + count * m->size)
+                expect_bytes("what was packed", packed + 1, in_order, count * m->size);
             at("MPI_Unpack", "%d of %s", count, m->name);
             room = position, position = 1;
             MPI_Unpack(packed, room, &position, in - first, count, m->type, world);
@@ -228,26 +33,13 @@ static void move_model(const struct model *m, int count, int first, int end)
         }
         expect_bytes("the receive buffer", in, want, span);
     }
-    free_buffer(out), free_buffer(in), free_buffer(want);
-}
-
-enum { MODELS = 20 * CONSTRUCTORS };
-
-/* The same number gives the same type on every rank. */
-static struct model *model_number(int i)
-{
-    with(constructor_names[i % CONSTRUCTORS], NULL);
-    AT("MPI_Type_commit");
-    draws = 1000 * i;
-    struct model *m = random_model(i % CONSTRUCTORS, i / CONSTRUCTORS % (i % CONSTRUCTORS >= SUBARRAY ? 2 : 3));
-    MPI_Type_commit(&m->type);
-    return m;
+    free_buffer(out), free_buffer(in), free_buffer(want), free(in_order);
 }
 
 PART(typemaps, elements)
 {
     for (int i = 0; i < MODELS && me == 0; i++) {
-        struct model *m = model_number(i);
+        struct model *m = nested_model(i);
         MPI_Status status = {0};
         MPI_Count big_count = 0;
         int count = 0;
@@ -259,18 +51,18 @@ PART(typemaps, elements)
     }
 }
 
-PART(typemaps, random)
+static void move_models(void)
 {
     for (int i = 0; i < MODELS; i++) {
-        struct model *m = model_number(i);
-        int first, end;
-        check_bounds(m, &first, &end);
+        struct model *m = nested_model(i);
         /* Some are long enough to be sent in pieces. */
         int most = (MAX_MESSAGE / 16) / extent_of(m) + 1, long_count = 70000 / m->size + 1;
-        move_model(m, i % 11 ? 1 + i % 5 % 3 : long_count < most ? long_count : most, first, end);
+        move_model(m, i % 11 ? 1 + i % 5 % 3 : long_count < most ? long_count : most);
         free_model(m);
     }
 }
+
+PART(typemaps, random) { on_a_pair(move_models); }
 
 static void expect_layout(const char *name, MPI_Datatype type, long long size, long long extent)
 {

@@ -1,0 +1,271 @@
+/* The accumulating calls: every operation and type, and all ranks at once. */
+#include "conformance.h"
+
+enum accumulation { ACCUMULATE, GET_ACCUMULATE, FETCH_AND_OP, ACCUMULATIONS };
+static const char *const accumulation_names[] = {"MPI_Accumulate", "MPI_Get_accumulate", "MPI_Fetch_and_op"};
+enum { SLOT = PERIOD * MAX_EXTENT, SLOTS = (MINLOC + 1) * ACCUMULATIONS, FETCHED = 6 };
+
+static int count_for(enum accumulation how) { return how == FETCH_AND_OP ? FETCHED : PERIOD; }
+
+/* The target holds the first terms. All ranks add theirs by MPI_Accumulate at once, and its neighbour alone by the calls that fetch. */
+static void accumulate_type(const struct window *w, const struct type *type, int target, enum epoch epoch)
+{
+    static struct terms terms[MINLOC + 1];
+    const struct op *ops = predefined_ops();
+    int contributor = (w->rank + w->size - target) % w->size;
+    unsigned char *fetched = new_buffer(SLOTS * SLOT, 0);
+    for (int op = 0; op <= MINLOC; op++)
+        if (allows(type, &ops[op]))
+            make_terms(&terms[op], type, &ops[op], w->size, FULL_RANGE);
+#define EACH_SLOT for (int slot = 0, op = 0, how = 0; slot < SLOTS; slot++, op = slot / ACCUMULATIONS, how = slot % ACCUMULATIONS) if (allows(type, &ops[op]))
+    begin_own(w);
+    EACH_SLOT memcpy(w->base + slot * SLOT, terms[op].of[0], count_for(how) * type->extent);
+    end_own(w);
+    begin_epoch(w, epoch);
+    EACH_SLOT {
+        const unsigned char *out = terms[op].of[contributor];
+        MPI_Aint there = displacement(w, target, slot * SLOT);
+        MPI_Datatype handle = type->handle;
+        with(type->name, ops[op].name);
+        at(accumulation_names[how], "after %s and %s", flavour_names[w->flavour], epoch_names[epoch]);
+        if (how == ACCUMULATE && contributor)
+            MPI_Accumulate(out, PERIOD, handle, target, there, PERIOD, handle, ops[op].handle, w->handle);
+        if (how == GET_ACCUMULATE && contributor == 1)
+            MPI_Get_accumulate(out, PERIOD, handle, fetched + slot * SLOT, PERIOD, handle, target, there, PERIOD, handle, ops[op].handle, w->handle);
+        for (int i = 0; how == FETCH_AND_OP && contributor == 1 && i < FETCHED * type->extent; i += type->extent)
+            MPI_Fetch_and_op(out + i, fetched + slot * SLOT + i, handle, target, there + i, ops[op].handle, w->handle);
+    }
+    end_epoch(w, epoch);
+    MPI_Barrier(w->comm);
+    begin_own(w);
+    EACH_SLOT {
+        with(type->name, ops[op].name);
+        at(accumulation_names[how], "%s, after %s and %s", contributor ? "what it fetched" : "the target", flavour_names[w->flavour], epoch_names[epoch]);
+        if (contributor == 0)
+            expect_result(&terms[op], how == ACCUMULATE ? w->size - 1 : 1, w->base + slot * SLOT, 0, count_for(how));
+        else if (contributor == 1 && how != ACCUMULATE)
+            expect_result(&terms[op], 0, fetched + slot * SLOT, 0, count_for(how));
+    }
+    MPI_Win_unlock(w->rank, w->handle);
+    free_buffer(fetched);
+}
+
+/* On more ranks than two, every fourth type has a turn. */
+static void accumulate_types(int compound)
+{
+    for (enum flavour flavour = CREATED; flavour <= ALLOCATED; flavour++) {
+        struct window w = open_window(flavour, SLOTS * SLOT, 1);
+        int turn = flavour;
+        for (const struct type *type = reducible_types(); type->name; type++, turn++)
+            if ((type->index_size || type->kind == COMPLEX) == compound && (ranks == 2 || turn / 2 % 4 == 2 * flavour))
+                accumulate_type(&w, type, turn / 2 % ranks, turn % 2 ? FENCE : LOCK_ALL);
+        close_window(&w);
+    }
+}
+
+static void accumulate_scalars(void) { accumulate_types(0); }
+static void accumulate_compounds(void) { accumulate_types(1); }
+
+PART(atomics, operations) { on_a_pair(accumulate_scalars), accumulate_scalars(); }
+
+/* Pairs and complex numbers are apart, as they crash some stacks. */
+PART(atomics, compound) { on_a_pair(accumulate_compounds), accumulate_compounds(); }
+
+/* The word lies among others, at each place within 8 bytes, and differs from the wrong guesses in one end alone. */
+static void swap_type(const struct window *w, const struct type *type, int turn)
+{
+    enum { BYTES = 32 };
+    int size = type->size, offset = 8 + turn * size % 8;
+    uint64_t top = (uint64_t)1 << (8 * size - 1), first = random_of(turn) | top, second = ~first, third = first ^ 0x5a;
+    const struct {
+        const char *call, *op;
+        uint64_t given, compared, after;
+    } steps[] = {{"MPI_Compare_and_swap", NULL, second, first ^ top, first}, {"MPI_Compare_and_swap", NULL, second, first ^ 1, first},
+                 {"MPI_Compare_and_swap", NULL, second, first, second},      {"MPI_Fetch_and_op", "MPI_REPLACE", third, 0, third},
+                 {"MPI_Fetch_and_op", "MPI_NO_OP", first, 0, third}};
+    unsigned char want[BYTES];
+    uint64_t given[COUNT(steps)], compared[COUNT(steps)], got[COUNT(steps)][2] = {{0}}, before_step = first;
+    memcpy(want, pattern(turn), BYTES);
+    store_integer(want + offset, size, first);
+    begin_own(w);
+    memcpy(w->base, want, BYTES);
+    end_own(w);
+    begin_epoch(w, LOCK_ALL);
+    for (int i = 0; i < COUNT(steps); before_step = steps[i++].after) {
+        MPI_Aint there = displacement(w, w->next, offset);
+        uint64_t expected[2] = {0};
+        with(type->name, steps[i].op);
+        at(steps[i].call, "step %d at offset %d, after %s", i + 1, offset, flavour_names[w->flavour]);
+        store_integer(&given[i], size, steps[i].given), store_integer(&compared[i], size, steps[i].compared), store_integer(expected, size, before_step);
+        if (steps[i].op)
+            MPI_Fetch_and_op(&given[i], got[i], type->handle, w->next, there, i == 3 ? MPI_REPLACE : MPI_NO_OP, w->handle);
+        else
+            MPI_Compare_and_swap(&given[i], &compared[i], got[i], type->handle, w->next, there, w->handle);
+        MPI_Win_flush(w->next, w->handle);
+        expect_bytes("what it fetched", got[i], expected, sizeof expected);
+    }
+    end_epoch(w, LOCK_ALL);
+    MPI_Barrier(w->comm);
+    with(type->name, NULL);
+    at("MPI_Compare_and_swap", "at offset %d, after %s", offset, flavour_names[w->flavour]);
+    store_integer(want + offset, size, third);
+    begin_own(w);
+    expect_bytes("the window", w->base, want, BYTES);
+    MPI_Win_unlock(w->rank, w->handle);
+}
+
+static void swap_types(void)
+{
+    for (enum flavour flavour = CREATED; flavour <= SHARED; flavour++) {
+        struct window w = open_window(flavour, 64, 1);
+        int turn = 3 * flavour;
+        for (const struct type *type = reducible_types(); type->name; type++)
+            if (type->of_c && (type->kind == SIGNED || type->kind == UNSIGNED || type->kind == BYTE))
+                swap_type(&w, type, turn++);
+        close_window(&w);
+    }
+}
+
+PART(atomics, swaps) { on_a_pair(swap_types); }
+
+/* All ranks work on these at once, on rank 0. The 64-bit ones start just below a carry into their upper half. */
+struct contended {
+    int64_t tickets, swapped, sum;
+    double real_sum;
+    int32_t small_tickets, locked;
+    uint8_t bytes[MAX_RANKS];
+    int32_t latest[MAX_RANKS];
+};
+
+#define AT_FIELD(w, field) displacement(w, 0, offsetof(struct contended, field))
+enum { ROUNDS = 24 };
+static const int64_t below_carry = 0xfffffff0;
+
+static void contend(const struct window *w, int64_t ticket_sums[2])
+{
+    static const int64_t one = 1;
+    static const int32_t small_one = 1;
+    static const uint8_t byte_one = 1;
+    static const double real_one = 1;
+    int64_t tickets[ROUNDS], guess = below_carry;
+    int32_t small_tickets[ROUNDS], numbers[ROUNDS];
+    MPI_Win_lock_all(0, w->handle);
+    for (int i = 0; i < ROUNDS; i++) {
+        numbers[i] = i + 1;
+        MPI_Fetch_and_op(&one, &tickets[i], MPI_INT64_T, 0, AT_FIELD(w, tickets), MPI_SUM, w->handle);
+        MPI_Get_accumulate(&small_one, 1, MPI_INT, &small_tickets[i], 1, MPI_INT, 0, AT_FIELD(w, small_tickets), 1, MPI_INT, MPI_SUM, w->handle);
+        MPI_Accumulate(&one, 1, MPI_INT64_T, 0, AT_FIELD(w, sum), 1, MPI_INT64_T, MPI_SUM, w->handle);
+        MPI_Accumulate(&real_one, 1, MPI_DOUBLE, 0, AT_FIELD(w, real_sum), 1, MPI_DOUBLE, MPI_SUM, w->handle);
+        MPI_Accumulate(&byte_one, 1, MPI_UINT8_T, 0, AT_FIELD(w, bytes) + w->rank, 1, MPI_UINT8_T, MPI_SUM, w->handle);
+        /* One origin's accumulations keep their order. */
+        MPI_Accumulate(&numbers[i], 1, MPI_INT, 0, AT_FIELD(w, latest) + 4 * w->rank, 1, MPI_INT, MPI_REPLACE, w->handle);
+        if (i % 4 == 0)
+            MPI_Win_flush(0, w->handle);
+    }
+    /* A try fails only if another rank's has succeeded, which bounds them. */
+    for (int done = 0, tries = 0; done < ROUNDS / 4 && tries < ROUNDS * w->size; tries++) {
+        int64_t next = guess + 5, found;
+        MPI_Compare_and_swap(&next, &guess, &found, MPI_INT64_T, 0, AT_FIELD(w, swapped), w->handle);
+        MPI_Win_flush(0, w->handle);
+        done += found == guess, guess = found == guess ? next : found;
+    }
+    MPI_Win_unlock_all(w->handle);
+    for (int i = 0; i < ROUNDS; i++)
+        ticket_sums[0] += tickets[i] - below_carry, ticket_sums[1] += small_tickets[i];
+    MPI_Barrier(w->comm);
+    for (int i = 0; i < ROUNDS / 4; i++) {
+        int32_t value;
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, w->handle);
+        MPI_Get(&value, 1, MPI_INT, 0, AT_FIELD(w, locked), 1, MPI_INT, w->handle);
+        MPI_Win_flush(0, w->handle);
+        pause_for(0.0001);
+        value++;
+        MPI_Put(&value, 1, MPI_INT, 0, AT_FIELD(w, locked), 1, MPI_INT, w->handle);
+        MPI_Win_unlock(0, w->handle);
+    }
+}
+
+static void contend_in(enum flavour flavour)
+{
+    struct window w = open_window(flavour, sizeof(struct contended), 1);
+    struct contended c = {.tickets = below_carry, .swapped = below_carry, .sum = below_carry};
+    int64_t ticket_sums[2] = {0, 0}, all = ROUNDS * w.size;
+    begin_own(&w);
+    memcpy(w.base, &c, sizeof c);
+    end_own(&w);
+#define AT_CONTENDED(call, type, op) with(type, op), at(call, "by %d ranks at once, after %s", w.size, flavour_names[flavour])
+    AT_CONTENDED("MPI_Win_flush", NULL, NULL);
+    contend(&w, ticket_sums);
+    MPI_Allreduce(MPI_IN_PLACE, ticket_sums, 2, MPI_INT64_T, MPI_SUM, w.comm);
+    begin_own(&w);
+    memcpy(&c, w.base, sizeof c);
+    MPI_Win_unlock(w.rank, w.handle);
+    if (w.rank == 0) {
+        AT_CONTENDED("MPI_Fetch_and_op", "MPI_INT64_T", "MPI_SUM");
+        expect("the counter", c.tickets, below_carry + all), expect("the sum of what was fetched", ticket_sums[0], all * (all - 1) / 2);
+        AT_CONTENDED("MPI_Get_accumulate", "MPI_INT", "MPI_SUM");
+        expect("the counter", c.small_tickets, all), expect("the sum of what was fetched", ticket_sums[1], all * (all - 1) / 2);
+        AT_CONTENDED("MPI_Accumulate", NULL, "MPI_SUM");
+        expect("the MPI_INT64_T", c.sum, below_carry + all), expect("the MPI_DOUBLE", (long long)c.real_sum, all);
+        for (int rank = 0; rank < w.size; rank++)
+            expect("a rank's own MPI_UINT8_T", c.bytes[rank], ROUNDS), expect("the last of a rank's replacements", c.latest[rank], ROUNDS);
+        AT_CONTENDED("MPI_Compare_and_swap", "MPI_INT64_T", NULL);
+        expect("the counter", c.swapped, below_carry + 5 * all / 4);
+        AT_CONTENDED("MPI_Win_lock", NULL, NULL);
+        expect("a counter under the exclusive lock", c.locked, all / 4);
+    }
+    close_window(&w);
+}
+
+PART(atomics, contention)
+{
+    for (enum flavour flavour = CREATED; flavour <= SHARED; flavour++)
+        contend_in(flavour);
+}
+
+/* Long, strided, and with requests. */
+PART(atomics, arrays)
+{
+    enum { N = 9001 };
+    struct window w = open_window(ALLOCATED, 2 * N * sizeof(double), sizeof(double));
+    double *own = (double *)w.base, *out = new_buffer(N * sizeof *out, 0), *got = new_buffer(N * sizeof *got, 0);
+    MPI_Datatype spaced;
+    MPI_Request request;
+    MPI_Type_vector(N, 1, 2, MPI_DOUBLE, &spaced);
+    MPI_Type_commit(&spaced);
+    begin_own(&w);
+    for (int i = 0; i < N; i++)
+        own[2 * i] = own[2 * i + 1] = out[i] = i + 1;
+    end_own(&w);
+    with("MPI_DOUBLE", "MPI_SUM");
+    at("MPI_Raccumulate", "%d elements, to every other", N);
+    begin_epoch(&w, LOCK_ALL);
+    MPI_Raccumulate(out, N, MPI_DOUBLE, w.next, 1, 1, spaced, MPI_SUM, w.handle, &request);
+    await(&request, MPI_STATUS_IGNORE);
+    MPI_Accumulate(out, N, MPI_DOUBLE, w.next, 1, 1, spaced, MPI_SUM, w.handle);
+    MPI_Win_flush(w.next, w.handle);
+    at("MPI_Rget_accumulate", "%d elements, after two accumulations", N);
+    MPI_Rget_accumulate(out, N, MPI_DOUBLE, got, N, MPI_DOUBLE, w.next, 1, 1, spaced, MPI_SUM, w.handle, &request);
+    await(&request, MPI_STATUS_IGNORE);
+    for (int i = 0; i < N; i++)
+        expect("an element that it fetched", (long long)got[i], 3 * (i + 1));
+    MPI_Win_flush(w.next, w.handle);
+    with("MPI_DOUBLE", "MPI_REPLACE");
+    at("MPI_Get_accumulate", "%d elements, swapped and swapped back", N);
+    double *swapped = new_buffer(N * sizeof *swapped, 0);
+    MPI_Get_accumulate(got, N, MPI_DOUBLE, swapped, N, MPI_DOUBLE, w.next, 0, N, MPI_DOUBLE, MPI_REPLACE, w.handle);
+    MPI_Win_flush(w.next, w.handle);
+    MPI_Get_accumulate(swapped, N, MPI_DOUBLE, out, N, MPI_DOUBLE, w.next, 0, N, MPI_DOUBLE, MPI_REPLACE, w.handle);
+    MPI_Win_flush(w.next, w.handle);
+    expect_bytes("what came back", out, got, N * sizeof *got);
+    free_buffer(swapped);
+    with("MPI_DOUBLE", "MPI_NO_OP");
+    at("MPI_Get_accumulate", "%d elements", N);
+    MPI_Get_accumulate(NULL, 0, MPI_DOUBLE, got, N, MPI_DOUBLE, w.next, 0, N, MPI_DOUBLE, MPI_NO_OP, w.handle);
+    end_epoch(&w, LOCK_ALL);
+    for (int i = 0; i < N; i++)
+        expect("an element", (long long)got[i], (i % 2 ? 4 : 1) * (i / 2 + 1));
+    MPI_Type_free(&spaced);
+    free_buffer(out), free_buffer(got);
+    close_window(&w);
+}

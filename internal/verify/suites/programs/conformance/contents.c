@@ -1,0 +1,149 @@
+/* What a datatype says of itself, and the datatypes that the random ones leave out. */
+#include "conformance.h"
+
+static void check_bounds(const struct model *m)
+{
+    MPI_Aint lower, extent;
+    MPI_Count big_size, big_lower, big_extent;
+    int size;
+    at("MPI_Type_size", "%s", m->name);
+    MPI_Type_size(m->type, &size), MPI_Type_size_x(m->type, &big_size);
+    expect("the size", size, m->size), expect("the size as an MPI_Count", big_size, m->size);
+    at("MPI_Type_get_extent", "%s", m->name);
+    MPI_Type_get_extent(m->type, &lower, &extent), MPI_Type_get_extent_x(m->type, &big_lower, &big_extent);
+    expect("the lower bound", lower, m->lower), expect("the extent", extent, extent_of(m));
+    expect("the lower bound as an MPI_Count", big_lower, m->lower), expect("the extent as an MPI_Count", big_extent, extent_of(m));
+    at("MPI_Type_get_true_extent", "%s", m->name);
+    MPI_Type_get_true_extent(m->type, &lower, &extent), MPI_Type_get_true_extent_x(m->type, &big_lower, &big_extent);
+    expect("the true lower bound", lower, m->first), expect("the true extent", extent, m->end - m->first);
+    expect("the true lower bound as an MPI_Count", big_lower, m->first), expect("the true extent as an MPI_Count", big_extent, m->end - m->first);
+}
+
+/* Makes the type anew from its contents, all the way down. */
+static MPI_Datatype rebuild(MPI_Datatype type)
+{
+    int n[64] = {0}, integers, addresses, types, combiner;
+    MPI_Aint a[8] = {0};
+    MPI_Datatype t[8], given[8], made = MPI_DATATYPE_NULL;
+    MPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner);
+    if (combiner == MPI_COMBINER_NAMED)
+        return MPI_Type_dup(type, &made), made;
+    MPI_Type_get_contents(type, integers, addresses, types, n, a, given);
+    for (int i = 0; i < types; i++)
+        t[i] = rebuild(given[i]);
+    combiner == MPI_COMBINER_DUP              ? MPI_Type_dup(*t, &made)
+    : combiner == MPI_COMBINER_CONTIGUOUS     ? MPI_Type_contiguous(*n, *t, &made)
+    : combiner == MPI_COMBINER_VECTOR         ? MPI_Type_vector(*n, n[1], n[2], *t, &made)
+    : combiner == MPI_COMBINER_HVECTOR        ? MPI_Type_create_hvector(*n, n[1], *a, *t, &made)
+    : combiner == MPI_COMBINER_INDEXED        ? MPI_Type_indexed(*n, n + 1, n + 1 + *n, *t, &made)
+    : combiner == MPI_COMBINER_HINDEXED       ? MPI_Type_create_hindexed(*n, n + 1, a, *t, &made)
+    : combiner == MPI_COMBINER_INDEXED_BLOCK  ? MPI_Type_create_indexed_block(*n, n[1], n + 2, *t, &made)
+    : combiner == MPI_COMBINER_HINDEXED_BLOCK ? MPI_Type_create_hindexed_block(*n, n[1], a, *t, &made)
+    : combiner == MPI_COMBINER_STRUCT         ? MPI_Type_create_struct(*n, n + 1, a, t, &made)
+    : combiner == MPI_COMBINER_SUBARRAY       ? MPI_Type_create_subarray(*n, n + 1, n + 1 + *n, n + 1 + 2 * *n, n[1 + 3 * *n], *t, &made)
+    : combiner == MPI_COMBINER_RESIZED        ? MPI_Type_create_resized(*t, *a, a[1], &made)
+        : MPI_Type_create_darray(*n, n[1], n[2], n + 3, n + 3 + n[2], n + 3 + 2 * n[2], n + 3 + 3 * n[2], n[3 + 4 * n[2]], *t, &made);
+    for (int i = 0; i < types; i++) {
+        MPI_Type_get_envelope(given[i], &integers, &addresses, n, &combiner);
+        if (MPI_Type_free(&t[i]), combiner != MPI_COMBINER_NAMED)
+            MPI_Type_free(&given[i]);
+    }
+    return made;
+}
+
+static void pack_both(const struct model *m, MPI_Datatype other)
+{
+    int room, ends[2] = {0, 0};
+    MPI_Pack_size(1, m->type, world, &room);
+    char *packed = new_buffer(2 * room, 0);
+    MPI_Pack(pattern(0) - m->first, 1, m->type, packed, room, &ends[0], world);
+    MPI_Pack(pattern(0) - m->first, 1, other, packed + room, room, &ends[1], world);
+    expect_bytes("what a type that is made from the contents packs", packed + room, packed, room);
+    free_buffer(packed);
+}
+
+PART(typemaps, contents)
+{
+    for (int i = me; i < MODELS; i += ranks) {
+        struct model *m = nested_model(i);
+        MPI_Aint lower, extent;
+        int size;
+        check_bounds(m);
+        at("MPI_Type_get_contents", "%s", m->name);
+        MPI_Datatype copy = rebuild(m->type);
+        MPI_Type_commit(&copy), MPI_Type_size(copy, &size), MPI_Type_get_extent(copy, &lower, &extent);
+        if (expect("the size", size, m->size) && expect("the lower bound", lower, m->lower) && expect("the extent", extent, extent_of(m)))
+            pack_both(m, copy);
+        MPI_Type_free(&copy), free_model(m);
+    }
+}
+
+static void expect_selection(const char *kind, const char *what, MPI_Datatype type, int count, int from, long long want)
+{
+    static const int digits[] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
+    int got[COUNT(digits)], received = 0;
+    long long number = 0;
+    MPI_Status status;
+    with(kind, NULL);
+    at("MPI_Sendrecv", "%s", what);
+    MPI_Type_commit(&type);
+    MPI_Sendrecv(digits + from, count, type, after, 0, got, COUNT(got), MPI_INT, before, 0, world, &status);
+    MPI_Get_count(&status, MPI_INT, &received);
+    for (int i = 0; i < received && i < COUNT(got); i++)
+        number = 10 * number + got[i];
+    expect("the elements, as digits", number, want);
+    MPI_Type_free(&type);
+}
+
+/* A type that only sends may go backwards, stand still, or overlap itself. */
+static void select_oddly(void)
+{
+    const MPI_Aint width = sizeof(int), places[] = {0, 3 * width, width};
+    MPI_Datatype type, inner, types[3] = {MPI_INT, MPI_INT, MPI_INT};
+    MPI_Aint lower, extent;
+    with("resized", NULL);
+    at("MPI_Type_get_extent", "of a negative extent");
+    MPI_Type_create_resized(MPI_INT, 0, -2 * width, &inner);
+    MPI_Type_get_extent(inner, &lower, &extent), expect("the lower bound", lower, 0), expect("the extent", extent, -2 * width);
+    expect_selection("resized", "of a negative extent", inner, 3, 8, 975);
+    MPI_Type_create_resized(MPI_INT, 0, 0, &type), expect_selection("resized", "of no extent", type, 3, 4, 555);
+    MPI_Type_vector(3, 2, 0, MPI_INT, &type), expect_selection("vector", "with no stride", type, 1, 1, 232323);
+    MPI_Type_vector(3, 2, 1, MPI_INT, &type), expect_selection("vector", "with blocks that overlap", type, 1, 0, 122334);
+    MPI_Type_vector(3, 2, 2, MPI_INT, &type), expect_selection("vector", "with no gaps", type, 1, 0, 123456);
+    MPI_Type_vector(1, 2, 5, MPI_INT, &type), expect_selection("vector", "of one block", type, 3, 0, 123456);
+    MPI_Type_vector(3, 1, -1, MPI_INT, &type), expect_selection("vector", "backwards with no gaps", type, 2, 2, 321654);
+    MPI_Type_vector(0, 2, 3, MPI_INT, &type), expect_selection("vector", "of no blocks", type, 2, 0, 0);
+    MPI_Type_indexed(2, (int[]){1, 1}, (int[]){1, 0}, MPI_INT, &type), expect_selection("indexed", "swapped with no gaps", type, 2, 0, 2143);
+    MPI_Type_indexed(1, (int[]){2}, (int[]){3}, MPI_INT, &type), expect_selection("indexed", "of one block, not at 0", type, 2, 0, 4567);
+    MPI_Type_create_hindexed(3, (int[]){0, 2, 1}, places, MPI_INT, &type), expect_selection("hindexed", "with an empty first block", type, 2, 0, 452896);
+    MPI_Type_create_struct(3, (int[]){1, 0, 1}, places, types, &type), expect_selection("struct", "with an empty member", type, 2, 0, 1234);
+    MPI_Type_create_resized(MPI_INT, -width, 3 * width, &types[0]);
+    MPI_Type_create_struct(1, (int[]){2}, places, types, &type), expect_selection("struct", "whose member has bounds", type, 1, 1, 25);
+    MPI_Type_contiguous(1, types[0], &type), expect_selection("contiguous", "of a type that has bounds", type, 3, 1, 258);
+    MPI_Type_free(&types[0]);
+    MPI_Type_vector(2, 1, 2, MPI_INT, &type);
+    for (int depth = 0; depth < 10; depth++)
+        inner = type, depth % 2 ? MPI_Type_contiguous(1, inner, &type) : MPI_Type_create_hvector(1, 1, 0, inner, &type), MPI_Type_free(&inner);
+    expect_selection("contiguous", "nested ten deep", type, 3, 0, 134679);
+}
+
+/* A struct's members need not be aligned. */
+static void send_packed_struct(void)
+{
+    enum { N = 3, SIZE = 1 + 8 + 2 + 4 };
+    MPI_Datatype types[] = {MPI_CHAR, MPI_INT64_T, MPI_INT16_T, MPI_INT32_T}, members, type;
+    unsigned char *in = new_buffer(N * SIZE, 0);
+    with("struct", NULL);
+    at("MPI_Sendrecv", "of a struct with no padding");
+    MPI_Type_create_struct(4, (int[]){1, 1, 1, 1}, (MPI_Aint[]){0, 1, 9, 11}, types, &members);
+    MPI_Type_create_resized(members, 0, SIZE, &type), MPI_Type_commit(&type);
+    MPI_Sendrecv(pattern(me), N, type, after, 0, in, N, type, before, 0, world, MPI_STATUS_IGNORE);
+    expect_bytes("the message", in, pattern(before), N * SIZE);
+    MPI_Type_free(&members), MPI_Type_free(&type), free_buffer(in);
+}
+
+PART(typemaps, unusual)
+{
+    select_oddly();
+    send_packed_struct();
+}

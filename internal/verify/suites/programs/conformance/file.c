@@ -1,0 +1,63 @@
+/* A file that the ranks of each host share in their working directory. */
+#include "conformance.h"
+
+#ifdef MPI_MODE_CREATE
+
+#include <fcntl.h>
+#include <unistd.h>
+
+void succeeds(const char *call, int code)
+{
+    char text[MPI_MAX_ERROR_STRING];
+    int length;
+    if (code == MPI_SUCCESS)
+        return;
+    MPI_Error_string(code, text, &length);
+    wrong("%s has failed: %.*s", call, (int)strcspn(text, "\n"), text);
+}
+
+struct file name_file(const char *part)
+{
+    struct file f = {.handle = MPI_FILE_NULL};
+    int host = job.rank / job.ranks_per_host;
+    MPI_Comm_split(world, host, me, &f.comm);
+    MPI_Comm_rank(f.comm, &f.rank), MPI_Comm_size(f.comm, &f.ranks);
+    snprintf(f.name, sizeof f.name, "smoke-%s-%d", part, host);
+    return f;
+}
+
+int open_file(struct file *f, int mode)
+{
+    AT("MPI_File_open");
+    TRY(MPI_File_open, f->comm, f->name, mode, MPI_INFO_NULL, &f->handle);
+    return f->handle != MPI_FILE_NULL;
+}
+
+void settle(struct file *f) { TRY(MPI_File_sync, f->handle), MPI_Barrier(f->comm), TRY(MPI_File_sync, f->handle); }
+
+int is_on_disk(const struct file *f, long long offset, const void *want, int size)
+{
+    unsigned char *got = allocate(size);
+    int fd = open(f->name, O_RDONLY), same = pread(fd, got, size, offset) == size && !memcmp(got, want, size);
+    close(fd), free(got);
+    return same;
+}
+
+void expect_on_disk(const struct file *f, long long offset, const void *want, int size)
+{
+    unsigned char *got = new_buffer(size, 0);
+    int fd = open(f->name, O_RDONLY);
+    expect("the number of bytes that the file has there", pread(fd, got, size, offset), size);
+    expect_bytes("the file", got, want, size);
+    close(fd);
+    free_buffer(got);
+}
+
+void expect_count(const MPI_Status *status, MPI_Datatype type, int want)
+{
+    int count = -1;
+    MPI_Get_count(status, type, &count);
+    expect("the status's count", count, want);
+}
+
+#endif

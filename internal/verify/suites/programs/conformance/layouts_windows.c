@@ -1,0 +1,98 @@
+/* Every one-sided call on every layout. The kinds of window and of epoch take turns. */
+#include "conformance.h"
+
+/* Those that write come first, and every other one has a request. */
+enum remote_call { PUT, RPUT, REPLACE, RREPLACE, GET, RGET, FETCH, RFETCH, REMOTE_CALLS };
+
+static const char *const remote_names[] = {"MPI_Put", "MPI_Rput", "MPI_Accumulate",     "MPI_Raccumulate",
+                                           "MPI_Get", "MPI_Rget", "MPI_Get_accumulate", "MPI_Rget_accumulate"};
+
+static struct window layout_windows[SHARED + 1];
+
+/* The same side within a window, as far from an alignment, and with its address inside too. */
+static struct side side_in_window(struct side s, const struct window *w)
+{
+    s.start = w->base + (abs(s.model->first) + 256) / 16 * 16 + ((uintptr_t)s.start & 15);
+    s.floor = w->base, s.ceiling = w->base + w->bytes;
+    return s;
+}
+
+static void call_remote(const struct window *w, const struct layout *l, enum remote_call how, const struct side *target, int rank)
+{
+    MPI_Aint there = displacement(w, rank, (unsigned char *)address_of(target, l->block) - w->base);
+    MPI_Request request = MPI_REQUEST_NULL;
+#define TARGET rank, there, target->count, target->type
+    if (how == PUT)
+        MPI_Put(OUT_BLOCK(l), TARGET, w->handle);
+    else if (how == RPUT)
+        MPI_Rput(OUT_BLOCK(l), TARGET, w->handle, &request);
+    else if (how == REPLACE)
+        MPI_Accumulate(OUT_BLOCK(l), TARGET, MPI_REPLACE, w->handle);
+    else if (how == RREPLACE)
+        MPI_Raccumulate(OUT_BLOCK(l), TARGET, MPI_REPLACE, w->handle, &request);
+    else if (how == GET)
+        MPI_Get(IN_BLOCK(l), TARGET, w->handle);
+    else if (how == RGET)
+        MPI_Rget(IN_BLOCK(l), TARGET, w->handle, &request);
+    else if (how == FETCH)
+        MPI_Get_accumulate(NULL, 0, l->in.model->basic->handle, IN_BLOCK(l), TARGET, MPI_NO_OP, w->handle);
+    else
+        MPI_Rget_accumulate(NULL, 0, l->in.model->basic->handle, IN_BLOCK(l), TARGET, MPI_NO_OP, w->handle, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void reach_layout(struct layout *l, enum remote_call how)
+{
+    uint64_t turn = random_of(l->number * REMOTE_CALLS + how);
+    const struct window *w = &layout_windows[turn % COUNT(layout_windows)];
+    enum epoch epoch = how % 2 ? LOCK + turn / 4 % 2 : turn / 4 % EPOCHS;
+    int writes = how < GET, rank = epoch == POST_AND_START || epoch == LOCK || turn / 16 % 4 ? w->next : w->rank, source = rank == w->rank ? me : !me;
+    struct layout moved = *l;
+    struct side *target = writes ? &moved.in : &moved.out;
+    at(remote_names[how], "%s%s, after %s and %s", l->name, source == me ? ", on the rank itself" : "", flavour_names[w->flavour], epoch_names[epoch]);
+    *target = side_in_window(*target, w);
+    begin_own(w);
+    writes ? blank_side(target) : (void)memcpy(target->start, l->out.start, target->stride + target->span);
+    end_own(w);
+    begin_epoch(w, epoch);
+    call_remote(w, l, how, target, rank);
+    if (how == RGET || how == RFETCH)
+        expect_block(l, l->block, source, l->block);
+    end_epoch(w, epoch);
+    MPI_Barrier(w->comm);
+    begin_own(w);
+    expect_block(&moved, l->block, source, l->block);
+    MPI_Win_unlock(w->rank, w->handle);
+}
+
+static int is_accumulation(enum remote_call how) { return how / 2 % 2; }
+
+static void put_and_get_layout(struct layout *l)
+{
+    for (enum remote_call how = 0; how < REMOTE_CALLS; how++)
+        if (!is_accumulation(how) && begin_call(l, how, remote_names[how]))
+            reach_layout(l, how);
+}
+
+/* An accumulation takes one basic type, and may need it aligned. */
+static void accumulate_layout(struct layout *l)
+{
+    for (enum remote_call how = 0; how < REMOTE_CALLS; how++)
+        if (is_accumulation(how) && l->is_aligned && !strstr(l->name, "struct") && begin_call(l, how, remote_names[how]))
+            reach_layout(l, how);
+}
+
+static void reach_layouts(void (*check)(struct layout *l))
+{
+    for (int i = 0; i < COUNT(layout_windows); i++)
+        layout_windows[i] = open_window(i, LAYOUT_BYTES + (1 << 16), 1);
+    for_each_layout(NO_VIEW, check);
+    for (int i = 0; i < COUNT(layout_windows); i++)
+        close_window(&layout_windows[i]);
+}
+
+static void put_and_get_layouts(void) { reach_layouts(put_and_get_layout); }
+static void accumulate_layouts(void) { reach_layouts(accumulate_layout); }
+
+PART(windows, layouts) { on_a_pair(put_and_get_layouts); }
+PART(atomics, layouts) { on_a_pair(accumulate_layouts); }

@@ -1,0 +1,54 @@
+/* Buffers that show an access outside them. */
+#include "conformance.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { GUARD_BYTES = 64, GUARD_VALUE = 0xa5, BOUNDARY = 64 };
+
+/* It lies before the first guard, and may be misaligned. */
+struct allocation {
+    void *start;
+    size_t bytes;
+};
+
+void *new_buffer(size_t bytes, int offset)
+{
+    size_t front = sizeof(struct allocation) + GUARD_BYTES;
+    struct allocation made = {allocate(front + BOUNDARY + offset + bytes + GUARD_BYTES), bytes};
+    unsigned char *buffer = (unsigned char *)made.start + front;
+    buffer += BOUNDARY - (uintptr_t)buffer % BOUNDARY + offset;
+    memcpy(buffer - front, &made, sizeof made);
+    memset(buffer - GUARD_BYTES, GUARD_VALUE, GUARD_BYTES);
+    memset(buffer, BLANK, bytes);
+    memset(buffer + bytes, GUARD_VALUE, GUARD_BYTES);
+    return buffer;
+}
+
+void free_buffer(void *buffer)
+{
+    unsigned char guard[GUARD_BYTES], *bytes = buffer;
+    struct allocation made;
+    memset(guard, GUARD_VALUE, sizeof guard);
+    /* What lies before a damaged guard cannot be trusted. */
+    if (!expect_bytes("the guard before the buffer", bytes - GUARD_BYTES, guard, GUARD_BYTES))
+        return;
+    memcpy(&made, bytes - GUARD_BYTES - sizeof made, sizeof made);
+    if (expect_bytes("the guard after the buffer", bytes + made.bytes, guard, GUARD_BYTES))
+        free(made.start);
+}
+
+unsigned char *map_pages(unsigned char *earlier, size_t bytes)
+{
+    size_t page = sysconf(_SC_PAGESIZE);
+    unsigned char *start = mmap(earlier ? earlier - page : NULL, bytes + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED || mprotect(start + page, bytes, PROT_READ | PROT_WRITE))
+        fail("crash", "out of memory for %lu bytes", (unsigned long)bytes);
+    return start + page;
+}
+
+void unmap_pages(unsigned char *pages, size_t bytes)
+{
+    size_t page = sysconf(_SC_PAGESIZE);
+    munmap(pages - page, bytes + 2 * page);
+}

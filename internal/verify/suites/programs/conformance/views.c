@@ -1,0 +1,138 @@
+/* What a file says of itself, its modes and its size, and views of each type in each representation. */
+#include "conformance.h"
+
+#ifndef MPI_MODE_CREATE
+
+PART(files, properties) { skip(NO_MPI_IO); }
+PART(files, views) { skip(NO_MPI_IO); }
+PART(files, external32) { skip(NO_MPI_IO); }
+
+#else
+
+#include <unistd.h>
+
+static void expect_size(struct file *f, long long want)
+{
+    MPI_Offset size = -1;
+    MPI_Barrier(f->comm);
+    TRY(MPI_File_get_size, f->handle, &size), expect("the size", size, want);
+    MPI_Barrier(f->comm);
+}
+
+static void change_size(struct file *f)
+{
+    enum { SIZE = 10007 };
+    unsigned char *in = new_buffer(SIZE, 0);
+    MPI_Status status;
+    AT("MPI_File_set_atomicity");
+    TRY(MPI_File_set_atomicity, f->handle, 1);
+    at("MPI_File_read_at", "in atomic mode, of what another rank wrote");
+    if (f->rank == 0)
+        TRY(MPI_File_write_at, f->handle, 0, pattern(1), SIZE, MPI_BYTE, &status);
+    MPI_Barrier(f->comm);
+    TRY(MPI_File_read_at, f->handle, 0, in, SIZE, MPI_BYTE, &status), expect_bytes("what was read", in, pattern(1), SIZE);
+    at("MPI_File_preallocate", "of less than the file has");
+    TRY(MPI_File_preallocate, f->handle, 100), expect_size(f, SIZE);
+    at("MPI_File_preallocate", "of more than the file has");
+    TRY(MPI_File_preallocate, f->handle, 2 * SIZE), expect_size(f, 2 * SIZE), expect_on_disk(f, 0, pattern(1), SIZE);
+    at("MPI_File_set_size", "to less than the file has");
+    MPI_Barrier(f->comm), TRY(MPI_File_set_size, f->handle, 101), expect_size(f, 101);
+    at("MPI_File_read_at", "across the end of the file");
+    TRY(MPI_File_read_at, f->handle, 90, in, SIZE, MPI_BYTE, &status), expect_count(&status, MPI_BYTE, 11);
+    at("MPI_File_read_at", "beyond the end of the file");
+    TRY(MPI_File_read_at, f->handle, 200, in, SIZE, MPI_BYTE, &status), expect_count(&status, MPI_BYTE, 0);
+    at("MPI_File_write_at_all", "with nothing from rank 0");
+    MPI_Barrier(f->comm);
+    TRY(MPI_File_write_at_all, f->handle, 101, pattern(2), f->rank == 1 ? 9 : 0, MPI_BYTE, &status), expect_size(f, f->ranks > 1 ? 110 : 101);
+    free_buffer(in);
+}
+
+static void ask_about_the_file(struct file *f, int mode)
+{
+    MPI_Group group;
+    MPI_Info info;
+    int got = -1;
+    AT("MPI_File_get_amode");
+    TRY(MPI_File_get_amode, f->handle, &got), expect("the mode", got, mode);
+    AT("MPI_File_get_atomicity");
+    TRY(MPI_File_get_atomicity, f->handle, &got), expect("the flag", got != 0, 1);
+    AT("MPI_File_get_group");
+    TRY(MPI_File_get_group, f->handle, &group), MPI_Group_size(group, &got), expect("its size", got, f->ranks), MPI_Group_free(&group);
+    AT("MPI_File_get_info");
+    TRY(MPI_File_get_info, f->handle, &info), MPI_Info_free(&info);
+    AT("MPI_File_f2c");
+    expect("whether a handle comes back from Fortran's form", MPI_File_f2c(MPI_File_c2f(f->handle)) == f->handle, 1);
+}
+
+static void use_modes(void)
+{
+    const int mode = MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_RDWR;
+    struct file f = name_file("properties");
+    MPI_File other;
+    if (open_file(&f, mode)) {
+        change_size(&f), ask_about_the_file(&f, mode);
+        TRY(MPI_File_close, &f.handle);
+        at("MPI_File_open", "with MPI_MODE_EXCL, of a file that exists");
+        expect("whether it fails", MPI_File_open(f.comm, f.name, mode, MPI_INFO_NULL, &other) != MPI_SUCCESS, 1);
+    }
+    if (open_file(&f, MPI_MODE_RDONLY | MPI_MODE_DELETE_ON_CLOSE)) {
+        at("MPI_File_write_at", "to a file that is read-only");
+        expect("whether it fails", MPI_File_write_at(f.handle, 0, "x", 1, MPI_BYTE, MPI_STATUS_IGNORE) != MPI_SUCCESS, 1);
+        at("MPI_File_close", "with MPI_MODE_DELETE_ON_CLOSE");
+        TRY(MPI_File_close, &f.handle), MPI_Barrier(f.comm), expect("whether the file is there", !access(f.name, F_OK), 0);
+    }
+    MPI_Comm_free(&f.comm);
+}
+
+PART(files, properties) { on_a_pair(use_modes); }
+
+enum { IN_VIEW_COUNT = 5, VIEW_ROOM = IN_VIEW_COUNT * MAX_EXTENT };
+
+/* The file is one rank's own, and offsets count in elements as the file has them. */
+static void write_in_view(struct file *f, const struct type *type, const char *representation)
+{
+    int native = !strcmp(representation, "native"), size = native ? type->size : external_size(type);
+    unsigned char *out = new_buffer(VIEW_ROOM, 0), *in = new_buffer(VIEW_ROOM, 0), want[VIEW_ROOM];
+    char name[MPI_MAX_DATAREP_STRING] = "";
+    MPI_Offset start = -1, byte = -1;
+    MPI_Datatype element = MPI_DATATYPE_NULL, tile;
+    MPI_Aint extent = -1;
+    MPI_Status status;
+    for (int i = 0; i < IN_VIEW_COUNT; i++)
+        make_element(type, out + i * type->size, want + i * size, size, i);
+    with(type->name, NULL);
+    at("MPI_File_set_view", "as %s", representation);
+    TRY(MPI_File_set_view, f->handle, 7, type->handle, type->handle, representation, MPI_INFO_NULL);
+    TRY(MPI_File_get_view, f->handle, &start, &element, &tile, name), expect("the displacement", start, 7), expect_text(name, strlen(name), representation);
+    at("MPI_File_get_type_extent", "as %s", representation);
+    TRY(MPI_File_get_type_extent, f->handle, type->handle, &extent), expect("the extent", extent, size);
+    at("MPI_File_get_byte_offset", "as %s", representation);
+    TRY(MPI_File_get_byte_offset, f->handle, 3, &byte), expect("the offset", byte, 7 + 3 * size);
+    at("MPI_File_write_at", "as %s", representation);
+    TRY(MPI_File_write_at, f->handle, 3, out, IN_VIEW_COUNT, type->handle, &status), expect_count(&status, type->handle, IN_VIEW_COUNT);
+    if (!is_on_disk(f, 7 + 3 * size, native ? out : want, IN_VIEW_COUNT * size))
+        settle(f), expect_on_disk(f, 7 + 3 * size, native ? out : want, IN_VIEW_COUNT * size);
+    at("MPI_File_read_at", "as %s", representation);
+    TRY(MPI_File_read_at, f->handle, 3, in, IN_VIEW_COUNT, type->handle, &status), expect_elements(type, in, out, IN_VIEW_COUNT);
+    free_buffer(out), free_buffer(in);
+}
+
+static void write_in_views(const char *representation)
+{
+    struct file f = {MPI_FILE_NULL, MPI_COMM_SELF, "smoke-views", 0, 1};
+    int native = !strcmp(representation, "native");
+    if (me != 0 || !open_file(&f, MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE))
+        return;
+    if (!native && MPI_File_set_view(f.handle, 0, MPI_BYTE, MPI_BYTE, representation, MPI_INFO_NULL) != MPI_SUCCESS)
+        skip("this MPI's files do not take %s", representation);
+    else /* Those whose conversion has a part of its own are left to it. */
+        for (const struct type *type = reducible_types(); type->name; type++)
+            if (!type->index_size && (native || (type->of_c && external_size(type) == type->size && !is_long_double(type))))
+                write_in_view(&f, type, representation);
+    TRY(MPI_File_close, &f.handle);
+}
+
+PART(files, views) { write_in_views("native"); }
+PART(files, external32) { write_in_views("external32"); }
+
+#endif

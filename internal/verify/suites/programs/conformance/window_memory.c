@@ -1,0 +1,109 @@
+/* The memory that a window may have. */
+#include "conformance.h"
+
+/* Each rank has a size and a unit of its own, and rank 0 may have no memory. The target's unit counts. */
+static void use_uneven_window(int allocates, int first_is_empty)
+{
+    int unit = 4 * (me + 1), count = me == 0 && first_is_empty ? 0 : 100 * (me + 1), value = me + 1, *own = NULL;
+    MPI_Win window;
+    with("MPI_INT", NULL);
+    at(flavour_names[allocates], "with a size and a unit for each rank");
+    if (allocates)
+        MPI_Win_allocate(count * sizeof *own, unit, MPI_INFO_NULL, world, &own, &window);
+    else
+        MPI_Win_create(own = new_buffer(count * sizeof *own, 0), count * sizeof *own, unit, MPI_INFO_NULL, world, &window);
+    watch_window(window);
+    for (int i = 0; i < count; i++)
+        own[i] = 0;
+    MPI_Win_fence(0, window);
+    if (after || !first_is_empty)
+        MPI_Put(&value, 1, MPI_INT, after, 99, 1, MPI_INT, window);
+    MPI_Win_fence(0, window);
+    for (int i = 0; i < count; i++)
+        expect("an element", own[i], i == 99 * (me + 1) ? before + 1 : 0);
+    MPI_Win_free(&window);
+    if (!allocates)
+        free_buffer(own);
+}
+
+/* The regions are in static data, on the heap and on the stack, whose addresses use different bits. */
+static void attach_regions(void)
+{
+    static int in_data[4];
+    int on_stack[4], *regions[] = {in_data, allocate(1 << 20), on_stack};
+    MPI_Aint own[COUNT(regions)], next[COUNT(regions)];
+    MPI_Win window;
+    with("MPI_INT", NULL);
+    at("MPI_Win_attach", "of several regions");
+    MPI_Win_create_dynamic(MPI_INFO_NULL, world, &window), watch_window(window);
+    for (int i = 0; i < COUNT(regions); i++)
+        MPI_Win_attach(window, memset(regions[i], 0, sizeof in_data), sizeof in_data), MPI_Get_address(regions[i] + 3, &own[i]);
+    MPI_Sendrecv(own, COUNT(own), MPI_AINT, before, 0, next, COUNT(next), MPI_AINT, after, 0, world, MPI_STATUS_IGNORE);
+    for (int left = COUNT(regions); left > 0; left--) {
+        MPI_Win_fence(0, window);
+        for (int i = 0; i < left; i++)
+            MPI_Accumulate(&left, 1, MPI_INT, after, next[i], 1, MPI_INT, MPI_SUM, window);
+        MPI_Win_fence(0, window);
+        MPI_Win_detach(window, regions[left - 1]);
+    }
+    MPI_Win_free(&window);
+    expect("the three sums, as digits", 100 * in_data[3] + 10 * regions[1][3] + on_stack[3], 653);
+    free(regions[1]);
+}
+
+/* The parts may lie apart, and MPI_PROC_NULL asks for the first that is not empty. */
+static void share_apart(void)
+{
+    MPI_Comm host;
+    MPI_Info info;
+    MPI_Win window;
+    MPI_Aint bytes;
+    unsigned char *own, *theirs;
+    int rank, size, unit;
+    with(NULL, NULL);
+    at("MPI_Win_allocate_shared", "with alloc_shared_noncontig");
+    MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_rank(host, &rank), MPI_Comm_size(host, &size);
+    MPI_Info_create(&info), MPI_Info_set(info, "alloc_shared_noncontig", "true");
+    MPI_Win_allocate_shared(4099 * rank, 1, info, host, &own, &window), watch_window(window);
+    MPI_Win_fence(0, window);
+    if (rank)
+        memcpy(own, pattern(rank), 4099 * rank);
+    MPI_Win_fence(0, window);
+    for (int peer = 0; size > 1 && peer < size; peer++) {
+        at("MPI_Win_shared_query", "of %s %d", peer ? "rank" : "MPI_PROC_NULL, for rank", peer + !peer);
+        MPI_Win_shared_query(window, peer ? peer : MPI_PROC_NULL, &bytes, &unit, &theirs);
+        if (expect("whether the size is at least what was asked", bytes >= 4099 * (peer + !peer), 1))
+            expect_bytes("its part", theirs, pattern(peer + !peer), 4099 * (peer + !peer));
+    }
+    MPI_Win_free(&window), MPI_Info_free(&info), MPI_Comm_free(&host);
+}
+
+/* A stack may pad each rank's part, and must then do so wherever it works out an address. */
+static void allocate_odd_size(enum flavour flavour)
+{
+    enum { SIZE = 1001 };
+    unsigned char *own;
+    MPI_Comm comm;
+    MPI_Win window;
+    int rank, size;
+    with("MPI_BYTE", NULL);
+    at(flavour_names[flavour], "of %d bytes on each rank", SIZE);
+    MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm), MPI_Comm_rank(comm, &rank), MPI_Comm_size(comm, &size);
+    (flavour == SHARED ? MPI_Win_allocate_shared : MPI_Win_allocate)(SIZE, 1, MPI_INFO_NULL, comm, &own, &window);
+    MPI_Win_fence(0, window);
+    MPI_Put(pattern(rank), SIZE, MPI_BYTE, (rank + 1) % size, 0, SIZE, MPI_BYTE, window);
+    MPI_Win_fence(0, window);
+    expect_bytes("what was put", own, pattern((rank + size - 1) % size), SIZE);
+    MPI_Win_free(&window), MPI_Comm_free(&comm);
+}
+
+PART(windows, odd_size) { allocate_odd_size(ALLOCATED), allocate_odd_size(SHARED); }
+
+PART(windows, memory)
+{
+    for (int i = 0; i < 4; i++)
+        use_uneven_window(i % 2, i / 2);
+    attach_regions();
+    share_apart();
+}
