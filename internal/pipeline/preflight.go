@@ -44,6 +44,9 @@ func Preflight(w *workspace.Workspace, cells []*Cell, ownPrefix bool) error {
 			return err
 		}
 		SayNotices(w, c.Plan)
+		if count := len(c.Plan.KnownBugs); count > 0 {
+			w.Say("%s: known bugs that no patch of this build fixes: %d; mpiport plan lists them", c.Plan.Title(), count)
+		}
 	}
 	if ignored := build.IgnoredVariables(cells[0].Plan.Toolchain); len(ignored) > 0 {
 		w.Say("builds do not read %s from the environment; compilers and flags come from the platform, --cc and --configure-arg", strings.Join(ignored, ", "))

@@ -68,7 +68,11 @@ func resolveCell(c *catalog.Catalog, req Request, r *recipe.Recipe, release reci
 	cl.KnownFailures = slices.DeleteFunc(slices.Concat(r.KnownFailures, cl.picks.KnownFailures), func(known recipe.KnownFailure) bool { return !known.When.Holds(cl.context) })
 	cl.Checks = r.PortChecks.For(cl.context)
 	cl.Needs = cl.Toolchain.needs(slices.Concat(req.Platform.Needs, r.Needs), cl.context)
-	return &cl.Plan, cl.addPatches(c)
+	err = cl.addPatches(c)
+	cl.KnownBugs = slices.DeleteFunc(slices.Clone(r.KnownBugs), func(bug recipe.KnownBug) bool {
+		return !bug.When.Holds(cl.context) || slices.Contains(cl.Values(result.ChoicePatch), bug.FixedBy)
+	})
+	return &cl.Plan, err
 }
 
 // newCell settles the facts and the options, which all other rules may test.

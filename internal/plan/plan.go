@@ -38,6 +38,8 @@ type Plan struct {
 	Measures []recipe.Measure
 	// KnownFailures count only in the matrix.
 	KnownFailures []recipe.KnownFailure
+	// KnownBugs are those that the build should have, as none of its patches fixes them.
+	KnownBugs []recipe.KnownBug `digest:"omitempty"`
 	// Notices are what a user should hear before the build.
 	Notices []string
 

@@ -27,6 +27,9 @@ func (p *Plan) Cell(prefix string) *result.Cell {
 	for _, known := range p.KnownFailures {
 		c.Known = append(c.Known, result.Known{Fails: append([]string{}, known.Fails...), Intermittent: known.Intermittent, Why: strings.TrimSpace(known.Why), From: known.Pos.String()})
 	}
+	for _, bug := range p.KnownBugs {
+		c.KnownBugs = append(c.KnownBugs, result.KnownBug{Cases: bug.Cases, Sometimes: bug.Sometimes || bug.Links != "", Why: strings.TrimSpace(bug.Why), From: bug.Pos.String()})
+	}
 	c.Configure, c.Patches = append([]string{"--prefix=" + prefix}, p.ConfigureArgs()...), p.Values(result.ChoicePatch)
 	for _, s := range []result.Source{
 		{Origin: "upstream", URL: p.Release.URL, SHA256: p.Release.SHA256},

@@ -58,6 +58,14 @@ func (r Cells) WritePlans(w io.Writer) error {
 				line("", "  because: "+strings.Join(choice.Because, "; "))
 			}
 		}
+		for _, bug := range c.KnownBugs {
+			label := "known bug"
+			if bug.Sometimes {
+				label = "may have"
+			}
+			line(label, result.ListText(bug.Cases))
+			line("", fmt.Sprintf("  %s (%s)", strings.Join(strings.Fields(bug.Why), " "), bug.From))
+		}
 		line("command", "configure "+shellescape.QuoteCommand(c.Configure))
 	}
 	return nil

@@ -23,6 +23,7 @@ type Cell struct {
 	Proven      []recipe.Proof `json:"proven"`
 	Unsupported *Refusal       `json:"unsupported,omitempty"`
 	Known       []Known        `json:"known_failures"`
+	KnownBugs   []KnownBug     `json:"known_bugs,omitempty"`
 
 	Prefix string `json:"prefix"`
 	// Package is the tarball of --package, and BuiltOn the host of --build-on.
@@ -54,6 +55,15 @@ type Known struct {
 	From         string   `json:"from"`
 	// Passed says that it should have shown in a matrix, and did not.
 	Passed bool `json:"passed"`
+}
+
+// KnownBug is a bug of the stack's that a build should have.
+type KnownBug struct {
+	Cases []string `json:"cases"`
+	// Sometimes says that it depends on more than the plan knows.
+	Sometimes bool   `json:"sometimes"`
+	Why       string `json:"why"`
+	From      string `json:"from"`
 }
 
 // Source is one of a release's pinned tarballs.

@@ -87,7 +87,7 @@ func (d describer) plan(p *plan.Plan) {
 	machine.Identity, machine.Facts = platform.Identity{}, condition.Facts{}
 	machine.CFlags, machine.Needs, machine.DefaultStacks, machine.Stacks = nil, nil, nil, nil
 	resolved.Recipe, resolved.Platform = &r, &machine
-	resolved.Release.Proven, resolved.Patches, resolved.Unused, resolved.Notices = nil, nil, nil, nil
+	resolved.Release.Proven, resolved.Patches, resolved.Unused, resolved.Notices, resolved.KnownBugs = nil, nil, nil, nil, nil
 	d.value(reflect.ValueOf(resolved))
 	fmt.Fprintln(d, p.Platform.ELF())
 	// These may hold only once a node has been measured.

@@ -31,6 +31,14 @@ func (b KnownBug) Explains(call, datatype, op string) bool {
 	return matchesAny(b.Calls, call) && matchesAny(b.Types, datatype) && matchesAny(b.Ops, op)
 }
 
+// Remedy says what a user can do about it.
+func (b KnownBug) Remedy() string {
+	if b.FixedBy == "" {
+		return "Avoid that call, or use a version that does not have the bug."
+	}
+	return "Avoid that call, or use a build that has the patch " + b.FixedBy + "; mpiport plan shows whether a version gets it."
+}
+
 func matchesAny(globs []string, name string) bool {
 	return len(globs) == 0 || slices.ContainsFunc(globs, func(glob string) bool { matches, _ := path.Match(glob, name); return matches })
 }

@@ -94,7 +94,7 @@ func runConformance(ctx context.Context, r *Runner, round int) error {
 				jobs = append(jobs, nil)
 			}
 			for _, s := range partsOf(t) {
-				if c, avoided := bugs.avoid(s, transport); avoided {
+				if c, avoided := bugs.avoid(&s, transport); avoided {
 					r.record(t.name, round, c)
 				} else {
 					jobs[len(jobs)-1] = append(jobs[len(jobs)-1], s)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -80,11 +81,28 @@ func (b *knownBug) note(s step, evidence string) {
 	}
 }
 
-// avoid gives the skip of a part that is known to crash or hang, unless its test was named.
-func (k *knownBugs) avoid(s step, transport recipe.Transport) (Case, bool) {
+// layoutsPart names the parts that ask before each call whether to avoid it.
+const layoutsPart = "layouts"
+
+// avoid keeps a step from what is known to crash or hang, unless its test was named. It gives a skip if that is the whole step.
+func (k *knownBugs) avoid(s *step, transport recipe.Transport) (Case, bool) {
+	orAny := func(globs []string) []string {
+		if len(globs) == 0 {
+			return []string{"*"}
+		}
+		return globs
+	}
 	for _, bug := range k.bugs {
-		if k.byDefault && bug.Aborts && bug.In(s.name, s.part) {
-			bug.note(s, "not run, as it would crash or hang")
+		switch {
+		case !k.byDefault || !bug.Aborts || !bug.In(s.name, s.part):
+		case s.part == layoutsPart:
+			for _, call := range orAny(bug.Calls) {
+				for _, datatype := range orAny(bug.Types) {
+					s.avoided = append(s.avoided, path.Join(s.function(), call, datatype))
+				}
+			}
+		default:
+			bug.note(*s, "not run, as it would crash or hang")
 			c := skipped(s.part, "known bug: it would crash or hang")
 			c.Transport = transport.Name
 			return c, true
@@ -154,12 +172,8 @@ func (k *knownBugs) report() {
 	for _, bug := range k.bugs {
 		switch {
 		case bug.evidence != "":
-			remedy := "Avoid that call, or use a version that does not have the bug."
-			if bug.FixedBy != "" {
-				remedy = "Build the stack with the patch " + bug.FixedBy + "."
-			}
 			k.Findings.Add(finding.Finding{
-				ID: "known-bug", Severity: finding.Known, Evidence: bug.evidence, Cause: strings.TrimSpace(bug.Why), Confirm: k.Rerun(bug.test), Remedy: remedy,
+				ID: "known-bug", Severity: finding.Known, Evidence: bug.evidence, Cause: strings.TrimSpace(bug.Why), Confirm: k.Rerun(bug.test), Remedy: bug.Remedy(),
 			})
 		case bug.passed && k.ours && !bug.Sometimes && k.ranAllOf(bug):
 			k.Findings.Add(finding.Finding{

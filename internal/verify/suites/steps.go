@@ -19,6 +19,8 @@ type step struct {
 	buffer string
 	// part is one of a conformance test's.
 	part string
+	// avoided holds globs of FUNCTION/CALL/TYPE that it must not try.
+	avoided []string
 	// seconds is how long a soak lasts.
 	seconds float64
 }
@@ -123,6 +125,11 @@ func harnessCommand(bed *launch.Testbed, transport recipe.Transport, perNode int
 	}
 	if steps[0].threads {
 		command = append(command, "threads=multiple")
+	}
+	for _, s := range steps {
+		for _, glob := range s.avoided {
+			command = append(command, "avoid="+glob)
+		}
 	}
 	for _, s := range steps {
 		command = append(command, strings.TrimSuffix(s.function()+":"+s.buffer, ":"))

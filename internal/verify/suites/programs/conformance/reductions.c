@@ -199,7 +199,7 @@ static void reduce_in_place(MPI_Comm comm, int rank, int size)
     make_terms(&terms, type_named("MPI_DOUBLE"), predefined_ops() + SUM, size, FULL_RANGE);
     for (int i = 0; i < COUNT(counts); i++)
         for (r.form = 0; r.form < FORMS; r.form++)
-            for (r.root = size - 1; r.root >= (i < 2 ? 0 : size - 1); r.root--) {
+            for (r.root = size - 1; r.root >= 0; r.root -= i < 2 || !r.root ? 1 : r.root) {
                 r.count = counts[i], r.kind = r.root ? REDUCE : REDUCE_SCATTER;
                 reduce_terms(r, &terms, r.root);
             }
