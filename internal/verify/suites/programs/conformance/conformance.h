@@ -204,7 +204,7 @@ struct model {
         int offset, bytes;
     } *runs;
     int run_count, size, first, end, lower, upper;
-    /* The outermost constructor, and all of them. */
+    /* A report names one constructor, and then all. That is the outermost, or a struct or resized within it, as most bugs lie in those. */
     const char *kind;
     char name[128];
 };

@@ -195,6 +195,8 @@ static struct model *random_model(enum constructor how, int depth)
     default:
         add_array(m, old, how == DARRAY);
     }
+    if (how != DARRAY && how != STRUCT && (old->kind == constructor_names[STRUCT] || old->kind == constructor_names[RESIZED]))
+        m->kind = old->kind;
     free_model(old);
     return m;
 }

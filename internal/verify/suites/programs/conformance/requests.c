@@ -136,16 +136,18 @@ static void exchange_with_a_request(int size)
     free_buffer(in);
 }
 
-static void use_new_requests(void)
+static void at_three_sizes(void (*check)(int size))
 {
     with("MPI_BYTE", NULL);
     for (int size = 7; size < 100000; size *= 99)
-        exchange_with_a_request(size), send_in_partitions(size);
+        check(size);
 }
 
-PART(messages, version_4) { on_a_pair(use_new_requests); }
+PART(messages, isendrecv) { at_three_sizes(exchange_with_a_request); }
+PART(messages, partitioned) { at_three_sizes(send_in_partitions); }
 #else
-PART(messages, version_4) { skip("this MPI is older than version 4"); }
+PART(messages, isendrecv) { skip("this MPI is older than version 4"); }
+PART(messages, partitioned) { skip("this MPI is older than version 4"); }
 #endif
 
 static void use_requests(void)

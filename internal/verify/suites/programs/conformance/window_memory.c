@@ -83,14 +83,16 @@ static void share_apart(void)
 static void allocate_odd_size(enum flavour flavour)
 {
     enum { SIZE = 1001 };
-    unsigned char *own;
+    unsigned char *own, *base = NULL;
     MPI_Comm comm;
     MPI_Win window;
-    int rank, size;
+    int rank, size, found;
     with("MPI_BYTE", NULL);
     at(flavour_names[flavour], "of %d bytes on each rank", SIZE);
-    MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm), MPI_Comm_rank(comm, &rank), MPI_Comm_size(comm, &size);
+    flavour == SHARED ? MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm) : MPI_Comm_dup(world, &comm);
+    MPI_Comm_rank(comm, &rank), MPI_Comm_size(comm, &size);
     (flavour == SHARED ? MPI_Win_allocate_shared : MPI_Win_allocate)(SIZE, 1, MPI_INFO_NULL, comm, &own, &window);
+    MPI_Win_get_attr(window, MPI_WIN_BASE, &base, &found), expect("the distance from MPI_WIN_BASE to the base", own - base, 0);
     MPI_Win_fence(0, window);
     MPI_Put(pattern(rank), SIZE, MPI_BYTE, (rank + 1) % size, 0, SIZE, MPI_BYTE, window);
     MPI_Win_fence(0, window);
