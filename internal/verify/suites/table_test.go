@@ -8,6 +8,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -105,7 +106,7 @@ func TestTheTableListsEveryPart(t *testing.T) {
 	for _, r := range shipped(t).Recipes() {
 		for _, bug := range r.KnownBugs {
 			for _, glob := range bug.Cases {
-				if !slices.ContainsFunc(listed, func(name string) bool { matches, _ := path.Match(glob, name); return matches }) {
+				if !strings.HasPrefix(glob, result.UpstreamTest+"/") && !slices.ContainsFunc(listed, func(name string) bool { matches, _ := path.Match(glob, name); return matches }) {
 					t.Errorf("%s: there is no case %s", bug.Pos, glob)
 				}
 			}

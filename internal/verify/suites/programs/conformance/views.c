@@ -4,6 +4,7 @@
 #ifndef MPI_MODE_CREATE
 
 PART(files, properties) { skip(NO_MPI_IO); }
+PART(files, preallocate) { skip(NO_MPI_IO); }
 PART(files, views) { skip(NO_MPI_IO); }
 PART(files, external32) { skip(NO_MPI_IO); }
 
@@ -33,8 +34,6 @@ static void change_size(struct file *f)
     TRY(MPI_File_read_at, f->handle, 0, in, SIZE, MPI_BYTE, &status), expect_bytes("what was read", in, pattern(1), SIZE);
     at("MPI_File_preallocate", "of less than the file has");
     TRY(MPI_File_preallocate, f->handle, 100), expect_size(f, SIZE);
-    at("MPI_File_preallocate", "of more than the file has");
-    TRY(MPI_File_preallocate, f->handle, 2 * SIZE), expect_size(f, 2 * SIZE), expect_on_disk(f, 0, pattern(1), SIZE);
     at("MPI_File_set_size", "to less than the file has");
     MPI_Barrier(f->comm), TRY(MPI_File_set_size, f->handle, 101), expect_size(f, 101);
     at("MPI_File_read_at", "across the end of the file");
@@ -85,6 +84,24 @@ static void use_modes(void)
 }
 
 PART(files, properties) { on_a_pair(use_modes); }
+
+/* One rank comes late, and may find the file grown already. The call after shows whether the ranks are still in step. */
+static void preallocate_late(void)
+{
+    enum { SIZE = 10007 };
+    struct file f = name_file("preallocate");
+    if (open_file(&f, MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE)) {
+        at("MPI_File_preallocate", "of more than the file has");
+        TRY(MPI_File_write_at_all, f.handle, 0, pattern(1), f.rank ? 0 : SIZE, MPI_BYTE, MPI_STATUS_IGNORE), settle(&f), MPI_Barrier(f.comm);
+        pause_for(0.01 * f.rank);
+        TRY(MPI_File_preallocate, f.handle, 2 * SIZE), expect_size(&f, 2 * SIZE), expect_on_disk(&f, 0, pattern(1), SIZE);
+        MPI_Barrier(f.comm), TRY(MPI_File_set_size, f.handle, 1), expect_size(&f, 1);
+        TRY(MPI_File_close, &f.handle);
+    }
+    MPI_Comm_free(&f.comm);
+}
+
+PART(files, preallocate) { on_a_pair(preallocate_late); }
 
 enum { IN_VIEW_COUNT = 5, VIEW_ROOM = IN_VIEW_COUNT * MAX_EXTENT };
 
