@@ -100,9 +100,12 @@ func (b *suiteBuild) compile(ctx context.Context, cases []testCase) error {
 		return err
 	}
 	b.Testbed.Say("compiling %d of upstream's programs", len(jobs))
-	unbuilt, err := b.compileAll(ctx, support)
+	unbuilt, err := b.compileAll(ctx, support, nil)
 	if err == nil && len(unbuilt) == 0 {
-		unbuilt, err = b.compileAll(ctx, jobs)
+		var fast launch.Compiler
+		if fast, err = b.shortCut(ctx, b.flags()); err == nil {
+			unbuilt, err = b.compileAll(ctx, jobs, &fast)
+		}
 	}
 	for i, c := range cases {
 		if c.skip != "" || jobs[b.output(c.program)] == nil {
@@ -179,25 +182,30 @@ func (b *suiteBuild) programJobs(cases []testCase, objects []string) (map[string
 	return jobs, nil
 }
 
-func (b *suiteBuild) compileAll(ctx context.Context, jobs map[string][]string) (map[string]*launch.CompileError, error) {
+func (b *suiteBuild) flags() []string {
 	flags := slices.Clone(compileFlags)
 	for _, directory := range b.lists.Include {
 		flags = append(flags, "-I"+filepath.Join(b.tree, directory))
 	}
+	return flags
+}
+
+// compileAll tries the fast compiler first, if there is one.
+func (b *suiteBuild) compileAll(ctx context.Context, jobs map[string][]string, fast *launch.Compiler) (map[string]*launch.CompileError, error) {
 	var mutex sync.Mutex
 	failures := map[string]*launch.CompileError{}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for output, args := range jobs {
 		group.Go(func() error {
-			if err := cmp.Or(ctx.Err(), os.MkdirAll(filepath.Dir(output), 0o755)); err != nil {
-				return err
+			if fast != nil && !slices.ContainsFunc(args, choosesFeatures) {
+				if failed, err := b.compileOne(ctx, *fast, output, args); failed == nil {
+					return err
+				}
 			}
-			// A file that is there is trusted by the next run, so it must be whole.
-			partial := output + ".part"
-			failed, err := b.Testbed.Toolchain().Compile(ctx, b.Compiler, partial, slices.Concat(flags, args)...)
-			if failed == nil && err == nil {
-				return os.Rename(partial, output)
+			failed, err := b.compileOne(ctx, b.Compiler, output, args)
+			if failed == nil {
+				return err
 			}
 			mutex.Lock()
 			defer mutex.Unlock()
@@ -207,4 +215,16 @@ func (b *suiteBuild) compileAll(ctx context.Context, jobs map[string][]string) (
 	}
 	err := group.Wait()
 	return failures, err
+}
+
+func (b *suiteBuild) compileOne(ctx context.Context, cc launch.Compiler, output string, args []string) (*launch.CompileError, error) {
+	if err := cmp.Or(ctx.Err(), os.MkdirAll(filepath.Dir(output), 0o755)); err != nil {
+		return nil, err
+	}
+	// A file that is there is trusted by the next run, so it must be whole.
+	partial := output + ".part"
+	if failed, err := b.Testbed.Toolchain().Compile(ctx, cc, partial, slices.Concat(b.flags(), args)...); failed != nil || err != nil {
+		return failed, err
+	}
+	return nil, os.Rename(partial, output)
 }
