@@ -34,6 +34,7 @@ type Recipe struct {
 	Checks
 	Mixing
 	Suites
+	Reviewed []ReviewedAccess `toml:"reviewed_access" digest:"omitempty"`
 	// Folders are recipes/NAME of each layer of the data, the topmost first.
 	Folders []fs.FS      `toml:"-"`
 	Pos     tomlfile.Pos `toml:"-"`
@@ -142,5 +143,5 @@ func (r *Recipe) Finish() error {
 	if err := r.Runtime.validate(); err != nil {
 		return err
 	}
-	return firstError(r.checkRuntimeOptions(), r.finishScaling(), r.finishChecks(), r.finishMixing(), r.finishSuites(), r.finishGit(), r.Upstream.validate())
+	return firstError(r.checkRuntimeOptions(), r.finishScaling(), r.finishChecks(), r.finishMixing(), r.finishSuites(), r.finishReviewed(), r.finishGit(), r.Upstream.validate())
 }
