@@ -51,6 +51,7 @@ func Build(ctx context.Context, w *workspace.Workspace, req BuildRequest) (repor
 	defer r.close()
 	return r.through(ctx,
 		r.plan,
+		r.chooseTracingNode,
 		r.preflight,
 		r.lockSlots,
 		r.each("missing-package", r.checkPackages),
@@ -58,7 +59,7 @@ func Build(ctx context.Context, w *workspace.Workspace, req BuildRequest) (repor
 		r.each("measure-failed", r.measureTarget),
 		r.buildAll,
 		r.sideBySide("checks-failed", r.checkPort),
-		r.each("smoke-failed", r.smoke),
+		r.each("smoke-failed", r.testBuilt),
 		r.each(nodeFailed, r.checkFeatures),
 		r.compareWithPeers,
 		r.each("publish-failed", r.publish),
@@ -77,7 +78,8 @@ func Smoke(ctx context.Context, w *workspace.Workspace, q Query, tests Tests) (r
 		find = []step{r.identifyPrefix}
 	}
 	return r.through(ctx, append(find,
-		r.each("smoke-failed", r.smoke),
+		r.chooseTracingNode,
+		r.each("smoke-failed", r.testNamed),
 		r.each(nodeFailed, r.checkFeatures),
 	)...)
 }

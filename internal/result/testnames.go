@@ -6,6 +6,7 @@ import "slices"
 const (
 	StartupTest  = "startup"
 	FortranTest  = "fortran"
+	BarriersTest = "barriers"
 	OSUTest      = "osu"
 	IMBTest      = "imb"
 	UpstreamTest = "upstream"
@@ -26,6 +27,6 @@ func TestNames() []string {
 	return slices.Concat(
 		[]string{StartupTest, "pingpong", "bandwidth", "ring", "collectives", "datatypes", "onesided", "io"},
 		ConformanceTests(),
-		[]string{FortranTest, "ordering", "wireup", "pairs", "soak", OSUTest, IMBTest, UpstreamTest},
+		[]string{FortranTest, "ordering", BarriersTest, "wireup", "pairs", "soak", OSUTest, IMBTest, UpstreamTest},
 	)
 }

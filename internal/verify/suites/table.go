@@ -78,6 +78,7 @@ var table = []test{
 	{name: "large", ranks: 2, parts: partsIn("large")},
 	{name: result.FortranTest, alsoDefault: onEveryInstall, prepare: prepareFortran},
 	{name: orderingTest, alsoDefault: hasSeveralCoreTypes, ranks: 2, pair: true, counters: true, sizes: orderingSizes, run: runOrdering},
+	{name: result.BarriersTest, prepare: prepareBarriers},
 	{name: "wireup", mixed: true, run: runWireup},
 	{name: "pairs", skip: skipOneHost, run: runPairs},
 	{name: "soak", mixed: true, run: runSoak},
