@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// Range is comparisons joined by commas, such as ">=4.0, <5".
+// Range is comparisons joined by commas, such as ">=4.0, <5", or several of those joined by "or".
 // The zero value contains every version.
 type Range struct {
-	text   string
-	bounds []bound
+	text         string
+	alternatives [][]bound
 }
 
 type bound struct {
@@ -27,33 +27,33 @@ var operators = map[string][]int{
 // ParseRange reads a range. A bare version means that version alone.
 func ParseRange(text string) (Range, error) {
 	r := Range{text: strings.TrimSpace(text)}
-	for clause := range strings.SplitSeq(text, ",") {
-		clause = strings.TrimSpace(clause)
-		name := strings.TrimLeft(clause, "<>=!")
-		accepts, known := operators[clause[:len(clause)-len(name)]]
-		v, err := Parse(name)
-		if err != nil || !known {
-			return Range{}, fmt.Errorf(`%q is not a version range; write one such as "4.1.4", "<2.3a" or ">=4.0, <5"`, text)
+	for alternative := range strings.SplitSeq(text, " or ") {
+		var bounds []bound
+		for clause := range strings.SplitSeq(alternative, ",") {
+			clause = strings.TrimSpace(clause)
+			name := strings.TrimLeft(clause, "<>=!")
+			accepts, known := operators[clause[:len(clause)-len(name)]]
+			v, err := Parse(name)
+			if err != nil || !known {
+				return Range{}, fmt.Errorf(`%q is not a version range; write one such as "4.1.4", "<2.3a" or ">=4.0, <5"`, text)
+			}
+			bounds = append(bounds, bound{v, accepts})
 		}
-		r.bounds = append(r.bounds, bound{v, accepts})
+		r.alternatives = append(r.alternatives, bounds)
 	}
 	return r, nil
 }
 
-// Contains reports whether v meets every comparison.
+// Contains reports whether v meets every comparison of one alternative.
 func (r Range) Contains(v Version) bool {
-	for _, b := range r.bounds {
-		if !slices.Contains(b.accepts, Compare(v, b.version)) {
-			return false
-		}
-	}
-	return true
+	excludes := func(b bound) bool { return !slices.Contains(b.accepts, Compare(v, b.version)) }
+	return r.IsZero() || slices.ContainsFunc(r.alternatives, func(bounds []bound) bool { return !slices.ContainsFunc(bounds, excludes) })
 }
 
 func (r Range) String() string { return r.text }
 
 // IsZero reports whether r sets no bound.
-func (r Range) IsZero() bool { return len(r.bounds) == 0 }
+func (r Range) IsZero() bool { return len(r.alternatives) == 0 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (r *Range) UnmarshalText(text []byte) (err error) {

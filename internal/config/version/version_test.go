@@ -33,13 +33,14 @@ func TestRange(t *testing.T) {
 	}{
 		{"<2.3a", "2.2", true}, {"<2.3a", "2.3a", false}, {">=4.0, <5", "4.1.4", true}, {">=4.0, <5", "5.0.0", false},
 		{"4.1.4", "4.1.4", true}, {"4.1", "4.1.4", false}, {"!= 4", "4.0", false}, {"> 4", "v4.0.1", true},
+		{"4.1.4 or 5.0.7", "5.0.7", true}, {"4.1.4 or 5.0.7", "4.1.8", false}, {"<4 or >=5, <6", "3.4", true}, {"<4 or >=5, <6", "6", false},
 	} {
 		r, err := ParseRange(c.text)
 		if err != nil || r.Contains(mustParse(t, c.version)) != c.want {
 			t.Errorf("%q contains %s: want %v (%v)", c.text, c.version, c.want, err)
 		}
 	}
-	for _, bad := range []string{"", "=>4", "4.x", "<4,", "4-", "~4.1", "99999999999"} {
+	for _, bad := range []string{"", "=>4", "4.x", "<4,", "4-", "4 or ", "~4.1", "99999999999"} {
 		if _, err := ParseRange(bad); err == nil {
 			t.Errorf("%q was accepted", bad)
 		}
