@@ -11,7 +11,7 @@ if [ -z "$translator" ]; then
     case $translator in
     # upcc takes whatever has a colon for a URL, or for a host to reach by ssh.
     '' | *:*)
-        echo "error: upcc would send the source to ${translator:-an unknown translator}; set MPIPORT_UPC_TRANSLATOR to a local translator's targ folder, or to that address to allow it" >&2
+        echo "error: upcc would send the source to ${translator:-an unknown translator}; set MPIPORT_UPC_TRANSLATOR to a local translator's targ directory, or to that address to allow it" >&2
         exit 1
         ;;
     esac

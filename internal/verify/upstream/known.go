@@ -80,13 +80,9 @@ func (known knownFailures) judge(r *run, results []Result) (findings []finding.F
 }
 
 func (k knownFailure) finding(programs []string, rerun string) finding.Finding {
-	remedy := "Avoid what the case does, or use a version that does not have the bug."
-	if k.FixedBy != "" {
-		remedy = "Build the stack with the patch " + k.FixedBy + "."
-	}
 	return finding.Finding{
 		ID: "known-bug", Severity: finding.Known, Evidence: result.UpstreamTest + ": " + result.ListText(programs),
-		Cause: strings.TrimSpace(k.Why), Confirm: rerun + " --upstream-only=" + programs[0], Remedy: remedy,
+		Cause: strings.TrimSpace(k.Why), Confirm: rerun + " --upstream-only=" + programs[0], Remedy: k.Remedy(),
 	}
 }
 

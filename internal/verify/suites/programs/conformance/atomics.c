@@ -269,3 +269,30 @@ PART(atomics, arrays)
     free_buffer(out), free_buffer(got);
     close_window(&w);
 }
+
+/* A stack may send a short array through the transport's atomics, an element at a time. */
+static void fetch_short_arrays(void)
+{
+    enum { MOST = 40 };
+    struct window w = open_window(CREATED, MOST * sizeof(int64_t), sizeof(int64_t));
+    int64_t *own = (int64_t *)w.base, ones[MOST], got[2 * MOST];
+    with("MPI_INT64_T", "MPI_SUM");
+    for (int count = 1; count <= MOST; count += 1 + count / 2) {
+        MPI_Datatype spaced;
+        MPI_Type_vector(count, 1, 2, MPI_INT64_T, &spaced), MPI_Type_commit(&spaced);
+        begin_own(&w);
+        for (int i = 0; i < MOST; i++)
+            own[i] = below_carry + i, ones[i] = 1, got[2 * i] = got[2 * i + 1] = -1;
+        end_own(&w);
+        at("MPI_Get_accumulate", "%d elements, fetched to every other", count);
+        begin_epoch(&w, LOCK);
+        MPI_Get_accumulate(ones, count, MPI_INT64_T, got, 1, spaced, w.next, 0, count, MPI_INT64_T, MPI_SUM, w.handle);
+        end_epoch(&w, LOCK);
+        for (int i = 0; i < 2 * MOST; i++)
+            expect("an element that it fetched", got[i], i % 2 || i >= 2 * count ? -1 : below_carry + i / 2);
+        MPI_Type_free(&spaced), MPI_Barrier(w.comm);
+    }
+    close_window(&w);
+}
+
+PART(atomics, short_arrays) { on_a_pair(fetch_short_arrays); }

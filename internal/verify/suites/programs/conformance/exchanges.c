@@ -225,36 +225,60 @@ static void reduce_between_groups(enum form form, MPI_Comm inter, int lower, int
     expect("the last element", got[2], me ? 0 : 3 * sum);
 }
 
+/* The lower ranks are one group, and the upper the other. */
+static MPI_Comm join_groups(void)
+{
+    MPI_Comm group, inter;
+    int upper = me >= ranks / 2;
+    AT("MPI_Intercomm_create");
+    MPI_Comm_split(world, upper, me, &group);
+    MPI_Intercomm_create(group, 0, world, upper ? 0 : ranks / 2, 0, &inter);
+    MPI_Comm_free(&group);
+    return inter;
+}
+
 static void exchange_between_groups(enum form form)
 {
-    struct exchanging x = {.form = form, .group = me >= ranks / 2, .other_group = me < ranks / 2};
-    MPI_Comm group, inter;
+    struct exchanging x = {.form = form, .comm = join_groups(), .group = me >= ranks / 2, .other_group = me < ranks / 2};
     int size, turn = 0;
     make_elements();
-    AT("MPI_Intercomm_create");
-    MPI_Comm_split(world, x.group, me, &group);
-    MPI_Intercomm_create(group, 0, world, x.group ? 0 : ranks / 2, 0, &inter);
-    MPI_Comm_rank(inter, &x.rank);
-    MPI_Comm_size(inter, &size);
-    MPI_Comm_remote_size(inter, &x.peers);
+    MPI_Comm_rank(x.comm, &x.rank);
+    MPI_Comm_size(x.comm, &size);
+    MPI_Comm_remote_size(x.comm, &x.peers);
     for (x.count = 3; x.count < 3000; x.count += 1000)
         for (x.kind = 0; x.kind < EXCHANGES; x.kind++)
             for (int side = 0; side < (x.kind < ALLGATHER ? 2 : 1); side++, turn++) {
-                int has_root = side == x.group;
+                int has_root = side == x.group, elements = x.count / 1000;
                 x.root = turn / 2 % (has_root ? size : x.peers), x.is_root = x.kind < ALLGATHER && has_root && x.rank == x.root;
                 x.root_argument = !has_root ? x.root : x.is_root ? MPI_ROOT : MPI_PROC_NULL;
-                use_elements(&x, x.count / 1000);
-                /* Each has a copy of its own. Open MPI hangs in a run of non-blocking ones on the same. */
-                MPI_Comm_dup(inter, &x.comm);
+                /* The ranks of one group need agree only on the signature. */
+                use_elements(&x, elements == 2 && x.rank % 2 ? 4 : elements);
                 exchange_blocks(x);
-                MPI_Comm_free(&x.comm);
             }
-    reduce_between_groups(form, inter, !x.group, x.rank, size, x.peers);
-    MPI_Comm_free(&inter), MPI_Comm_free(&group);
+    reduce_between_groups(form, x.comm, !x.group, x.rank, size, x.peers);
+    MPI_Comm_free(&x.comm);
 }
 
 PART(exchanges, inter) { exchange_between_groups(BLOCKING); }
 PART(exchanges, inter_nonblocking) { exchange_between_groups(NONBLOCKING); }
+
+/* The root's neighbours take no part, so their count may be 0. They must still keep in step for the next collective. */
+PART(exchanges, inter_idle)
+{
+    MPI_Comm inter = join_groups();
+    int upper = me >= ranks / 2, idle = upper && me != ranks / 2, root = !upper ? 0 : idle ? MPI_PROC_NULL : MPI_ROOT;
+    with("MPI_INT", NULL);
+    for (enum form form = 0; form < PERSISTENT; form++) {
+        int value = root == MPI_ROOT ? 7 : 0, one = 1, sum = 0;
+        at(name_in_form(form, "Bcast"), "and a reduction between two groups, with a count of 0 on the ranks that take no part");
+        COLLECTIVE(form, Bcast, Ibcast, &value, !idle, MPI_INT, root, inter);
+        COLLECTIVE(form, Reduce, Ireduce, &one, &sum, !idle, MPI_INT, MPI_SUM, root, inter);
+        COLLECTIVE(form, Allreduce, Iallreduce, &one, &sum, 1, MPI_INT, MPI_SUM, inter);
+        expect("the value", value, idle ? 0 : 7);
+        expect("the sum that came next", sum, upper ? ranks / 2 : ranks - ranks / 2);
+    }
+    MPI_Comm_free(&inter);
+}
 
 enum { LEFT = 100 };
 
@@ -291,11 +315,7 @@ static void hold_barriers(MPI_Comm comm, int rank, int size)
 /* The last rank is late, and the first group must wait for it. */
 static void hold_barriers_between_groups(void)
 {
-    MPI_Comm group, inter;
-    int upper = me >= ranks / 2;
-    AT("MPI_Intercomm_create");
-    MPI_Comm_split(world, upper, me, &group);
-    MPI_Intercomm_create(group, 0, world, upper ? 0 : ranks / 2, 0, &inter);
+    MPI_Comm inter = join_groups();
     for (enum form form = 0; form < PERSISTENT; form++) {
         at(name_in_form(form, "Barrier"), "between two groups");
         if (me == ranks - 1)
@@ -306,7 +326,7 @@ static void hold_barriers_between_groups(void)
         if (me == ranks - 1)
             MPI_Recv(NULL, 0, MPI_BYTE, 0, LEFT, world, MPI_STATUS_IGNORE);
     }
-    MPI_Comm_free(&inter), MPI_Comm_free(&group);
+    MPI_Comm_free(&inter);
 }
 
 PART(exchanges, barrier)

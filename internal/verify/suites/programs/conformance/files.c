@@ -117,6 +117,20 @@ static void count_in_elements(struct file *f)
     TRY(MPI_File_get_position, f->handle, &got), expect("the position", got, size - 7 - (1LL << 32));
 }
 
+/* The file is short, as ROMIO walks through every repeat of the view. */
+static void seek_past_holes(struct file *f)
+{
+    enum { ELEMENTS = 125 };
+    MPI_Datatype half;
+    MPI_Offset got = -1;
+    MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &half), MPI_Type_commit(&half);
+    at("MPI_File_seek", "to the end of a view of every other MPI_INT");
+    MPI_Barrier(f->comm), TRY(MPI_File_set_size, f->handle, (2 * ELEMENTS - 1) * sizeof(int)), settle(f);
+    TRY(MPI_File_set_view, f->handle, 0, MPI_INT, half, "native", MPI_INFO_NULL), TRY(MPI_File_seek, f->handle, 0, MPI_SEEK_END);
+    TRY(MPI_File_get_position, f->handle, &got), expect("the position", got, ELEMENTS);
+    MPI_Type_free(&half);
+}
+
 PART(files, offsets)
 {
     struct file f = name_file("offsets");
@@ -128,7 +142,7 @@ PART(files, offsets)
         write_and_read_around(&f, 1LL << 31);
         write_and_read_around(&f, 1LL << 32);
         with(NULL, NULL);
-        count_in_elements(&f);
+        count_in_elements(&f), seek_past_holes(&f);
         TRY(MPI_File_close, &f.handle);
     }
     MPI_Comm_free(&f.comm);
