@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mpiport/mpiport/internal/config/catalog"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/result"
 )
 
@@ -44,6 +45,23 @@ func TestOnePlatformBuildsAcrossOrNatively(t *testing.T) {
 		line := strings.Join(resolve(t, "aarch64", c.host, Selection{Stacks: []string{"openmpi"}}).ConfigureArgs(), " ")
 		if !strings.Contains(line, c.has) || strings.Contains(line, c.lacks) {
 			t.Errorf("on %s, want %q and no %q in %s", c.host.Arch, c.has, c.lacks, line)
+		}
+	}
+}
+
+func TestABugIsKnownOnlyWhereItsPatchIsLeftOut(t *testing.T) {
+	const patch = "openmpi/offset-is-signed.patch"
+	for _, c := range []struct {
+		selection Selection
+		want      bool
+	}{
+		{Selection{Stacks: []string{"openmpi@5.0.7"}}, false},
+		{Selection{Stacks: []string{"openmpi@5.0.7"}, WithoutPatches: []string{patch}}, true},
+		{Selection{Stacks: []string{"openmpi@4.1.8"}}, true},
+	} {
+		bugs := resolve(t, "aarch64", hostWith("x86_64"), c.selection).KnownBugs
+		if got := slices.ContainsFunc(bugs, func(bug recipe.KnownBug) bool { return bug.FixedBy == patch }); got != c.want {
+			t.Errorf("%+v: the bug is known: %v, want %v", c.selection, got, c.want)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/dev/testcluster"
 	"github.com/mpiport/mpiport/internal/node"
+	"github.com/mpiport/mpiport/internal/result"
 )
 
 func TestARankOnEachHostOverSSH(t *testing.T) {
@@ -20,6 +21,18 @@ func TestARankOnEachHostOverSSH(t *testing.T) {
 func TestARankOnEachHostOfAnAllocation(t *testing.T) {
 	testcluster.WithSlurm(t)
 	checkRankOnEachHost(t, "slurm")
+}
+
+// Debian's MPICH is left out, as it can hang in MPI_Finalize between hosts.
+func TestConformanceBetweenHosts(t *testing.T) {
+	testcluster.WithSSH(t)
+	res := run(t, onCluster(t, "ssh:n[1-2]", debianRequest(t, "openmpi", Options{Nodes: 2, PerNode: 2})))
+	passed := func(name string) bool {
+		return slices.ContainsFunc(res.Tests, func(test result.Test) bool { return test.Name == name && test.Verdict == result.Pass })
+	}
+	if !res.Passed() || !passed("messages") || !passed("exchanges") || !passed("atomics") || !passed("threads") {
+		t.Fatal(text(res))
+	}
 }
 
 // checkRankOnEachHost tests the distribution's stacks. The programs are not in a shared directory.

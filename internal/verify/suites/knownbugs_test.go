@@ -49,6 +49,26 @@ func TestAKnownBugExcusesOnlyItself(t *testing.T) {
 	}
 }
 
+func TestAKnownCrashIsAvoidedUnlessItsTestIsNamed(t *testing.T) {
+	bug := recipe.KnownBug{Cases: []string{"reductions/*"}, Calls: []string{"MPI_Scan", "MPI_Exscan"}, Aborts: true}
+	for name, c := range map[string]struct {
+		part    string
+		named   bool
+		skipped bool
+		avoided string
+	}{
+		"a whole case":        {part: "local", skipped: true},
+		"two calls of a case": {part: layoutsPart, avoided: "reductions-layouts/MPI_Scan/* reductions-layouts/MPI_Exscan/*"},
+		"a named test's case": {part: "local", named: true},
+		"a named test's call": {part: layoutsPart, named: true},
+	} {
+		bugs, s := &knownBugs{Runner: &Runner{byDefault: !c.named}, bugs: []*knownBug{{KnownBug: bug}}}, step{test: lookup("reductions"), part: c.part}
+		if _, skipped := bugs.avoid(&s, recipe.Transport{}); skipped != c.skipped || strings.Join(s.avoided, " ") != c.avoided {
+			t.Errorf("%s: skipped is %v and it avoids %q, want %v and %q", name, skipped, s.avoided, c.skipped, c.avoided)
+		}
+	}
+}
+
 func TestAWrongResultIsNotCalledAHang(t *testing.T) {
 	record := newTranscript([]step{{test: lookup("messages"), part: "matching"}})
 	for _, line := range []string{"begin 0 messages-matching", "wrong 0 3 MPI_Probe MPI_INT - any tag: the status's tag is 7, and should be 8", "stuck 0 3 MPI_Recv MPI_INT - "} {

@@ -23,8 +23,8 @@ enum {
     /* It ends early after this many loads that showed nothing new. */
     IDLE_LOADS = 24,
     /* And it is drawn out by at most this many blocks, to keep a load-reserved with its store. */
-    OVERTIME = 8,
-    PATIENCE_NANOSECONDS = 5000000,
+    EXTRA_BLOCKS = 8,
+    WAIT_NANOSECONDS = 5000000,
     SLICE_NANOSECONDS = 500000,
 };
 
@@ -66,7 +66,7 @@ static void wait_while_serving(uint32_t ticket)
     struct timespec until;
 
     clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_nsec += PATIENCE_NANOSECONDS;
+    until.tv_nsec += WAIT_NANOSECONDS;
     until.tv_sec += until.tv_nsec / 1000000000;
     until.tv_nsec %= 1000000000;
     if (syscall(SYS_futex, &job->turn.serving, FUTEX_WAIT_BITSET, ticket, &until, NULL, 1u << turn.ticket % 32) &&
@@ -120,7 +120,7 @@ void give_turn(void)
 /* Called before each block. */
 void share_turn(bool may_switch)
 {
-    if (--turn.blocks_left < (may_switch ? 0 : -OVERTIME))
+    if (--turn.blocks_left < (may_switch ? 0 : -EXTRA_BLOCKS))
         give_turn();
     if (!turn.held || serving() != turn.ticket)
         take_turn();

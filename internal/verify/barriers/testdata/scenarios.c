@@ -17,14 +17,14 @@ static struct {
     volatile long started, payload, flag, counter, answer;
     char buffer[1000];
 } *shared;
-static const char *scene;
+static const char *scenario;
 static int pipe_ends[2];
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static int handed_over;
 volatile size_t length = sizeof shared->buffer;
 char copy[1000];
 
-static int is(const char *name) { return strcmp(scene, name) == 0; }
+static int is(const char *name) { return strcmp(scenario, name) == 0; }
 static void fence(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 APART static void await(volatile long *word, long value) { while (*word < value) continue; }
 
@@ -132,10 +132,10 @@ static void *play(void *writer)
 int main(int argc, char **argv)
 {
     const int access = PROT_READ | PROT_WRITE;
-    int file = memfd_create("scene", 0);
+    int file = memfd_create("scenario", 0);
     pthread_t thread;
 
-    scene = argv[argc - 1];
+    scenario = argv[argc - 1];
     if (is("private"))
         return 0;
     if (pipe(pipe_ends) || ftruncate(file, 2 << 16))

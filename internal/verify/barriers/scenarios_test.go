@@ -14,17 +14,17 @@ import (
 	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
-func TestScenes(t *testing.T) {
+func TestScenarios(t *testing.T) {
 	lacks := map[string]string{
 		"released": "", "unreleased": "release", "remapped": "release", "system-v": "release",
 		"threads-released": "", "threads": "release", "mutex": "", "pipe": "", "yield": "both", "polled": "", "killed": "",
 	}
 	for _, arch := range Architectures() {
 		t.Run(arch, func(t *testing.T) {
-			b := newBench(t, arch, "testdata/scenes.c")
-			for scene, want := range lacks {
-				if trace := b.trace(t, scene); verdictOf(trace.Faults()).Lacks != want || trace.Exchanges == 0 {
-					t.Errorf("%s: want lacks=%q, got %+v after %d exchanges", scene, want, trace.Faults(), trace.Exchanges)
+			b := newBench(t, arch, "testdata/scenarios.c")
+			for scenario, want := range lacks {
+				if trace := b.trace(t, scenario); verdictOf(trace.Faults()).Lacks != want || trace.Exchanges == 0 {
+					t.Errorf("%s: want lacks=%q, got %+v after %d exchanges", scenario, want, trace.Faults(), trace.Exchanges)
 				}
 			}
 			if trace := b.trace(t, "private"); trace.Exchanges != 0 {
@@ -38,14 +38,14 @@ func TestScenes(t *testing.T) {
 // checkFinding looks for the callers of memcpy and of the atomic operation, each at its line.
 func checkFinding(t *testing.T, faults []Fault) {
 	t.Helper()
-	source, err := os.ReadFile("testdata/scenes.c")
+	source, err := os.ReadFile("testdata/scenarios.c")
 	groups := Group(faults)
 	if err != nil || len(groups) != 1 {
 		t.Fatalf("one fault has become %d findings (%v)", len(groups), err)
 	}
 	at := func(function string) string {
 		before, _, _ := strings.Cut(string(source), " "+function+"(")
-		return fmt.Sprintf("%s (scenes.c:%d)", function, strings.Count(before, "\n")+1)
+		return fmt.Sprintf("%s (scenarios.c:%d)", function, strings.Count(before, "\n")+1)
 	}
 	f := Finding(groups[0], func(string) Spelling { return Spelling{Write: "wmb()"} }, "")
 	for _, want := range []string{
