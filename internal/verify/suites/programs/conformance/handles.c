@@ -4,6 +4,10 @@
 #define EXPECT_ROUND_TRIP(kind, handle)                                                                                \
     (AT("MPI_" #kind "_f2c"), expect("whether a handle comes back from Fortran's form", MPI_##kind##_f2c(MPI_##kind##_c2f(handle)) == (handle), 1))
 
+/* An MPICH without Fortran declares these, and does not have them. */
+#pragma weak MPI_Status_c2f
+#pragma weak MPI_Status_f2c
+
 static void do_nothing(void *in, void *both, int *count, MPI_Datatype *type) { (void)in, (void)both, (void)count, (void)type; }
 
 static void convert_handles(const struct window *w, MPI_Info info)
@@ -24,7 +28,8 @@ static void convert_handles(const struct window *w, MPI_Info info)
     EXPECT_ROUND_TRIP(Win, w->handle), EXPECT_ROUND_TRIP(Errhandler, handler), EXPECT_ROUND_TRIP(Request, request), EXPECT_ROUND_TRIP(Message, message);
     MPI_Mrecv(&got, 1, MPI_INT, &message, &status), MPI_Wait(&request, MPI_STATUS_IGNORE);
     AT("MPI_Status_f2c");
-    MPI_Status_c2f(&status, in_fortran), MPI_Status_f2c(in_fortran, &back), expect_status(&back, before, 12345, MPI_INT, 1);
+    if (MPI_Status_c2f && MPI_Status_f2c)
+        MPI_Status_c2f(&status, in_fortran), MPI_Status_f2c(in_fortran, &back), expect_status(&back, before, 12345, MPI_INT, 1);
     MPI_Op_free(&op), MPI_Type_free(&type), MPI_Group_free(&group), MPI_Errhandler_free(&handler);
 }
 

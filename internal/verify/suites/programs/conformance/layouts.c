@@ -99,7 +99,9 @@ static void try_layout(struct model *m, int bytes, enum shaped shaped, enum plac
              shaped == BOTH_SHAPED ? "" : shaped == OUT_SHAPED ? " to contiguous" : " from contiguous", placement_names[placement]);
     memcpy(l.out.start, pattern(first + me), l.out.stride + l.out.span);
     make_images(&l, first);
-    layouts.check(&l);
+    /* Setting a view is slow, so files take every other layout. */
+    if (!layouts.view || has_every_call || random_of(l.number) % 2)
+        layouts.check(&l);
     expect_bytes("the send buffer", l.out.start, pattern(first + me), l.out.stride + l.out.span);
     for (int i = 0; i < 4; i++)
         free(l.images[i / 2][i % 2]);
