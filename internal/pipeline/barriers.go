@@ -34,20 +34,15 @@ func (r *run) onlyBarriers() bool {
 	return len(tests) > 0 && !slices.ContainsFunc(tests, func(name string) bool { return name != result.BarriersTest })
 }
 
-// testNamed runs the smoke tests, and testBuilt adds the test barriers to the default ones.
-func (r *run) testNamed(ctx context.Context, c *Cell) error { return r.test(ctx, c, false) }
-func (r *run) testBuilt(ctx context.Context, c *Cell) error { return r.test(ctx, c, false) }
-
-// test opens qemu-user beside the tests' node, if the test barriers needs it.
-func (r *run) test(ctx context.Context, c *Cell, traceByDefault bool) error {
+// test runs the smoke tests, and opens qemu-user beside their node if the test barriers needs it.
+func (r *run) test(ctx context.Context, c *Cell) error {
 	named := slices.Contains(r.req.Options.Tests, result.BarriersTest)
-	unasked := traceByDefault && len(r.req.Options.Tests)+len(r.req.Transports) == 0 && r.req.Program == "" && len(c.Install.Recipe.OwnTests) == 0
-	if r.req.NoSmoke || !named && !unasked || named && r.req.Spec.Kind == nodespec.QEMUUser || r.onlyBarriers() || !r.canTrace(ctx, c) {
+	if r.req.NoSmoke || !named || r.req.Spec.Kind == nodespec.QEMUUser || r.onlyBarriers() || !r.canTrace(ctx, c) {
 		return r.smoke(ctx, c)
 	}
 	others := *r
 	others.req.Options.Tests = slices.DeleteFunc(slices.Clone(r.req.Options.Tests), func(name string) bool { return name == result.BarriersTest })
-	if err := others.smoke(ctx, c); err != nil || unasked && !c.tested.smoke.Passed() {
+	if err := others.smoke(ctx, c); err != nil {
 		return err
 	}
 	return r.traceBeside(ctx, c)

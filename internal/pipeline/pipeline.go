@@ -59,7 +59,7 @@ func Build(ctx context.Context, w *workspace.Workspace, req BuildRequest) (repor
 		r.each("measure-failed", r.measureTarget),
 		r.buildAll,
 		r.sideBySide("checks-failed", r.checkPort),
-		r.each("smoke-failed", r.testBuilt),
+		r.each("smoke-failed", r.test),
 		r.each(nodeFailed, r.checkFeatures),
 		r.compareWithPeers,
 		r.each("publish-failed", r.publish),
@@ -79,7 +79,7 @@ func Smoke(ctx context.Context, w *workspace.Workspace, q Query, tests Tests) (r
 	}
 	return r.through(ctx, append(find,
 		r.chooseTracingNode,
-		r.each("smoke-failed", r.testNamed),
+		r.each("smoke-failed", r.test),
 		r.each(nodeFailed, r.checkFeatures),
 	)...)
 }
