@@ -102,6 +102,30 @@ func TestShippedPlatformsNameTheNewestVersionProvenOnThem(t *testing.T) {
 	}
 }
 
+func TestEveryShippedPatchIsPickedAndEveryFixIsAPatch(t *testing.T) {
+	c, err := Load(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var rules []recipe.Patch
+	for _, r := range c.Recipes() {
+		rules = append(rules, r.Patches...)
+		for _, p := range c.Platforms() {
+			rules = append(rules, p.Stacks[r.Name].Patches...)
+		}
+		for _, bug := range r.KnownBugs {
+			if bug.FixedBy != "" && !c.HasPatch(bug.FixedBy) {
+				t.Errorf("%s: there is no patch %s", bug.Pos, bug.FixedBy)
+			}
+		}
+	}
+	for _, name := range c.PatchNames() {
+		if !slices.ContainsFunc(rules, func(rule recipe.Patch) bool { return rule.File == name }) {
+			t.Errorf("no recipe or platform picks %s", name)
+		}
+	}
+}
+
 func TestAConditionThatCannotBeKnownIsAWarning(t *testing.T) {
 	const limit, oldest = "\ncounts = 'nodes'\nmost = 9\nraising = 'r'\nwhy = 'w'", "\noption = 'verbs'\nlibrary = '1'\nwhy = 'w'"
 	for text, want := range map[string]string{

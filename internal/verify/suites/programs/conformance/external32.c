@@ -8,7 +8,9 @@ int external_size(const struct type *type)
         return 16;
     if (type->handle == MPI_C_LONG_DOUBLE_COMPLEX)
         return 32;
-    return is_long ? 4 : type->handle == MPI_AINT ? 8 : type->size;
+    if (type->handle == MPI_AINT || type->handle == MPI_OFFSET || type->handle == MPI_COUNT)
+        return 8;
+    return is_long ? 4 : type->size;
 }
 
 static void put_big_endian(unsigned char *to, int size, uint64_t value)

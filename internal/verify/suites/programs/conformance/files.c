@@ -117,24 +117,12 @@ static void count_in_elements(struct file *f)
     TRY(MPI_File_get_position, f->handle, &got), expect("the position", got, size - 7 - (1LL << 32));
 }
 
-/* The file is short, as ROMIO walks through every repeat of the view. */
-static void seek_past_holes(struct file *f)
-{
-    enum { ELEMENTS = 125 };
-    MPI_Datatype half;
-    MPI_Offset got = -1;
-    MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &half), MPI_Type_commit(&half);
-    at("MPI_File_seek", "to the end of a view of every other MPI_INT");
-    MPI_Barrier(f->comm), TRY(MPI_File_set_size, f->handle, (2 * ELEMENTS - 1) * sizeof(int)), settle(f);
-    TRY(MPI_File_set_view, f->handle, 0, MPI_INT, half, "native", MPI_INFO_NULL), TRY(MPI_File_seek, f->handle, 0, MPI_SEEK_END);
-    TRY(MPI_File_get_position, f->handle, &got), expect("the position", got, ELEMENTS);
-    MPI_Type_free(&half);
-}
-
 PART(files, offsets)
 {
     struct file f = name_file("offsets");
-    if (!holds_sparse_files(&f))
+    if (sizeof(MPI_Offset) < 8)
+        skip("this MPI's MPI_Offset has 32 bits, so its files end at 2 GiB");
+    else if (!holds_sparse_files(&f))
         skip("the working directory takes no sparse file of 16 GiB");
     else if (open_file(&f, MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE)) {
         with("MPI_INT", NULL);
@@ -142,7 +130,7 @@ PART(files, offsets)
         write_and_read_around(&f, 1LL << 31);
         write_and_read_around(&f, 1LL << 32);
         with(NULL, NULL);
-        count_in_elements(&f), seek_past_holes(&f);
+        count_in_elements(&f);
         TRY(MPI_File_close, &f.handle);
     }
     MPI_Comm_free(&f.comm);

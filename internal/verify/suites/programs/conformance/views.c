@@ -63,13 +63,27 @@ static void ask_about_the_file(struct file *f, int mode)
     expect("whether a handle comes back from Fortran's form", MPI_File_f2c(MPI_File_c2f(f->handle)) == f->handle, 1);
 }
 
+/* The file is short, as ROMIO walks through every repeat of the view. */
+static void seek_past_holes(struct file *f)
+{
+    enum { ELEMENTS = 125 };
+    MPI_Datatype half;
+    MPI_Offset got = -1;
+    MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &half), MPI_Type_commit(&half);
+    at("MPI_File_seek", "to the end of a view of every other MPI_INT");
+    MPI_Barrier(f->comm), TRY(MPI_File_set_size, f->handle, (2 * ELEMENTS - 1) * sizeof(int)), settle(f);
+    TRY(MPI_File_set_view, f->handle, 0, MPI_INT, half, "native", MPI_INFO_NULL), TRY(MPI_File_seek, f->handle, 0, MPI_SEEK_END);
+    TRY(MPI_File_get_position, f->handle, &got), expect("the position", got, ELEMENTS);
+    MPI_Type_free(&half);
+}
+
 static void use_modes(void)
 {
     const int mode = MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_RDWR;
     struct file f = name_file("properties");
     MPI_File other;
     if (open_file(&f, mode)) {
-        change_size(&f), ask_about_the_file(&f, mode);
+        change_size(&f), seek_past_holes(&f), ask_about_the_file(&f, mode);
         TRY(MPI_File_close, &f.handle);
         at("MPI_File_open", "with MPI_MODE_EXCL, of a file that exists");
         expect("whether it fails", MPI_File_open(f.comm, f.name, mode, MPI_INFO_NULL, &other) != MPI_SUCCESS, 1);
