@@ -52,8 +52,7 @@ program exchange
    call reduce()
    call MPI_Barrier(MPI_COMM_WORLD, code)
    if (rank == 0) call say('end 0')
-   ! See fall_silent in programs/team.c.
-   i = usleep(250000)
+   call wait_before_finalize()
    call MPI_Finalize(code)
 
 contains
@@ -93,6 +92,25 @@ contains
       if (rank == 0) call say('try '//digits_of(bytes))
       ! Stands in for wait_until_read in programs/report.c, as Fortran has no ioctl.
       ignored = usleep(50000)
+   end subroutine
+
+   ! As in programs/team.c. Ranks that do not see each other's files wait a quarter of a second.
+   subroutine wait_before_finalize()
+      integer :: unit, done, sleeps, ignored
+      logical :: there
+      open (newunit=unit, file='smoke-done-'//digits_of(rank), iostat=ignored)
+      if (ignored == 0) close (unit)
+      done = 0
+      sleeps = 0
+      do while (done < ranks .and. sleeps < 50)
+         inquire (file='smoke-done-'//digits_of(done), exist=there)
+         if (there) then
+            done = done + 1
+         else
+            sleeps = sleeps + 1
+            ignored = usleep(5000)
+         end if
+      end do
    end subroutine
 
    ! Thirds fill every byte of a number.
