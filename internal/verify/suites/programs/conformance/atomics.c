@@ -84,7 +84,8 @@ static void swap_type(const struct window *w, const struct type *type, int turn)
                  {"MPI_Compare_and_swap", NULL, second, first, second},      {"MPI_Fetch_and_op", "MPI_REPLACE", third, 0, third},
                  {"MPI_Fetch_and_op", "MPI_NO_OP", first, 0, third}};
     unsigned char want[BYTES];
-    uint64_t given[COUNT(steps)], compared[COUNT(steps)], got[COUNT(steps)][2] = {{0}}, before_step = first;
+    uint64_t given[COUNT(steps)], compared[COUNT(steps)], got[COUNT(steps)][2], before_step = first;
+    memset(got, 0xa5, sizeof got);
     memcpy(want, pattern(turn), BYTES);
     store_integer(want + offset, size, first);
     begin_own(w);
@@ -93,7 +94,8 @@ static void swap_type(const struct window *w, const struct type *type, int turn)
     begin_epoch(w, LOCK_ALL);
     for (int i = 0; i < COUNT(steps); before_step = steps[i++].after) {
         MPI_Aint there = displacement(w, w->next, offset);
-        uint64_t expected[2] = {0};
+        uint64_t expected[2];
+        memset(expected, 0xa5, sizeof expected);
         with(type->name, steps[i].op);
         at(steps[i].call, "step %d at offset %d, after %s", i + 1, offset, flavour_names[w->flavour]);
         store_integer(&given[i], size, steps[i].given), store_integer(&compared[i], size, steps[i].compared), store_integer(expected, size, before_step);
@@ -296,3 +298,32 @@ static void fetch_short_arrays(void)
 }
 
 PART(atomics, short_arrays) { on_a_pair(fetch_short_arrays); }
+
+/* One origin's operations on one place take effect in order, whichever calls make them, and however long they are. */
+static void accumulate_in_order(void)
+{
+    enum { MOST = 3000 };
+    static int64_t fives[MOST], threes[MOST], before_sum, at_end;
+    for (int i = 0; i < MOST; i++)
+        fives[i] = 5, threes[i] = 3;
+    for (enum flavour flavour = CREATED; flavour <= ALLOCATED; flavour++) {
+        struct window w = open_window(flavour, sizeof fives, sizeof *fives);
+        with("MPI_INT64_T", NULL);
+        for (int turn = 0; turn < 8; turn++) {
+            int first = turn & 1 ? MOST : 1, second = turn & 2 ? MOST : 1;
+            enum epoch epoch = turn & 4 ? FENCE : LOCK_ALL;
+            at("MPI_Accumulate", "MPI_REPLACE of %d elements and then MPI_PROD of %d, after %s", first, second, epoch_names[epoch]);
+            begin_epoch(&w, epoch);
+            MPI_Accumulate(fives, first, MPI_INT64_T, w.next, 0, first, MPI_INT64_T, MPI_REPLACE, w.handle);
+            MPI_Accumulate(threes, second, MPI_INT64_T, w.next, 0, second, MPI_INT64_T, MPI_PROD, w.handle);
+            MPI_Fetch_and_op(threes, &before_sum, MPI_INT64_T, w.next, 0, MPI_SUM, w.handle);
+            MPI_Get_accumulate(NULL, 0, MPI_INT64_T, &at_end, 1, MPI_INT64_T, w.next, 0, 1, MPI_INT64_T, MPI_NO_OP, w.handle);
+            end_epoch(&w, epoch);
+            expect("what was fetched next", before_sum, 15), expect("what was fetched after a sum", at_end, 18);
+            MPI_Barrier(w.comm);
+        }
+        close_window(&w);
+    }
+}
+
+PART(atomics, order) { on_a_pair(accumulate_in_order); }

@@ -198,7 +198,7 @@ static void report_long_call(void)
 
 void join_world(MPI_Comm comm)
 {
-    world = comm, me = job.rank, ranks = job.ranks;
+    MPI_Comm_rank(world = comm, &me), MPI_Comm_size(comm, &ranks);
     before = (me + ranks - 1) % ranks, after = (me + 1) % ranks;
 }
 

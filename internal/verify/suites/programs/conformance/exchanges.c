@@ -76,8 +76,10 @@ static void call_exchange(const struct exchanging *x, const struct blocks *s, co
     int sn = s->counts[0], rn = r->counts[0];
     enum form f = x->form;
     /* What the standard says is ignored must not count. */
-    if (out == MPI_IN_PLACE)
+    if (out == MPI_IN_PLACE || (is_scatter(x->kind) && !x->is_root))
         sn = 0, st = MPI_DATATYPE_NULL;
+    if (in == MPI_IN_PLACE || (is_gather(x->kind) && !x->is_root))
+        rn = 0, rt = MPI_DATATYPE_NULL;
     switch (x->kind) {
     case BCAST:
         COLLECTIVE(f, Bcast, Ibcast, x->is_root ? s->data : in, x->is_root ? sn : rn, x->is_root ? st : rt, root, x->comm);
@@ -237,7 +239,7 @@ static MPI_Comm join_groups(void)
     return inter;
 }
 
-static void exchange_between_groups(enum form form)
+static void exchange_between_groups(enum form form, enum exchange first, enum exchange last)
 {
     struct exchanging x = {.form = form, .comm = join_groups(), .group = me >= ranks / 2, .other_group = me < ranks / 2};
     int size, turn = 0;
@@ -246,7 +248,7 @@ static void exchange_between_groups(enum form form)
     MPI_Comm_size(x.comm, &size);
     MPI_Comm_remote_size(x.comm, &x.peers);
     for (x.count = 3; x.count < 3000; x.count += 1000)
-        for (x.kind = 0; x.kind < EXCHANGES; x.kind++)
+        for (x.kind = first; x.kind <= last; x.kind++)
             for (int side = 0; side < (x.kind < ALLGATHER ? 2 : 1); side++, turn++) {
                 int has_root = side == x.group, elements = x.count / 1000;
                 x.root = turn / 2 % (has_root ? size : x.peers), x.is_root = x.kind < ALLGATHER && has_root && x.rank == x.root;
@@ -259,8 +261,10 @@ static void exchange_between_groups(enum form form)
     MPI_Comm_free(&x.comm);
 }
 
-PART(exchanges, inter) { exchange_between_groups(BLOCKING); }
-PART(exchanges, inter_nonblocking) { exchange_between_groups(NONBLOCKING); }
+PART(exchanges, inter) { exchange_between_groups(BLOCKING, BCAST, ALLTOALLW); }
+PART(exchanges, inter_nonblocking) { exchange_between_groups(NONBLOCKING, GATHER, ALLTOALLW); }
+/* Apart, as it crashes or hangs some stacks. */
+PART(exchanges, inter_ibcast) { exchange_between_groups(NONBLOCKING, BCAST, BCAST); }
 
 /* The root's neighbours take no part, so their count may be 0. They must still keep in step for the next collective. */
 PART(exchanges, inter_idle)
@@ -396,7 +400,6 @@ PART(exchanges, neighbours)
     const int on_line[2] = {me ? before : MPI_PROC_NULL, after ? after : MPI_PROC_NULL};
     const int sources[2] = {before, me}, targets[2] = {after, me}, weights[2] = {1, 1};
     MPI_Comm comm;
-    /* Until MPI-4, a ring of two had no agreed order of its blocks. */
     for (int periodic = 0; periodic < (ranks > 2 ? 2 : 1); periodic++) {
         AT("MPI_Cart_create");
         MPI_Cart_create(world, 1, &ranks, &periodic, 0, &comm);
@@ -408,3 +411,16 @@ PART(exchanges, neighbours)
     exchange_with_neighbours(comm, "a directed graph", sources, straight);
     MPI_Comm_free(&comm);
 }
+
+/* Both neighbours are one rank. Until MPI-4, their blocks had no agreed order. */
+static void exchange_in_a_ring_of_two(void)
+{
+    const int crossed[2] = {1, 0}, around[2] = {before, after}, periodic = 1;
+    MPI_Comm comm;
+    AT("MPI_Cart_create");
+    MPI_Cart_create(world, 1, &ranks, &periodic, 0, &comm);
+    exchange_with_neighbours(comm, "a ring of two", around, crossed);
+    MPI_Comm_free(&comm);
+}
+
+PART(exchanges, short_ring) { MPI_VERSION >= 4 ? on_a_pair(exchange_in_a_ring_of_two) : skip("this MPI is older than version 4"); }

@@ -55,11 +55,12 @@ void expect_elements(const struct type *type, const unsigned char *got, const un
             wrong("a number is %La, and should be %La", load_real(got + offset, width), load_real(want + offset, width));
 }
 
+/* With a stride, the packed data is also misaligned, as external32 has no padding. */
 static void convert(const struct type *type, int stride)
 {
     enum { N = 5, ROOM = 2 * N * MAX_EXTENT };
     int size = external_size(type);
-    unsigned char *native = new_buffer(ROOM, 0), *back = new_buffer(ROOM, 0), *want = new_buffer(ROOM, 0), *packed = new_buffer(ROOM, 0);
+    unsigned char *native = new_buffer(ROOM, 0), *back = new_buffer(ROOM, 0), *want = new_buffer(ROOM, stride - 1), *packed = new_buffer(ROOM, stride - 1);
     MPI_Datatype all;
     MPI_Aint position = 0, said = 0;
     MPI_Type_vector(N, 1, stride, type->handle, &all);

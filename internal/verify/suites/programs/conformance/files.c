@@ -220,6 +220,7 @@ PART(files, pointers)
     if (open_file(&f, MPI_MODE_WRONLY | MPI_MODE_APPEND)) {
         at("MPI_File_open", "to append");
         TRY(MPI_File_get_position, f.handle, &position), TRY(MPI_File_get_size, f.handle, &size), expect("the position", position, size);
+        TRY(MPI_File_get_position_shared, f.handle, &position), expect("the shared position", position, size);
         TRY(MPI_File_close, &f.handle);
     }
     AT("MPI_File_delete");

@@ -147,6 +147,24 @@ static void take_tickets(int thread)
     }
 }
 
+/* Each thread has a place of its own in rank 0's window, behind the counter. */
+enum { PLACE = 8 };
+static int host_rank;
+
+static void put_and_get_strided(int thread)
+{
+    MPI_Aint place = sizeof(long long) + (host_rank * THREADS + thread) * PLACE * sizeof(int);
+    for (int round = 0; round < THREAD_ROUNDS / 4; round++) {
+        int out[2] = {100 * thread + round, -round}, in[2] = {0, 1};
+        MPI_Datatype spaced;
+        MPI_Type_vector(2, 1, thread + 2, MPI_INT, &spaced), MPI_Type_commit(&spaced);
+        MPI_Put(out, 2, MPI_INT, 0, place, 1, spaced, thread_window), MPI_Win_flush(0, thread_window), sched_yield();
+        MPI_Get(in, 2, MPI_INT, 0, place, 1, spaced, thread_window), MPI_Win_flush(0, thread_window);
+        expect_bytes("what came back", in, out, sizeof out);
+        MPI_Type_free(&spaced);
+    }
+}
+
 /* The threads have had each of the numbers below count once. */
 static void expect_each_once(MPI_Comm comm, long long count)
 {
@@ -193,12 +211,14 @@ PART(threads, window)
     /* Between hosts, a stack may have no one-sided component that takes threads. */
     AT("MPI_Win_allocate_shared");
     MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
-    MPI_Comm_size(host, &size);
-    MPI_Win_allocate_shared(sizeof *counter, 1, MPI_INFO_NULL, host, &counter, &thread_window);
+    MPI_Comm_size(host, &size), MPI_Comm_rank(host, &host_rank);
+    MPI_Win_allocate_shared(sizeof *counter + size * THREADS * PLACE * sizeof(int), 1, MPI_INFO_NULL, host, &counter, &thread_window);
     watch_window(thread_window);
     MPI_Win_lock_all(0, thread_window);
     *counter = 0;
     MPI_Win_sync(thread_window), MPI_Barrier(host);
+    with("vector", NULL);
+    AT_ONCE("MPI_Put"), in_threads(put_and_get_strided);
     with("MPI_LONG_LONG", "MPI_SUM");
     AT_ONCE("MPI_Rget_accumulate"), in_threads(take_tickets);
     MPI_Win_unlock_all(thread_window);
