@@ -9,8 +9,9 @@ import (
 // Range is comparisons joined by commas, such as ">=4.0, <5", or several of those joined by "or".
 // The zero value contains every version.
 type Range struct {
-	text         string
-	alternatives [][]bound
+	text string
+	// bounds has a list for each alternative. Its name enters the matrix digest.
+	bounds [][]bound
 }
 
 type bound struct {
@@ -39,7 +40,7 @@ func ParseRange(text string) (Range, error) {
 			}
 			bounds = append(bounds, bound{v, accepts})
 		}
-		r.alternatives = append(r.alternatives, bounds)
+		r.bounds = append(r.bounds, bounds)
 	}
 	return r, nil
 }
@@ -47,13 +48,13 @@ func ParseRange(text string) (Range, error) {
 // Contains reports whether v meets every comparison of one alternative.
 func (r Range) Contains(v Version) bool {
 	excludes := func(b bound) bool { return !slices.Contains(b.accepts, Compare(v, b.version)) }
-	return r.IsZero() || slices.ContainsFunc(r.alternatives, func(bounds []bound) bool { return !slices.ContainsFunc(bounds, excludes) })
+	return r.IsZero() || slices.ContainsFunc(r.bounds, func(bounds []bound) bool { return !slices.ContainsFunc(bounds, excludes) })
 }
 
 func (r Range) String() string { return r.text }
 
 // IsZero reports whether r sets no bound.
-func (r Range) IsZero() bool { return len(r.alternatives) == 0 }
+func (r Range) IsZero() bool { return len(r.bounds) == 0 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (r *Range) UnmarshalText(text []byte) (err error) {

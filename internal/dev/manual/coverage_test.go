@@ -55,7 +55,7 @@ func TestEveryTOMLKeyIsDocumented(t *testing.T) {
 	reference, word := parse(t, "docs/reference/configuration.md"), regexp.MustCompile(`\w+`)
 	tables := 0
 	for _, name := range productSources(t) {
-		if strings.HasPrefix(name, "internal/verify/audit/") { // its table is built in, and no site can write it
+		if strings.HasPrefix(name, "internal/verify/") { // these tables are built in, and no site can write them
 			continue
 		}
 		for table, keys := range tomlKeys(t, name) {

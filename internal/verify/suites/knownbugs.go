@@ -36,12 +36,12 @@ type knownBug struct {
 
 // findKnownBugs takes those of the install's recipe, and those of the stack that it derives from or wraps, which its mpi.h names.
 func findKnownBugs(ctx context.Context, r *Runner) ([]recipe.KnownBug, error) {
-	applying := func(from *recipe.Recipe, job tune.Job) []recipe.KnownBug {
-		return slices.DeleteFunc(slices.Clone(from.KnownBugs), func(bug recipe.KnownBug) bool {
+	applying := func(bugs []recipe.KnownBug, job tune.Job) []recipe.KnownBug {
+		return slices.DeleteFunc(slices.Clone(bugs), func(bug recipe.KnownBug) bool {
 			return len(job.Choose([]recipe.Setting{{Rule: bug.Rule, Links: bug.Links}})) == 0
 		})
 	}
-	bugs, macros := applying(r.bed.Recipe, r.bed.Conditions), filepath.Join(r.bed.WorkDir, "macros.h")
+	bugs, macros := applying(r.bed.Recipe.KnownBugs, r.bed.Conditions), filepath.Join(r.bed.WorkDir, "macros.h")
 	cc := r.Compiler
 	cc.Libraries = nil
 	// A compiler that cannot list its macros names no other stack.
@@ -56,10 +56,12 @@ func findKnownBugs(ctx context.Context, r *Runner) ([]recipe.KnownBug, error) {
 		if job.Install.Version, named = install.VersionIn(macros, base.Identify.Version); !named {
 			continue
 		}
-		for _, bug := range applying(base, job) {
-			bug.Sometimes = true // The derivative may have fixed it.
-			bugs = append(bugs, bug)
+		inherited := slices.Clone(base.KnownBugs)
+		for i := range inherited {
+			// The derivative may have fixed it, and a wrapper's library does not show what the stack's own links.
+			inherited[i].Sometimes, inherited[i].Links = true, ""
 		}
+		bugs = append(bugs, applying(inherited, job)...)
 	}
 	return bugs, nil
 }
