@@ -100,6 +100,8 @@ struct history {
     uint32_t signal_count;
     struct signal signals[SIGNALS];
     uint8_t uses[USES];
+    /* When a load first fed a store. Only a fence after that orders it. */
+    moment fed[USES];
 };
 
 struct location {

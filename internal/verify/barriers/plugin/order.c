@@ -44,8 +44,11 @@ static bool add_sources(struct thread *t, struct view *view, taint sources, enum
     const struct source *all = t->dependencies.sources;
     bool grown = false;
 
-    FOR_EACH_SOURCE(i, sources & ~READ_STORES)
+    FOR_EACH_SOURCE(i, sources & ~READ_STORES) {
+        if (use & FED_A_STORE & ~*use_of(t->id, all[i].time))
+            t->history->fed[all[i].time % USES] = t->history->now + 1;
         *use_of(t->id, all[i].time) |= use;
+    }
     FOR_EACH_SOURCE(i, sources & READ_STORES)
         grown |= join_store(view, all[i].store);
     return grown;
@@ -60,6 +63,9 @@ static void acquire_view(struct thread *t, const struct view *view)
 
 void order_fence(struct thread *t, struct instruction *fence)
 {
+    /* Private stores have no time of their own, so this tells those before the fence from those after. */
+    if (fence->order & STORE_STORE)
+        tick(t);
     if (fence->order & AFTER_BRANCH)
         join(&t->next_loads, &t->past_branches);
     if (fence->order & LOAD_LOAD)

@@ -62,7 +62,7 @@ static bool has(moment loads, moment stores, moment latest, struct event event)
     if (job->histories[event.thread].now - event.time >= USES)
         return event.time < latest;
     uint8_t use = *use_of(event.thread, event.time);
-    return (use & BEFORE_LATER_STORES && event.time < latest) || (use & FED_A_STORE && event.time <= stores) ||
+    return (use & BEFORE_LATER_STORES && event.time < latest) || (use & FED_A_STORE && job->histories[event.thread].fed[event.time % USES] <= stores) ||
            (use & COUNTS_AS_LOAD && event.time <= loads);
 }
 
