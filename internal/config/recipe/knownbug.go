@@ -8,8 +8,9 @@ import (
 // KnownBug is a way in which a stack departs from the standard. The conformance tests report it, and do not fail for it.
 type KnownBug struct {
 	Rule
-	// Links is a glob of a library that the MPI library must depend on, as for a setting.
+	// Links is a glob of a library that the MPI library must depend on, and Hosts the job's span, as for a setting.
 	Links string `toml:"links"`
+	Hosts Span   `toml:"hosts" digest:"omitempty"`
 	// Cases holds globs of TEST/CASE. Calls, Types and Ops hold globs of what is wrong there, and empty means any.
 	Cases []string `toml:"cases"`
 	Calls []string `toml:"calls"`
@@ -51,6 +52,9 @@ func (b KnownBug) validate() error {
 		if _, err := path.Match(glob, ""); err != nil {
 			return b.Pos.Errorf("%q is no glob; close its bracket", glob)
 		}
+	}
+	if b.Hosts != "" {
+		return checkChoice(b.Pos.Key("hosts"), "value of hosts", b.Hosts, OneHost, ManyHosts)
 	}
 	return nil
 }

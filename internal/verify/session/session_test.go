@@ -13,6 +13,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/dev/testenv"
+	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/result"
 	"github.com/mpiport/mpiport/internal/verify/suites"
 )
@@ -23,7 +24,10 @@ func TestDebiansStacksPass(t *testing.T) {
 	t.Parallel()
 	for _, stack := range []string{"mpich", "openmpi"} {
 		testenv.Need(t, "gfortran")
-		res := run(t, debianRequest(t, stack, Options{}))
+		request := debianRequest(t, stack, Options{})
+		// Some known bugs depend on the architecture.
+		request.Facts = must(survey.Probe(t.Context(), request.Node, survey.Options{}))(t).Nodes
+		res := run(t, request)
 		unknown := slices.ContainsFunc(res.Findings, func(f finding.Finding) bool { return f.ID != "known-bug" })
 		// Of the conformance tests, one must be named; fortran is a default too.
 		if !res.Passed() || unknown || len(res.Tests) != len(suites.Defaults())+len(result.ConformanceTests()) {
@@ -44,7 +48,7 @@ func TestDebiansStacksPass(t *testing.T) {
 			t.Errorf("%s: figures are missing:\n%s", stack, text(res))
 		}
 		checkContains(t, text(res), "with mpif.h, mpi, mpi_f08")
-		if encoded := string(must(json.Marshal(res))(t)); strings.Contains(encoded, "null") {
+		if encoded := string(must(json.Marshal(res))(t)); strings.Contains(encoded, `":null`) {
 			t.Errorf("%s: a list is null in %s", stack, encoded)
 		}
 	}

@@ -38,7 +38,7 @@ type knownBug struct {
 func findKnownBugs(ctx context.Context, r *Runner) ([]recipe.KnownBug, error) {
 	applying := func(bugs []recipe.KnownBug, job tune.Job) []recipe.KnownBug {
 		return slices.DeleteFunc(slices.Clone(bugs), func(bug recipe.KnownBug) bool {
-			return len(job.Choose([]recipe.Setting{{Rule: bug.Rule, Links: bug.Links}})) == 0
+			return len(job.Choose([]recipe.Setting{{Rule: bug.Rule, Links: bug.Links, Hosts: bug.Hosts}})) == 0
 		})
 	}
 	bugs, macros := applying(r.bed.Recipe.KnownBugs, r.bed.Conditions), filepath.Join(r.bed.WorkDir, "macros.h")

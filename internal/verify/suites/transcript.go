@@ -29,6 +29,8 @@ type transcript struct {
 	ranks map[int]result.Rank
 	// firstError is the first failure that a rank has found by itself.
 	firstError *rankError
+	// unfinished is the start of a report, in the middle of which the launcher has put another rank's.
+	unfinished string
 	output     excerpt
 	calls      calls
 	evidence
@@ -47,10 +49,17 @@ func newTranscript(steps []step) *transcript {
 // Parse counts only our own lines as progress: a job can hang while it prints errors.
 func (t *transcript) Parse(line string) (progress, decided bool) {
 	other, report, ours := strings.Cut(line, reportMark)
+	if t.unfinished != "" && !ours {
+		report, other, ours, t.unfinished = t.unfinished+line, "", true, ""
+	}
 	t.output.add(other)
 	if !ours {
 		t.parseBlame(line)
 		return false, false
+	}
+	if start, inserted, split := strings.Cut(report, reportMark); split {
+		t.unfinished = start
+		return t.Parse(reportMark + inserted)
 	}
 	verb, rest, _ := strings.Cut(report, " ")
 	switch verb {

@@ -140,3 +140,23 @@ func FuzzTranscript(f *testing.F) {
 	f.Add(said("rank 0 0-1 n1|begin|counter before x 1|counter after x 2|end 0.1|begin|try 0|rate 3|fail 1 0 corrupt rank 1: bad"))
 	f.Fuzz(func(t *testing.T, output string) { checkAnyOutput(t, output) })
 }
+
+func TestAReportThatTheLauncherHasSplitIsJoined(t *testing.T) {
+	record := newTranscript([]step{{test: lookup("reductions"), part: "local"}})
+	for _, line := range []string{
+		reportMark + "begin 0 reductions-local",
+		reportMark + "wrong 0 1 MPI_Re" + reportMark + "wrong 0 2 MPI_Scan MPI_INT MPI_SUM it is 3",
+		"duce MPI_LONG MPI_MAX it is 4",
+	} {
+		record.Parse(line)
+	}
+	var c Case
+	record.calls.attach(0, &c)
+	var got []string
+	for _, call := range c.WrongCalls {
+		got = append(got, call.Call+" "+call.Type)
+	}
+	if slices.Sort(got); !slices.Equal(got, []string{"MPI_Reduce MPI_LONG", "MPI_Scan MPI_INT"}) {
+		t.Errorf("the wrong calls are %q", got)
+	}
+}
