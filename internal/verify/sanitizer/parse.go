@@ -99,7 +99,8 @@ func (p *Parser) asan(number int, line []byte) {
 func match(pattern *regexp.Regexp, line []byte) (tag string, groups []string) {
 	text := strings.TrimSpace(string(line))
 	if groups = pattern.FindStringSubmatch(text); groups != nil {
-		tag = strings.TrimSpace(timeStamp.ReplaceAllString(text[:strings.Index(text, groups[0])], ""))
+		before, _, _ := strings.Cut(text, groups[0])
+		tag = strings.TrimSpace(timeStamp.ReplaceAllString(before, ""))
 	}
 	return tag, groups
 }
