@@ -121,7 +121,7 @@ enum { PERIOD = 37, MAX_EXTENT = 32 };
 struct terms {
     const struct type *type;
     const struct op *op;
-    unsigned char of[MAX_RANKS][PERIOD * MAX_EXTENT], up_to[MAX_RANKS][PERIOD * MAX_EXTENT];
+    __attribute__((aligned(16))) unsigned char of[MAX_RANKS][PERIOD * MAX_EXTENT], up_to[MAX_RANKS][PERIOD * MAX_EXTENT];
 };
 
 /* In the low range, no integer term or result has its top bit set. */
