@@ -55,12 +55,12 @@ void expect_elements(const struct type *type, const unsigned char *got, const un
             wrong("a number is %La, and should be %La", load_real(got + offset, width), load_real(want + offset, width));
 }
 
-/* With a stride, the packed data is also misaligned, as external32 has no padding. */
-static void convert(const struct type *type, int stride)
+/* The packed data may lie at any offset, as external32 has no padding. */
+static void convert(const struct type *type, int stride, int offset)
 {
     enum { N = 5, ROOM = 2 * N * MAX_EXTENT };
     int size = external_size(type);
-    unsigned char *native = new_buffer(ROOM, 0), *back = new_buffer(ROOM, 0), *want = new_buffer(ROOM, stride - 1), *packed = new_buffer(ROOM, stride - 1);
+    unsigned char *native = new_buffer(ROOM, 0), *back = new_buffer(ROOM, 0), *want = new_buffer(ROOM, offset), *packed = new_buffer(ROOM, offset);
     MPI_Datatype all;
     MPI_Aint position = 0, said = 0;
     MPI_Type_vector(N, 1, stride, type->handle, &all);
@@ -92,7 +92,7 @@ static void convert_those(int long_doubles)
 {
     for (const struct type *type = reducible_types(); me == 0 && type->name; type++)
         if (!type->index_size && strncmp(type->name, "MPI_CXX", 7) && is_long_double(type) == long_doubles)
-            convert(type, 1), convert(type, 2);
+            convert(type, 1, 0), convert(type, 1, 3), convert(type, 2, 1);
 }
 
 PART(typemaps, external32) { convert_those(0); }
