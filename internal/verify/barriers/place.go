@@ -3,6 +3,7 @@ package barriers
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -125,4 +126,25 @@ func (l *locator) placeAt(at address) Place {
 	}
 	l.places[at] = p
 	return p
+}
+
+// Barrier is an instruction that orders memory: a fence, or an access that acquires or releases.
+type Barrier struct {
+	// Place is that of the instruction, or of the call of the atomic function that it is in.
+	Place
+	// File holds the instruction at Offset.
+	File   string
+	Offset uint64
+}
+
+// Barriers lists those that the job executed. One in a function is listed for each call.
+func (t *Trace) Barriers() (executed []Barrier) {
+	l := newLocator(t)
+	defer l.close()
+	for _, id := range slices.Sorted(maps.Keys(t.sites)) {
+		if s := t.sites[id]; s.Barrier {
+			executed = append(executed, Barrier{l.place(id), t.modules[s.At.Module], s.At.Offset})
+		}
+	}
+	return executed
 }

@@ -41,6 +41,8 @@ type site struct {
 	At     address `json:"at"`
 	Caller address `json:"caller"`
 	Atomic bool    `json:"atomic"`
+	// Barrier marks a fence, an acquire and a release.
+	Barrier bool `json:"barrier"`
 }
 
 // report names sites by their ids. See Fault.

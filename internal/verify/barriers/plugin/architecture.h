@@ -69,6 +69,8 @@ struct architecture {
     bool multi_copy_atomic;
     /* An atomic operation is one access, so what orders its load orders its store; and a store-conditional's result depends on the store. */
     bool atomics_are_one_access;
+    /* A store-conditional's result depends on its load-reserved, so the branch that retries it and an isync make an acquire. */
+    bool result_follows_load;
 };
 
 static inline unsigned bits_at(uint32_t word, int lowest, int count) { return word >> lowest & ((1u << count) - 1); }

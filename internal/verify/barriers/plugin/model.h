@@ -233,6 +233,7 @@ void *map_state(const char *name, size_t length);
 void emit(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void emit_module(unsigned id, const char *path);
 void stop_tracing(const char *reason);
+static inline const char *json_bool(bool value) { return value ? "true" : "false"; }
 
 /* turn.c */
 void take_turn(void);
@@ -242,7 +243,7 @@ void note_progress(bool progress);
 
 /* sites.c */
 void follow_calls(struct thread *t, struct instruction *last, uint64_t next_pc);
-site_id site_of(struct thread *t, struct instruction *instruction);
+site_id site_of(struct thread *t, struct instruction *instruction, bool shared);
 void forget_modules(void);
 
 /* shadow.c */

@@ -80,7 +80,7 @@ void order_fence(struct thread *t, struct instruction *fence)
     }
     if (fence->order & LOAD_LOAD && fence->order & LOAD_STORE)
         t->dependencies.live &= t->reservation.own_bit;
-    t->last_fence = (struct fence){t->history->now, site_of(t, fence)};
+    t->last_fence = (struct fence){t->history->now, site_of(t, fence, false)};
     t->snapshot = 0;
 }
 
@@ -275,6 +275,8 @@ static taint order_store(struct thread *t, const struct access *access)
     }
     if (one_access && instruction->kind != STORE_CONDITIONAL)
         *use_of(t->id, time) |= COUNTS_AS_LOAD;
+    if (architecture->result_follows_load)
+        return t->reservation.loaded;
     return one_access && access->shared ? depend_on_access(t, time) : 0;
 }
 

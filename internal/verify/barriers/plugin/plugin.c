@@ -51,7 +51,7 @@ static void trace_word(struct thread *t, struct instruction *instruction, uint64
     if (!access.shared && threaded)
         access.word = private_word(address, instruction->order || instruction->kind > STORE || (instruction->kind == STORE && t->after_store_fence));
     if (access.word)
-        access.site = site_of(t, instruction);
+        access.site = site_of(t, instruction, access.shared);
     else if (!instruction->order && !t->dependencies.live && !t->after_store_fence)
         return;
     /* To join a thread that has ended takes no system call, only an acquire of a word that the kernel has cleared. */

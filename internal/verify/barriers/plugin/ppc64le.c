@@ -137,4 +137,4 @@ static const struct system_calls ppc64le_calls = {
     .waiting = {158, 162, 248, 221, 114, 120, 11, 1, 234},
 };
 
-const struct architecture ppc64le = {"ppc64le", ppc64le_encodings, ppc64le_operands, &ppc64le_calls};
+const struct architecture ppc64le = {"ppc64le", ppc64le_encodings, ppc64le_operands, &ppc64le_calls, .result_follows_load = true};

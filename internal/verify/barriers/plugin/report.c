@@ -39,8 +39,6 @@ static bool is_acquired(const struct thread *t, struct store flag, bool before_s
     return view->of[flag.thread].latest >= flag.time || view->of[flag.thread].stores >= flag.time;
 }
 
-static const char *json_bool(bool value) { return value ? "true" : "false"; }
-
 static void describe(unsigned id, struct thread *t, struct event first, site_id second, bool second_is_store, taint address)
 {
     const struct signal none = {0}, *flag = find_signal(t->id, t->history->now, first);

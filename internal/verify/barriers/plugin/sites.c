@@ -60,7 +60,7 @@ static struct location locate(uint64_t pc)
     return (struct location){code_ranges[i].module, address - code_ranges[i].start + code_ranges[i].offset};
 }
 
-static site_id find_site(struct location at, struct location caller, int kind)
+static site_id find_site(struct location at, struct location caller, const struct instruction *instruction)
 {
     for (uint32_t hash = (at.offset * 2654435761u >> 8) + caller.offset * 40503u;; hash++) {
         site_id *id = &job->site_index[hash % (2 * MAX_SITES)];
@@ -74,19 +74,20 @@ static site_id find_site(struct location at, struct location caller, int kind)
             return 0;
         }
         job->sites[*id = ++job->site_count] = (struct site){at, caller};
-        emit("{\"site\":{\"id\":%u,\"at\":{\"module\":%u,\"offset\":%u},\"caller\":{\"module\":%u,\"offset\":%u},\"atomic\":%s,\"fence\":%s}}\n",
-             *id, at.module, at.offset, caller.module, caller.offset, kind > STORE ? "true" : "false", kind == FENCE ? "true" : "false");
+        emit("{\"site\":{\"id\":%u,\"at\":{\"module\":%u,\"offset\":%u},\"caller\":{\"module\":%u,\"offset\":%u},\"atomic\":%s,\"barrier\":%s}}\n",
+             *id, at.module, at.offset, caller.module, caller.offset, json_bool(instruction->kind > STORE), json_bool(instruction->order));
         return *id;
     }
 }
 
-site_id site_of(struct thread *t, struct instruction *instruction)
+site_id site_of(struct thread *t, struct instruction *instruction, bool shared)
 {
-    uint64_t caller = t->callers[t->depth];
+    /* Stacks are private memory too, and every function with every caller would use up the sites. */
+    uint64_t caller = shared || instruction->order || instruction->kind > STORE ? t->callers[t->depth] : 0;
 
     if (!instruction->site || instruction->caller != caller) {
         /* The byte before the return address is part of the call. */
-        instruction->site = find_site(locate(instruction->pc), caller ? locate(caller - 1) : (struct location){0}, instruction->kind);
+        instruction->site = find_site(locate(instruction->pc), caller ? locate(caller - 1) : (struct location){0}, instruction);
         instruction->caller = caller;
     }
     return instruction->site;
