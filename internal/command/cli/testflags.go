@@ -8,6 +8,7 @@ import (
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/pipeline"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/suites"
 )
 
 // TestFlags adds those that pick the smoke tests and their node.
@@ -24,6 +25,7 @@ func TestFlags(flags *pflag.FlagSet, t *pipeline.Tests) {
 	flags.Var((*Span)(&t.SoakTime), "soak-time", "how long the test soak runs, such as 8h (default 1m)")
 	flags.Var((*Count)(&t.WireupStarts), "wireup-starts", "start the test wireup `N` times over each transport (default 10)")
 	flags.StringSliceVar(&t.UpstreamOnly, "upstream-only", nil, "run only those of upstream's tests that match `GLOB`, such as 'coll/allred*'")
+	flags.StringSliceVar(&t.BarriersOnly, "barriers-only", nil, "trace only the `CASE` of the test barriers: "+strings.Join(suites.BarriersCases(), ", "))
 }
 
 // DurationFlag is apart from TestFlags, as compare has a --duration of its own.

@@ -135,6 +135,8 @@ type Barrier struct {
 	// File holds the instruction at Offset.
 	File   string
 	Offset uint64
+	// Shared says that it is in a function of its own, which other places call too.
+	Shared bool
 }
 
 // Barriers lists those that the job executed. One in a function is listed for each call.
@@ -143,7 +145,7 @@ func (t *Trace) Barriers() (executed []Barrier) {
 	defer l.close()
 	for _, id := range slices.Sorted(maps.Keys(t.sites)) {
 		if s := t.sites[id]; s.Barrier {
-			executed = append(executed, Barrier{l.place(id), t.modules[s.At.Module], s.At.Offset})
+			executed = append(executed, Barrier{l.place(id), t.modules[s.At.Module], s.At.Offset, l.primitiveAt(s) != ""})
 		}
 	}
 	return executed

@@ -49,6 +49,8 @@ type Options struct {
 	Call      Call
 	// Wrap is a shell's command under which each rank starts.
 	Wrap string `json:",omitempty"`
+	// BarriersOnly names some of suites.BarriersCases.
+	BarriersOnly []string `json:",omitempty"`
 }
 
 // Call is a smoke command that runs the tests as they were asked for, to make a failure's rerun line of.
@@ -96,6 +98,11 @@ func (o Options) checkTestFlags() error {
 			return usage.Errorf("--upstream-only %q: %w; give a name or a glob, such as 'coll/allred*'", glob, err)
 		}
 	}
+	for _, name := range o.BarriersOnly {
+		if !slices.Contains(suites.BarriersCases(), name) {
+			return usage.Errorf("--barriers-only: %s", usage.Unknown("case", name, suites.BarriersCases()))
+		}
+	}
 	switch {
 	case o.SoakTime < 0 || o.SoakTime > maxSoakTime:
 		return usage.Errorf("--soak-time %s: give a positive time of up to %.0fh", o.SoakTime, maxSoakTime.Hours())
@@ -109,6 +116,8 @@ func (o Options) checkTestFlags() error {
 		return usage.Errorf("--wireup-starts is for a test that runs only when named; add --test wireup")
 	case len(o.UpstreamOnly) > 0:
 		return usage.Errorf("--upstream-only is for a test that runs only when named; add --test upstream")
+	case len(o.BarriersOnly) > 0:
+		return usage.Errorf("--barriers-only picks cases of one test; add --test barriers")
 	}
 	return nil
 }

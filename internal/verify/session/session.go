@@ -102,7 +102,7 @@ func newSession(r Request) (*Session, error) {
 	}
 	s.tests, err = suites.New(bed, suites.Config{
 		Tests: r.Tests, Program: r.program(), Transports: r.Transports, SoakTime: r.SoakTime, WireupStarts: r.WireupStarts,
-		UpstreamOnly: r.UpstreamOnly, Upstream: r.Upstream, Recipes: r.Recipes, Findings: &s.findings, Rerun: s.rerunLine,
+		UpstreamOnly: r.UpstreamOnly, BarriersOnly: r.BarriersOnly, Upstream: r.Upstream, Recipes: r.Recipes, Findings: &s.findings, Rerun: s.rerunLine,
 	})
 	return s, err
 }

@@ -27,6 +27,23 @@ const (
 	stateVariable = "MPIPORT_BARRIERS_STATE"
 )
 
+// The cases that every architecture has.
+const (
+	tracedProcesses = "processes"
+	tracedThreads   = "threads"
+)
+
+// BarriersCases lists the cases of the test barriers, on any architecture.
+func BarriersCases() []string {
+	names := []string{tracedProcesses, tracedThreads}
+	for _, arch := range barriers.Architectures() {
+		for _, variant := range barriers.Variants(arch) {
+			names = append(names, variant.Name)
+		}
+	}
+	return append(names, result.ProgramTest)
+}
+
 // tracedJob is a case of the test barriers.
 type tracedJob struct {
 	launch.Job
@@ -55,7 +72,11 @@ func prepareBarriers(ctx context.Context, r *Runner, _ test) (runFunc, error) {
 		return always(uncompiled("", doesNotCompile, failed)), nil
 	}
 	return func(ctx context.Context) (cases []Case, err error) {
-		for _, job := range tracedJobs(r) {
+		jobs := tracedJobs(r)
+		if len(jobs) == 0 {
+			return []Case{skipped("", "--barriers-only names no case of this run: a CPU's is for its own architecture, and program needs --program")}, nil
+		}
+		for _, job := range jobs {
 			c, err := runTraced(ctx, r, tracer, job)
 			if err != nil {
 				return nil, err
@@ -78,7 +99,7 @@ func tracedJobs(r *Runner) (jobs []tracedJob) {
 		return tracedJob{Job: launch.Job{Command: command, PerNode: max(r.bed.PerNode, barriersRanks), Transport: transport}, name: name, cpu: cpu}
 	}
 	// A stack that is made ready for threads takes locks, whose barriers would hide those that are missing without them.
-	jobs = append(jobs, ours("processes", ""), ours("threads", "", "threads"))
+	jobs = append(jobs, ours(tracedProcesses, ""), ours(tracedThreads, "", "threads"))
 	for _, variant := range barriers.Variants(barriers.NameOf(r.bed.Parts.Arch)) {
 		jobs = append(jobs, ours(variant.Name, variant.CPU))
 	}
@@ -87,7 +108,7 @@ func tracedJobs(r *Runner) (jobs []tracedJob) {
 		job.Transport, job.PerNode = transport, programPerNode(r.bed)
 		jobs = append(jobs, tracedJob{Job: job, name: result.ProgramTest, program: len(job.Command) - 1})
 	}
-	return jobs
+	return slices.DeleteFunc(jobs, func(job tracedJob) bool { return len(r.BarriersOnly) > 0 && !slices.Contains(r.BarriersOnly, job.name) })
 }
 
 // tracedOutput notes the driver's word that the stack has no MPI_THREAD_MULTIPLE.

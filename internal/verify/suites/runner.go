@@ -31,6 +31,8 @@ type Config struct {
 	WireupStarts int
 	// UpstreamOnly holds globs that pick some of upstream's tests.
 	UpstreamOnly []string
+	// BarriersOnly names some of BarriersCases.
+	BarriersOnly []string
 	Upstream     upstream.Resources
 	// Recipes are those whose known bugs the install inherits, if its mpi.h shows that it is built on one.
 	Recipes []*recipe.Recipe
