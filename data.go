@@ -3,7 +3,7 @@ package mpiport
 
 import "embed"
 
-// Data holds the shipped recipes, platforms, patches and rules.
+// Data holds the shipped architectures, recipes, platforms, patches and rules.
 //
-//go:embed recipes platforms patches rules
+//go:embed architectures recipes platforms patches rules
 var Data embed.FS

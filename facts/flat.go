@@ -34,6 +34,7 @@ func Definitions() []Definition {
 		{Name: "arch", Kind: Text},
 		{Name: "word_bits", Kind: Number},
 		{Name: "byte_order", Kind: Text, Values: []string{"little", "big"}},
+		{Name: "libc", Kind: Text, Values: []string{"glibc", "musl", "uclibc", "android"}}, // a platform's, from its triple; no probe gives it
 		{Name: "page_size", Kind: Number},
 		{Name: "cpu.features", Kind: Text},
 		{Name: "counter.usable", Kind: Bool},

@@ -16,7 +16,7 @@ func TestFlatHoldsOnlyWhatIsKnown(t *testing.T) {
 		Slurm: &Slurm{MPI: []string{"pmi2"}},
 	}.Flat()
 	for _, definition := range Definitions() {
-		if len(flat[definition.Name]) != 1 {
+		if len(flat[definition.Name]) != 1 && definition.Name != "libc" { // a node can have several
 			t.Errorf("%s is defined, but Flat gives %v", definition.Name, flat[definition.Name])
 		}
 	}

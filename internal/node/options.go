@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/process"
@@ -18,6 +19,8 @@ import (
 // Options are the settings for opening a node.
 type Options struct {
 	Target Target
+	// Architectures is nil for the shipped table.
+	Architectures *architecture.Table
 	// Env is this process's with the toolchain's modules, as a site may have Slurm or QEMU in one.
 	Env process.Env
 	// CacheDir keeps what is made once, such as VM images and foreign probes.
@@ -57,5 +60,17 @@ func (o Options) Probe(ctx context.Context, arch string) (string, error) {
 		}
 		cache = filepath.Join(base, "mpiport")
 	}
-	return probebin.Locate(ctx, cmp.Or(arch, architecture.OfThisMachine()), cache)
+	return probebin.LocateIn(ctx, o.table(), cmp.Or(arch, architecture.OfThisMachine()), cache)
+}
+
+func (o Options) table() *architecture.Table { return cmp.Or(o.Architectures, architecture.Shipped()) }
+
+// ProbeArch says whose mpiprobe a host is to run, by what its uname -m prints and its byte order.
+// That is the target's where the host runs those programs too, so that the facts are as they will see them.
+func (o Options) ProbeArch(uname, byteOrder string) string {
+	machine := o.table().NameOfMachine(uname, byteOrder)
+	if target, _ := o.table().Find(o.Target.Arch); target.GOARCH != "" && slices.Contains(o.Target.RunsOn, machine) {
+		return target.Name
+	}
+	return machine
 }

@@ -76,7 +76,10 @@ func run(ctx context.Context, w *workspace.Workspace, req request) (Report, erro
 		if p, err = w.WithToolchain(ctx, p, req.Toolchain); err != nil {
 			return r, err
 		}
-		target := auditTarget(p.Arch, plan.ToolchainFor(p, w.HostFor(p)), plan.PlatformCFlags(p, w.HostFor(p)))
+		target, err := auditTarget(w, p.Arch, plan.ToolchainFor(p, w.HostFor(p)), plan.PlatformCFlags(p, w.HostFor(p)))
+		if err != nil {
+			return r, err
+		}
 		if r.Result, err = audit.Run(ctx, audit.Request{Target: target, Dir: req.Dir, All: req.All, Code: true, Progress: sayProgress(progress.New(w.Progress, "audit"))}); err == nil && r.Files == 0 {
 			err = usage.Errorf("--dir: %s holds no C or C++ source; give the directory of an unpacked source tree", req.Dir)
 		}
@@ -104,9 +107,13 @@ func run(ctx context.Context, w *workspace.Workspace, req request) (Report, erro
 	return r, err
 }
 
-func auditTarget(arch string, t plan.Toolchain, cflags []string) audit.Target {
+func auditTarget(w *workspace.Workspace, arch string, t plan.Toolchain, cflags []string) (audit.Target, error) {
+	table, err := w.Catalog.Architectures()
 	env, _ := build.Environment(t)
-	return audit.Target{Arch: arch, Triple: t.Triple, Native: !t.Cross, Compiler: slices.Concat(strings.Fields(t.CC), strings.Fields(strings.Join(cflags, " "))), Env: env}
+	return audit.Target{
+		Arch: arch, Triple: t.Triple, Architectures: table, Native: !t.Cross,
+		Compiler: slices.Concat(strings.Fields(t.CC), strings.Fields(strings.Join(cflags, " "))), Env: env,
+	}, err
 }
 
 func auditCell(ctx context.Context, w *workspace.Workspace, p *plan.Plan, all bool) (audit.Result, error) {
@@ -115,7 +122,10 @@ func auditCell(ctx context.Context, w *workspace.Workspace, p *plan.Plan, all bo
 		return audit.Result{}, err
 	}
 	defer lock.Release()
-	req := requestFor(p, all)
+	req, err := requestFor(w, p, all)
+	if err != nil {
+		return audit.Result{}, err
+	}
 	if req.Dir, err = pristineTree(ctx, w, p); err != nil {
 		return audit.Result{}, err
 	}
@@ -125,14 +135,15 @@ func auditCell(ctx context.Context, w *workspace.Workspace, p *plan.Plan, all bo
 	return audit.Run(ctx, req)
 }
 
-func requestFor(p *plan.Plan, all bool) audit.Request {
-	req := audit.Request{Target: auditTarget(p.Platform.Arch, p.Toolchain, p.Values(result.ChoiceCFlags)), All: all}
+func requestFor(w *workspace.Workspace, p *plan.Plan, all bool) (audit.Request, error) {
+	target, err := auditTarget(w, p.Platform.Arch, p.Toolchain, p.Values(result.ChoiceCFlags))
+	req := audit.Request{Target: target, All: all}
 	for _, rule := range p.Unused {
 		for _, dir := range rule.Dirs {
 			req.Unused = append(req.Unused, audit.Unused{Path: dir, Why: rule.Why})
 		}
 	}
-	return req
+	return req, err
 }
 
 // pristineTree is the release as its tarball has it, unpacked once into the cache. The caller uses the home, and writes nothing there.

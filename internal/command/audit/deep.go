@@ -20,7 +20,11 @@ import (
 
 // auditDeep audits a cell's configured tree with the commands of its build.
 func auditDeep(ctx context.Context, w *workspace.Workspace, c *pipeline.Cell, all bool) (found audit.Result, err error) {
-	req, reporter := requestFor(c.Plan, all), progress.New(w.Progress, c.Title())
+	req, err := requestFor(w, c.Plan, all)
+	if err != nil {
+		return found, err
+	}
+	reporter := progress.New(w.Progress, c.Title())
 	file, err := cacheFile(ctx, w, c, req)
 	if err != nil {
 		return found, err
@@ -62,7 +66,10 @@ func cacheFile(ctx context.Context, w *workspace.Workspace, c *pipeline.Cell, re
 	if err != nil {
 		return "", err
 	}
-	name := inputs.Set{"build": {key.Hash()}, "request": {req.Arch, fmt.Sprint(req.All, req.Unused)}, "program": {inputs.Digest(program)}}.Hash()
+	name := inputs.Set{
+		"build": {key.Hash()}, "request": {req.Arch, fmt.Sprint(req.All, req.Unused)},
+		"architectures": w.Catalog.ArchitectureDigests(), "program": {inputs.Digest(program)},
+	}.Hash()
 	return filepath.Join(w.Home.Cache(), "audits", name+".json"), nil
 }
 

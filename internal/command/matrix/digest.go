@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 	"github.com/mpiport/mpiport/internal/config/condition"
 	"github.com/mpiport/mpiport/internal/config/platform"
@@ -84,7 +85,7 @@ func (d describer) plan(p *plan.Plan) {
 	maps.DeleteFunc(r.Options, func(name string, _ recipe.Option) bool { _, on := p.Options[name]; return !on })
 	r.Choices, r.Checks, r.Git, r.Upstream, r.Scaling, r.Mixing = recipe.Choices{}, recipe.Checks{}, recipe.Git{}, recipe.Upstream{}, recipe.Scaling{}, recipe.Mixing{}
 	r.Prepares, r.Skips, r.Needs, r.Unused, r.Measures = nil, nil, nil, nil, nil
-	machine.Identity, machine.Facts = platform.Identity{}, condition.Facts{}
+	machine.Identity, machine.Facts, machine.Architecture = platform.Identity{}, condition.Facts{}, architecture.Architecture{}
 	machine.CFlags, machine.Needs, machine.DefaultStacks, machine.Stacks = nil, nil, nil, nil
 	resolved.Recipe, resolved.Platform = &r, &machine
 	resolved.Release.Proven, resolved.Patches, resolved.Unused, resolved.Notices, resolved.KnownBugs = nil, nil, nil, nil, nil

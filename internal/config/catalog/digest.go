@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"path"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/inputs"
 )
 
@@ -14,6 +15,9 @@ func (c *Catalog) RecipeDigests(name string) []string {
 
 // RuleDigests sums the files under rules/ in every layer.
 func (c *Catalog) RuleDigests() []string { return c.digests("rules") }
+
+// ArchitectureDigests sums the files of the table of architectures in every layer.
+func (c *Catalog) ArchitectureDigests() []string { return c.digests(architecture.Dir) }
 
 func (c *Catalog) digests(tops ...string) (sums []string) {
 	for _, l := range c.layers {

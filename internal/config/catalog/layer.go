@@ -11,12 +11,13 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport"
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/tolerance"
 )
 
-// layer is a directory that may hold recipes/, platforms/, patches/ and rules/.
+// layer is a directory that may hold any of Subdirs.
 type layer struct {
 	files fs.FS
 	// dir is empty for the embedded data.
@@ -24,7 +25,7 @@ type layer struct {
 }
 
 // Subdirs are all that a catalog reads of a checkout or a site directory.
-var Subdirs = []string{"recipes", "platforms", "patches", "rules"}
+var Subdirs = []string{"recipes", "platforms", "patches", "rules", architecture.Dir}
 
 func openLayers(checkout string, sites []string) ([]layer, error) {
 	layers := []layer{{files: mpiport.Data}}
@@ -100,6 +101,28 @@ func documents(layers []layer, subdirectory string) (map[string][]*tomlfile.Docu
 		}
 	}
 	return byName, nil
+}
+
+// allDocuments parses a subdirectory whose files' names mean nothing, in layer order.
+func allDocuments(layers []layer, subdirectory string) ([]*tomlfile.Document, error) {
+	var docs []*tomlfile.Document
+	for _, l := range layers {
+		entries, err := fs.ReadDir(l.files, subdirectory)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, usage.Errorf("%s: %w", l.shown(subdirectory), err)
+		}
+		for _, entry := range entries {
+			if _, isTOML := tomlName(entry); !isTOML {
+				continue
+			}
+			doc, err := l.parse(path.Join(subdirectory, entry.Name()))
+			if err != nil {
+				return nil, err
+			}
+			docs = append(docs, doc)
+		}
+	}
+	return docs, nil
 }
 
 // tomlName skips the hidden files that editors and macOS leave beside the real ones.

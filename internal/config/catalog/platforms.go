@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/platform"
@@ -17,7 +18,20 @@ const Native = "native"
 // fold makes x86-64, x86_64 and X86_64 one name.
 func fold(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", "-") }
 
+// Architectures reads the table of architectures from every layer.
+func (c *Catalog) Architectures() (*architecture.Table, error) {
+	docs, err := allDocuments(c.layers, architecture.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return architecture.Load(docs)
+}
+
 func (c *Catalog) loadPlatforms() error {
+	table, err := c.Architectures()
+	if err != nil {
+		return err
+	}
 	files, err := documents(c.layers, "platforms")
 	if err != nil {
 		return err
@@ -49,7 +63,7 @@ func (c *Catalog) loadPlatforms() error {
 			return err
 		}
 		p.Identity = own[name].Identity
-		if err := p.Finish(c.recipes); err != nil {
+		if err := p.Finish(c.recipes, table); err != nil {
 			return err
 		}
 		c.platforms[name] = p
@@ -123,9 +137,17 @@ func (c *Catalog) Platform(name, hostArch string) (*platform.Platform, error) {
 	return nil, usage.Errorf("%s", usage.Unknown("platform", name, valid))
 }
 
-// Generic finds the generic platform of an architecture, a site's first.
+// Generic finds the generic platform of an architecture. One with this machine's C library comes first.
 func (c *Catalog) Generic(arch string) (*platform.Platform, error) {
+	return c.GenericWith(arch, architecture.LibcOfThisMachine())
+}
+
+// GenericWith finds the generic platform of an architecture: one with that C library if there is any, and a site's first.
+func (c *Catalog) GenericWith(arch, libc string) (*platform.Platform, error) {
 	generic := slices.DeleteFunc(c.Platforms(), func(p *platform.Platform) bool { return !p.Generic || p.Arch != arch })
+	if alike := slices.DeleteFunc(slices.Clone(generic), func(p *platform.Platform) bool { return p.Libc() != libc }); len(alike) > 0 {
+		generic = alike
+	}
 	if len(generic) > 0 {
 		return generic[max(0, slices.IndexFunc(generic, func(p *platform.Platform) bool { return !c.isShipped(p.Name) }))], nil
 	}

@@ -2,12 +2,9 @@
 package platform
 
 import (
-	"debug/elf"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/architecture"
@@ -34,6 +31,9 @@ type Platform struct {
 	// QEMU and CPU are the architecture and the CPU model that emulators present.
 	QEMU string `toml:"qemu"`
 	CPU  string `toml:"cpu"`
+
+	// Architecture is its row of the table, which fills in the keys above. It is zero where there is none.
+	Architecture architecture.Architecture `toml:"-" digest:"omitempty"`
 
 	Toolchain Toolchain             `toml:"toolchain"`
 	VM        nodespec.VMDefinition `toml:"vm"`
@@ -81,10 +81,8 @@ type Stack struct {
 	Pos tomlfile.Pos `toml:"-"`
 }
 
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
-
 // Finish resolves paths and validates a platform whose files have all been decoded.
-func (p *Platform) Finish(recipes map[string]*recipe.Recipe) error {
+func (p *Platform) Finish(recipes map[string]*recipe.Recipe, table *architecture.Table) error {
 	if err := p.Toolchain.finish(); err != nil {
 		return err
 	}
@@ -92,7 +90,7 @@ func (p *Platform) Finish(recipes map[string]*recipe.Recipe) error {
 		resolvePath(path, filepath.Dir(p.Pos.Key("vm").File))
 	}
 	if !p.Abstract {
-		if err := p.validateMachine(); err != nil {
+		if err := p.finishMachine(table); err != nil {
 			return err
 		}
 	}
@@ -110,27 +108,6 @@ func (p *Platform) Finish(recipes map[string]*recipe.Recipe) error {
 		}
 	}
 	return p.validateStacks(recipes)
-}
-
-func (p *Platform) validateMachine() error {
-	for _, key := range [][2]string{{"arch", p.Arch}, {"triple", p.Triple}, {"elf_machine", p.ELFMachine}} {
-		if key[1] == "" {
-			return p.Pos.Errorf("platform %s has no %s; set it, or extend a platform that does", p.Name, key[0])
-		}
-		if !plainWord.MatchString(key[1]) {
-			return p.Pos.Key(key[0]).Errorf("%s %q must be one word of letters, digits, _ . and -", key[0], key[1])
-		}
-	}
-	var machines []string
-	for machine := range elf.EM_LOONGARCH + 1 {
-		if name := machine.String(); !strings.Contains(name, "+") {
-			machines = append(machines, name)
-		}
-	}
-	if !slices.Contains(machines, p.ELFMachine) {
-		return p.Pos.Key("elf_machine").Errorf("%s", usage.Unknown("elf_machine", p.ELFMachine, machines))
-	}
-	return nil
 }
 
 func (p *Platform) validateStacks(recipes map[string]*recipe.Recipe) error {
@@ -155,9 +132,4 @@ func (p *Platform) validateStacks(recipes map[string]*recipe.Recipe) error {
 		}
 	}
 	return nil
-}
-
-// ELF is what the platform's programs must be.
-func (p *Platform) ELF() architecture.ELF {
-	return architecture.ELF{Machine: p.ELFMachine, Bits: strings.Join(p.Facts.Values["word_bits"], ""), ByteOrder: strings.Join(p.Facts.Values["byte_order"], "")}
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -28,7 +27,7 @@ const (
 // It must pass through any login shell within single quotes, so it is one line, with no single
 // quote, backslash or exclamation mark.
 var Bootstrap = strings.Join([]string{
-	`echo; echo "` + archPrefix + `$(uname -m)"`,
+	`echo; echo "` + archPrefix + `$(uname -m) $(printf I | od -An -tx2 2>/dev/null)"`,
 	`read -r size stamp path || exit`,
 	`if test "$(stat -L -c %s-%Y-%i-%u "$path" 2>/dev/null)" = "$size-$stamp" && test -x "$path"`,
 	`then echo ` + hasPrefix + `yes; exec "$path" ` + agent.Argument + `; fi`,
@@ -40,6 +39,9 @@ var Bootstrap = strings.Join([]string{
 	`test -n "$f" || { echo "no directory is writable and lets programs run; set TMPDIR to one that is" >&2; exit 1; }`,
 	`head -c "$size" >"$f" && test $(wc -c <"$f") = "$size" && exec "$f" ` + agent.Argument + " " + agent.UnlinkArgument,
 }, "; ")
+
+// byteOrders reads how a host's od prints the letter I as a 16-bit word.
+var byteOrders = map[string]string{"0049": "little", "4900": "big"}
 
 // Local runs a command that becomes an agent on this machine.
 func Local(ctx context.Context, cmd *exec.Cmd) (*agent.Client, error) {
@@ -61,14 +63,12 @@ func Remote(ctx context.Context, cmd *exec.Cmd, timeout time.Duration, o node.Op
 		defer cancel()
 		return s.Await(ctx, prefix)
 	}
-	arch, err := answer(archPrefix)
+	machine, err := answer(archPrefix)
 	if err != nil {
 		return nil, err
 	}
-	if slices.Contains(o.Target.RunsOn, arch) {
-		arch = o.Target.Arch
-	}
-	probe, err := offerProbe(ctx, s, arch, o)
+	uname, word, _ := strings.Cut(machine, " ")
+	probe, err := offerProbe(ctx, s, o.ProbeArch(uname, byteOrders[strings.TrimSpace(word)]), o)
 	if err != nil {
 		s.Close()
 		return nil, err

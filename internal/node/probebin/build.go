@@ -49,7 +49,7 @@ func BuildAs(ctx context.Context, release, arch, outFile string) error {
 // build leaves the verbs child out where compiler is "".
 func build(ctx context.Context, release string, a architecture.Architecture, compiler, outFile string) error {
 	if !process.Installed("go") {
-		return fmt.Errorf("there is no mpiprobe-%s beside this program, and no Go to compile one; unpack the whole release archive, or install Go", a.Name)
+		return fmt.Errorf("there is no mpiprobe-%s beside this program, and no Go to compile one; unpack the whole release archive, or install Go", a.ProbeName())
 	}
 	if err := compile(ctx, a, release, compiler, outFile); err != nil {
 		return fmt.Errorf("building mpiprobe for %s: %w", a.Name, err)
@@ -91,7 +91,7 @@ func compile(ctx context.Context, a architecture.Architecture, release, compiler
 }
 
 func goEnv(a architecture.Architecture) []string {
-	return []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + a.GOARCH, a.GoBaseline}
+	return append([]string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + a.GOARCH}, strings.Fields(a.GoBaseline)...)
 }
 
 // WriteProgram writes a program, whole or not at all, that anyone can run at once.

@@ -27,7 +27,7 @@ var childCommands = []string{
 
 // findCompiler returns a C compiler that can build for glibc on the target, or "".
 func findCompiler(a architecture.Architecture) string {
-	names := []string{a.GNU + "-linux-gnu-gcc"}
+	names := []string{a.Triple + "-gcc"}
 	if a.GOARCH == runtime.GOARCH {
 		names = append(names, "gcc", "cc")
 	}

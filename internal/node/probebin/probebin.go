@@ -14,9 +14,17 @@ import (
 )
 
 func lookUp(arch string) (architecture.Architecture, error) {
-	a, ok := architecture.Find(arch)
+	return lookUpIn(architecture.Shipped(), arch)
+}
+
+func lookUpIn(table *architecture.Table, arch string) (architecture.Architecture, error) {
+	a, ok := table.Find(arch)
 	if !ok {
-		return a, fmt.Errorf("there is no mpiprobe for %q; there is one for %s", arch, strings.Join(architecture.Names(), ", "))
+		return a, fmt.Errorf("there is no mpiprobe for %q; there is one for %s; if it is one of these, add the name to its aliases under %s/ in a site directory",
+			arch, strings.Join(table.Probed(), ", "), architecture.Dir)
+	}
+	if a.GOARCH == "" {
+		return a, fmt.Errorf("there is no mpiprobe for %s, to which Go has no port", a.Name)
 	}
 	return a, nil
 }
@@ -28,17 +36,22 @@ var locks sync.Map
 // as in a release archive, or else one that it compiles into cacheDir. Programs
 // may call it at once, as a file is published by rename.
 func Locate(ctx context.Context, arch, cacheDir string) (string, error) {
-	a, err := lookUp(arch)
+	return LocateIn(ctx, architecture.Shipped(), arch, cacheDir)
+}
+
+// LocateIn is Locate for an architecture of a site's table.
+func LocateIn(ctx context.Context, table *architecture.Table, arch, cacheDir string) (string, error) {
+	a, err := lookUpIn(table, arch)
 	if err != nil {
 		return "", err
 	}
 	if self, err := os.Executable(); err == nil {
-		if beside := filepath.Join(filepath.Dir(self), "mpiprobe-"+a.Name); isProgram(beside) {
+		if beside := filepath.Join(filepath.Dir(self), "mpiprobe-"+a.ProbeName()); isProgram(beside) {
 			return beside, nil
 		}
 	}
 	// Installing a C compiler changes the key, so that the verbs child is then added.
-	key, compiler := sourceHash(), findCompiler(a)
+	key, compiler := sourceHash()+"-"+a.GOARCH+a.GoBaseline, findCompiler(a)
 	if compiler == "" {
 		key += "-plain"
 	}

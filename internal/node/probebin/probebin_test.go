@@ -101,7 +101,7 @@ func known(t *testing.T, arch string) architecture.Architecture {
 func TestABrokenCCompilerFailsAReleaseButNotLocate(t *testing.T) {
 	arch, bin := nativeArch(t), t.TempDir()
 	const broken = "#!/bin/sh\ncase $1 in -print*) echo /lib;; *) echo no licence; exit 1;; esac\n"
-	must(t, os.WriteFile(filepath.Join(bin, known(t, arch).GNU+"-linux-gnu-gcc"), []byte(broken), 0o755))
+	must(t, os.WriteFile(filepath.Join(bin, known(t, arch).Triple+"-gcc"), []byte(broken), 0o755))
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
 	if err := Build(t.Context(), arch, filepath.Join(bin, "out")); err == nil || !strings.Contains(err.Error(), "no licence") {
 		t.Errorf("got %v", err)
@@ -114,18 +114,14 @@ func TestABrokenCCompilerFailsAReleaseButNotLocate(t *testing.T) {
 }
 
 func TestUnderQemuUser(t *testing.T) {
-	qemuName := map[string]string{"i686": "i386"}
-	archs := []string{"aarch64"}
+	archs := []string{"aarch64", "armv7l"}
 	if *everyArchitecture {
 		archs = architecture.Names()
 	}
 	for _, arch := range archs {
 		t.Run(arch, func(t *testing.T) {
-			name := arch
-			if qemuName[arch] != "" {
-				name = qemuName[arch]
-			}
-			qemu := testenv.Need(t, "qemu-"+name+"-static")
+			a := known(t, arch)
+			qemu := testenv.Need(t, "qemu-"+a.QEMU+"-static")
 			path := filepath.Join(t.TempDir(), "mpiprobe")
 			must(t, Build(t.Context(), arch, path))
 			if err := exec.Command(qemu, path, "--version").Run(); err != nil && arch == "i686" {
@@ -133,11 +129,11 @@ func TestUnderQemuUser(t *testing.T) {
 			}
 			node := probe(t, qemu, path)
 			f := node.Facts
-			if !node.Emulated || f.Arch != arch || f.CMA.Access != facts.Absent || !*f.Counter.Usable || len(f.CPU.Features) == 0 {
+			if !node.Emulated || f.Arch != arch || f.CMA.Access != facts.Absent || !*f.Counter.Usable || len(f.CPU.Features) == 0 && !strings.HasPrefix(arch, "mips") {
 				t.Errorf("%+v, %+v, %+v", f, f.CMA, f.Counter)
 			}
-			if (f.ByteOrder == "big") != (arch == "s390x") {
-				t.Errorf("byte order: %s", f.ByteOrder)
+			if f.ByteOrder != a.ByteOrder || f.WordBits != a.WordBits {
+				t.Errorf("%d bits, %s-endian", f.WordBits, f.ByteOrder)
 			}
 			if arch == "aarch64" && (f.Counter.Cycles.Readable || *f.Counter.RateMismatch) {
 				t.Errorf("pmccntr_el0 should trap, and the rate be as declared: %+v", f.Counter)
@@ -181,7 +177,7 @@ func TestAProbeBesideTheProgramNeedsNoGo(t *testing.T) {
 	if got, err := Locate(t.Context(), "s390x", t.TempDir()); got != beside {
 		t.Errorf("got %q, %v", got, err)
 	}
-	if _, err := Locate(t.Context(), "../mips", t.TempDir()); err == nil || !strings.Contains(err.Error(), "there is one for aarch64, i686") {
+	if _, err := Locate(t.Context(), "../mips", t.TempDir()); err == nil || !strings.Contains(err.Error(), "there is one for aarch64, armv5tel") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -60,8 +60,12 @@ func (t *Testbed) Node(ctx context.Context) (node.Node, error) {
 	if lock, err := w.UseHome(ctx); err == nil {
 		t.home = lock
 	}
+	table, err := w.Catalog.Architectures()
+	if err != nil {
+		return nil, err
+	}
 	t.options = node.Options{
-		Target: w.Target(ctx, t.platform), Env: t.Modules.Over(nil), CacheDir: w.Home.Cache(),
+		Target: w.Target(ctx, t.platform), Architectures: table, Env: t.Modules.Over(nil), CacheDir: w.Home.Cache(),
 		Nodes: t.On.Nodes, PerNode: t.On.PerNode, Slurm: t.On.Slurm, Progress: w.Progress,
 	}
 	n, err := w.OpenNode(ctx, t.On.Spec, t.options)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/finding"
-	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
 var (
@@ -81,7 +80,7 @@ func (v *view) checkStatement(ctx context.Context, l line, statement string) (Fi
 				fmt.Sprintf("echo %s | %s -x assembler -c -o /dev/null -", match[1], v.command()), remedy), true
 		}
 	}
-	if slices.ContainsFunc(v.foreignOperands, func(p *recipe.Pattern) bool { _, found := p.Find(statement); return found }) {
+	if slices.ContainsFunc(v.foreignOperands, func(p *regexp.Regexp) bool { return p.MatchString(statement) }) {
 		return v.finding(l, id, finding.Fatal, fmt.Sprintf("This reaches %s, and uses another architecture's registers or built-ins.", v.Arch), v.showMacros(l.gap), remedy), true
 	}
 	return Finding{}, false

@@ -140,15 +140,17 @@ func TestAMissingShellIsNoStaleScript(t *testing.T) {
 }
 
 func TestEveryArchitectureIsDescribed(t *testing.T) {
-	for _, a := range architecture.All {
-		for _, name := range append([]string{a.Name}, a.Aliases...) {
-			k, err := archRulesFor(name, "")
-			if err != nil {
-				t.Fatal(err)
-			}
-			if other, _ := archRulesFor("novel64", ""); k.ownerOf(name) != theTarget || other.ownerOf(name) != otherArchitecture {
-				t.Errorf("%s is not known as a name of %s; see architectures.toml", name, a.Name)
+	table := architecture.Shipped()
+	novel := archRulesFor(table, "novel64", "")
+	for _, a := range table.All {
+		own := archRulesFor(table, a.Name, a.Triple)
+		for _, word := range a.Audit.Words {
+			if own.ownerOf(word) != theTarget || novel.ownerOf(word) != otherArchitecture {
+				t.Errorf("%s is not known as a name of %s", word, a.Name)
 			}
 		}
+	}
+	if novel.ownerOf("HAVE_NOVEL_TIMER") != theTarget || novel.ownerOf("ALPHA") != anyone {
+		t.Error("an unlisted architecture goes by its name, and a plain word is nobody's")
 	}
 }

@@ -102,7 +102,7 @@ func (v *view) misnamedBarriers() (found []Finding) {
 		if v.StronglyOrdered || !defines || !containsAny(d.Body, "asm", "thread_fence") {
 			continue
 		}
-		effect := v.Instructions.Read(instructionsIn(d.Body))
+		effect := ccheck.Instructions(v.Instructions).Read(instructionsIn(d.Body))
 		for _, fence := range threadFence.FindAllStringSubmatch(d.Body, -1) {
 			effect.Orders, effect.Known = effect.Orders|memoryOrders[strings.ToLower(fence[1])], true
 		}

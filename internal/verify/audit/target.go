@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/verify/cpp"
@@ -19,6 +21,8 @@ import (
 // Target is the machine that the source is to be ported to.
 type Target struct {
 	Arch, Triple string
+	// Architectures is nil for the shipped table.
+	Architectures *architecture.Table
 	// Native says that configure will guess the machine, rather than be told.
 	Native bool
 	// Compiler is the C compiler with its flags.
@@ -50,10 +54,7 @@ const systemMacros = `#if __has_include(<sys/syscall.h>)
 `
 
 func newMachine(ctx context.Context, t Target) (*machine, error) {
-	k, err := archRulesFor(t.Arch, t.Triple)
-	if err != nil {
-		return nil, err
-	}
+	k := archRulesFor(cmp.Or(t.Architectures, architecture.Shipped()), t.Arch, t.Triple)
 	m := &machine{Target: t, archRules: k, macros: map[string]string{}, answers: map[string]string{}}
 	out, err := m.compile(ctx, systemMacros, "-x", "c", "-dM", "-E")
 	if err != nil {
