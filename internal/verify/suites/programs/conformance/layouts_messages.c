@@ -110,6 +110,18 @@ static void pass_layout(struct layout *l)
         MPI_Sendrecv_replace(IN_BLOCK(l), after, 32, before, 32, world, &status);
         expect_message(l, &status, before, 32);
     }
+#if MPI_VERSION >= 4
+    MPI_Request request;
+    if (begin_call(l, call++, "MPI_Isendrecv")) {
+        MPI_Isendrecv(OUT_BLOCK(l), after, 33, IN_BLOCK(l), before, 33, world, &request), MPI_Wait(&request, MPI_STATUS_IGNORE);
+        expect_block(l, l->block, before, l->block);
+    }
+    if (begin_call(l, call++, "MPI_Isendrecv_replace")) {
+        load_block(l, l->block, l->block);
+        MPI_Isendrecv_replace(IN_BLOCK(l), after, 34, before, 34, world, &request), MPI_Wait(&request, MPI_STATUS_IGNORE);
+        expect_block(l, l->block, before, l->block);
+    }
+#endif
 }
 
 static void pass_layouts(void) { for_each_layout(NO_VIEW, pass_layout); }

@@ -531,6 +531,18 @@ PART(messages, truncation)
         expect_bytes("what lies after the buffer", in + room, blank_bytes, size - room);
         free_buffer(in), free_buffer(blank_bytes);
     }
+    /* What did not fit is gone, and comes to no later receive. */
+    MPI_Status status;
+    MPI_Request last;
+    int bytes = 0;
+    at("MPI_Probe", "after truncated messages");
+    MPI_Isend(NULL, 0, MPI_BYTE, after, 1, world, &last);
+    do {
+        MPI_Probe(before, 1, world, &status), MPI_Get_count(&status, MPI_BYTE, &bytes);
+        expect("the size of the next message", bytes, 0);
+        MPI_Recv(NULL, 0, MPI_BYTE, before, 1, world, MPI_STATUS_IGNORE);
+    } while (bytes > 0);
+    MPI_Wait(&last, MPI_STATUS_IGNORE);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, earlier);
     MPI_Errhandler_free(&earlier);
 }
