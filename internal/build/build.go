@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mpiport/mpiport/internal/base/fsutil"
@@ -31,6 +32,8 @@ type Builder struct {
 	Jobs    *jobserver.Server
 	// Clean ignores every cache but the verified downloads.
 	Clean bool
+	// libraries has the prefixes of those that this run has brought up to date.
+	libraries sync.Map
 }
 
 // Result is what Build did. Reasons and Steps are filled in on failure too.
@@ -58,6 +61,8 @@ type cell struct {
 	source *srctree.Tree
 	edits  srctree.Edits
 	state  state
+
+	libraries libraries
 }
 
 // TreeName names the build tree and the results of a cell.
@@ -90,8 +95,12 @@ func (b *Builder) Build(ctx context.Context, p *plan.Plan, slot install.Slot, re
 		return Result{}, err
 	}
 	report.Say("building, as %s", strings.Join(reasons, "; "))
+	first, err := c.buildLibraries(ctx)
+	if err != nil {
+		return Result{Reasons: reasons, Steps: first}, err
+	}
 	steps, err := c.build(ctx)
-	return Result{slot.Candidate(), reasons, steps}, err
+	return Result{slot.Candidate(), reasons, append(first, steps...)}, err
 }
 
 func (c *cell) build(ctx context.Context) ([]result.Step, error) {

@@ -14,7 +14,7 @@ import (
 )
 
 func (c *cell) configureArgs() []string {
-	return c.withRuntimePath(append([]string{"--prefix=" + c.slot.Prefix}, c.plan.ConfigureArgs()...))
+	return c.withRuntimePath(c.plan.ConfigureLine(c.slot.Prefix, c.Home.Installs()))
 }
 
 // fastShell is the path of the recipe's shell, or "" to let configure pick.
@@ -31,6 +31,11 @@ func (c *cell) configure(ctx context.Context) error {
 	maps.Copy(key, c.treeInputs(c.tarball.SHA256))
 	// Both are written into the Makefiles.
 	key["places"] = []string{c.root, c.slot.Prefix, c.fastShell()}
+	if len(c.plan.Built) > 0 {
+		if key["libraries"], err = c.libraries.interfaces(); err != nil {
+			return err
+		}
+	}
 	if c.state.Configured == key.Hash() {
 		return nil
 	}
@@ -77,9 +82,9 @@ func (c *cell) runConfigure(ctx context.Context, shell string) error {
 		return err
 	}
 	// A relative path keeps the build tree out of __FILE__.
-	cmd := command{step: "configure", dir: c.objects, env: noCcache, args: append([]string{"../src/configure"}, c.configureArgs()...)}
+	cmd := command{step: "configure", dir: c.objects, env: slices.Concat(noCcache, c.pkgConfigPath()), args: append([]string{"../src/configure"}, c.configureArgs()...)}
 	if shell != "" {
-		cmd.env = append([]string{"CONFIG_SHELL=" + shell}, noCcache...)
+		cmd.env = append([]string{"CONFIG_SHELL=" + shell}, cmd.env...)
 	}
 	return c.run(ctx, cmd)
 }

@@ -17,6 +17,9 @@ func (b *Builder) Configure(ctx context.Context, p *plan.Plan, slot install.Slot
 	if err := c.identify(ctx); err != nil {
 		return err
 	}
+	if _, err := c.buildLibraries(ctx); err != nil {
+		return err
+	}
 	lock := fsutil.NewLock(c.root)
 	if err := lock.Take(ctx, func() { report.Say("waiting for another run that uses %s", c.root) }); err != nil {
 		return err

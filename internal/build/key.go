@@ -43,6 +43,7 @@ func (c *cell) installInputs(sourceSum string) inputs.Set {
 	for _, p := range c.plan.Patches {
 		set["patch "+p.Name] = []string{"sha256:" + p.SHA256}
 	}
+	maps.Copy(set, c.libraries.keys)
 	return set
 }
 
@@ -74,10 +75,11 @@ func (c *cell) identify(ctx context.Context) (err error) {
 	if c.sanitized() {
 		c.env = append(c.env, recipe.NoLeakCheck) // or configure takes a test that leaks for one that fails
 	}
-	if c.compiler, err = toolchain.Identify(ctx, p.Toolchain, slices.Concat(p.ConfigureArgs(), p.Values(result.ChoiceMake), keyed), slices.Concat(c.env, noCcache)); err == nil {
-		c.compiler.Inputs["environment"] = keyed
+	if c.compiler, err = toolchain.Identify(ctx, p.Toolchain, slices.Concat(p.ConfigureArgs(), p.Values(result.ChoiceMake), keyed), slices.Concat(c.env, noCcache)); err != nil {
+		return err
 	}
-	return err
+	c.compiler.Inputs["environment"] = keyed
+	return c.identifyLibraries(ctx)
 }
 
 // findCurrent returns an install that is already what the plan asks for, or else why there is none.
@@ -136,9 +138,9 @@ func (c *cell) manifest() install.Manifest {
 		Patches:   []install.Patch{},
 		Configure: c.configureArgs(),
 		Compiler:  install.Compiler{CC: p.Toolchain.CC, CXX: p.Toolchain.CXX, Version: c.compiler.Version, Modules: p.Toolchain.Modules, Identities: p.Identities},
-		Libraries: p.Libraries,
-		Choices:   p.Choices,
-		Inputs:    c.installInputs(c.tarball.SHA256),
+		Libraries: p.Libraries, IsLibrary: p.Recipe.IsLibrary, Held: c.libraries.held,
+		Choices: p.Choices,
+		Inputs:  c.installInputs(c.tarball.SHA256),
 	}
 	if p.UsesFortran() {
 		m.Compiler.FC = p.Toolchain.FC

@@ -50,6 +50,14 @@ func (s Slot) fillCandidate(staged Staged) error {
 		return err
 	}
 	r := relocation{dir: dir, prefix: s.Prefix, buildTree: staged.BuildTree}
+	m := staged.Manifest
+	if m.IsLibrary {
+		if err := removeLibtoolArchives(dir); err != nil {
+			return err
+		}
+	} else if err := r.hold(m.Held); err != nil {
+		return err
+	}
 	if err := r.links(); err != nil {
 		return err
 	}
@@ -63,7 +71,6 @@ func (s Slot) fillCandidate(staged Staged) error {
 			return err
 		}
 	}
-	m := staged.Manifest
 	m.Files, m.Settings, m.Tests = map[string]int64{}, map[string]string{}, map[string]result.Verdict{}
 	err := fsutil.Walk(dir, func(rel string, entry fs.DirEntry) error {
 		info, err := entry.Info()

@@ -52,6 +52,9 @@ type Manifest struct {
 	Choices    []result.Choice      `json:"choices"`
 	Inputs     inputs.Set           `json:"inputs"`
 	Checks     []result.CheckRecord `json:"checks,omitempty"`
+	// IsLibrary is set for what is no MPI. Held are the libraries that were built first, of which only a stack has copies.
+	IsLibrary bool   `json:"is_library,omitempty"`
+	Held      []Held `json:"built_libraries,omitempty"`
 	// Files has the size of each file and link.
 	Files map[string]int64 `json:"files"`
 	// Settings has the sum of each file under etc as it was installed. Sites edit those.

@@ -21,6 +21,8 @@ import (
 type relocation struct {
 	dir, prefix string
 	buildTree   []string
+	// held are the prefixes of the libraries that were copied in.
+	held []string
 }
 
 // fromFile is the way from the directory of the file rel to a path under the prefix.
@@ -118,6 +120,11 @@ func (r relocation) runPath(rel, old string) ([]byte, error) {
 	for _, dir := range filepath.SplitList(old) {
 		if slices.ContainsFunc(r.buildTree, func(tree string) bool { return isUnder(dir, tree) }) {
 			dir = filepath.Join(r.prefix, "lib")
+		}
+		for _, library := range r.held {
+			if isUnder(dir, library) {
+				dir = r.prefix + strings.TrimPrefix(filepath.Clean(dir), library)
+			}
 		}
 		if way, inside := r.fromFile(rel, dir); inside {
 			dir = strings.TrimSuffix("$ORIGIN/"+way, "/.")

@@ -38,7 +38,11 @@ func (r *run) buildAll(ctx context.Context) (err error) {
 
 func (r *run) build(ctx context.Context, builder *build.Builder, c *Cell) error {
 	start, reporter := time.Now(), progress.New(r.Progress, c.Title())
-	built, err := builder.Build(ctx, c.Plan, c.Slot, reporter)
+	run := builder.Build
+	if c.isLibrary() {
+		run = builder.BuildLibrary
+	}
+	built, err := run(ctx, c.Plan, c.Slot, reporter)
 	c.built, c.seconds, c.Logs = &built, secondsSince(start), logsOf(r.Workspace, c)
 	if err == nil {
 		c.installAt(ctx, built.Dir)

@@ -64,7 +64,7 @@ type tested struct {
 
 // NewCell is a planned cell. Its install goes to prefix, or without one below the home.
 func NewCell(w *workspace.Workspace, p *plan.Plan, prefix string) (*Cell, error) {
-	slot := install.Slot{Prefix: filepath.Join(w.Home.Installs(), p.Platform.Name, p.Name())}
+	slot := install.Slot{Prefix: p.PrefixIn(w.Home.Installs())}
 	if prefix != "" {
 		whole, err := filepath.Abs(prefix)
 		if err != nil {
@@ -75,13 +75,16 @@ func NewCell(w *workspace.Workspace, p *plan.Plan, prefix string) (*Cell, error)
 	}
 	t := p.Toolchain
 	return &Cell{
-		Plan: p, Slot: slot, Platform: p.Platform,
+		Plan: p.In(w.Home.Installs()), Slot: slot, Platform: p.Platform,
 		Install: install.Install{Recipe: p.Recipe, Version: p.Release.Version, Options: p.Options, Cross: t.Cross, CC: t.CC, FC: t.FC},
 	}, nil
 }
 
 // Unsupported reports whether the data rules the cell out.
 func (c *Cell) Unsupported() bool { return c.Plan != nil && c.Plan.Unsupported != nil }
+
+// isLibrary reports whether the cell is no MPI. It is then done once it is built.
+func (c *Cell) isLibrary() bool { return c.Install.Recipe.IsLibrary }
 
 // Title names the cell in messages.
 func (c *Cell) Title() string { return c.Install.Recipe.Name + " " + c.Install.Version.String() }

@@ -21,8 +21,11 @@ func (r *run) checkFeatures(ctx context.Context, c *Cell) error {
 	}
 	stack, built := c.Install.Recipe, m.Context()
 	asked := slices.DeleteFunc(slices.Clone(stack.Features), func(f recipe.Feature) bool { return !f.When.Holds(built) })
-	checked := feature.Install{Prefix: c.Install.Prefix, CallerEnv: c.Install.Env(nil)}
+	checked := feature.Install{Prefix: c.Install.Prefix, CallerEnv: c.Install.Env(nil), Held: m.HeldFiles()}
 	for _, setting := range stack.Relocate {
+		if !setting.When.Holds(built) || setting.HasFile != "" && c.Install.FindFile(setting.HasFile) == "" {
+			continue
+		}
 		for _, name := range slices.Sorted(maps.Keys(setting.Env)) {
 			checked.Env = append(checked.Env, name+"="+setting.Env[name])
 		}

@@ -11,8 +11,10 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/architecture"
+	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/build"
 	"github.com/mpiport/mpiport/internal/build/toolchain"
+	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/config/version"
 	"github.com/mpiport/mpiport/internal/plan"
@@ -23,7 +25,7 @@ func Inspect(ctx context.Context, p *plan.Plan) *plan.Plan {
 	if p.Unsupported != nil {
 		return p
 	}
-	var found plan.Inspection
+	found := plan.Inspection{LibraryDirs: map[string]string{}}
 	env, _ := build.Environment(p.Toolchain)
 	for _, command := range p.Compilers() {
 		// The distribution's own compiler is updated in place, and so is what it built.
@@ -34,6 +36,15 @@ func Inspect(ctx context.Context, p *plan.Plan) *plan.Plan {
 	if sysroot := p.Toolchain.Sysroot; sysroot != "" {
 		if _, err := os.ReadDir(sysroot); err != nil {
 			found.Faults = append(found.Faults, fmt.Sprintf("the sysroot: %v; name the directory that holds the target's usr/include", err))
+		}
+	}
+	for _, library := range p.Built {
+		library = Inspect(ctx, library)
+		found.Built = append(found.Built, library)
+		for _, fault := range library.Faults {
+			if !slices.Contains(found.Faults, fault) {
+				found.Faults = append(found.Faults, "its library "+library.Title()+": "+fault)
+			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Options)) {
@@ -55,6 +66,9 @@ func findLibrary(ctx context.Context, p *plan.Plan, env []string, name string, f
 	if option.Value != recipe.Directory {
 		return nil
 	}
+	if library := p.BuiltLibrary(option.Builds); library != nil {
+		return checkOldest(p, name, "the library that would be built", library.Release.Version)
+	}
 	if !filepath.IsAbs(dir) {
 		dir = "" // a word for configure, such as external
 	} else if _, err := os.ReadDir(dir); err != nil {
@@ -63,23 +77,62 @@ func findLibrary(ctx context.Context, p *plan.Plan, env []string, name string, f
 	if option.Library == "" || dir == "" && option.Bundled {
 		return nil
 	}
-	want := p.Platform.ELF()
-	library, err := toolchain.FindLibrary(ctx, p.Toolchain, env, option, dir, func(file *elf.File) error {
-		if got := architecture.OfFile(file); !want.Accepts(got) {
-			return fmt.Errorf("is for another architecture: it is %s, and platform %s is %s; name a copy built for that", got, p.Platform.Name, want)
-		}
-		return nil
-	})
+	library, err := toolchain.FindLibrary(ctx, p.Toolchain, env, option, dir, fitsPlatform(p.Platform))
 	if err != nil {
+		if option.Builds != "" && dir == "" && !p.Toolchain.Cross {
+			return fmt.Errorf("%w; --build-library %s builds one", err, option.Builds)
+		}
 		return err
 	}
 	library.Option = name
 	found.Libraries = append(found.Libraries, library)
-	has, unknown := version.Parse(library.Version)
+	if libDir := unusualLibraryDir(dir, option.Library, library.File); libDir != "" {
+		found.LibraryDirs[name] = libDir
+	}
+	has, err := version.Parse(library.Version)
+	if err != nil {
+		return nil //nolint:nilerr // a library need not say its version
+	}
+	return checkOldest(p, name, library.File, has)
+}
+
+// unusualLibraryDir is the multiarch directory in which a prefix has the library that resolves to file. It is "" for lib and lib64.
+func unusualLibraryDir(prefix, name, file string) string {
+	if prefix == "" || fsutil.Same(filepath.Join(prefix, "lib", name), file) || fsutil.Same(filepath.Join(prefix, "lib64", name), file) {
+		return ""
+	}
+	entries, _ := os.ReadDir(filepath.Join(prefix, "lib")) // the library was found there
+	for _, entry := range entries {
+		if dir := filepath.Join(prefix, "lib", entry.Name()); fsutil.Same(filepath.Join(dir, name), file) {
+			return dir
+		}
+	}
+	return ""
+}
+
+func checkOldest(p *plan.Plan, option, library string, has version.Version) error {
 	for _, oldest := range p.Recipe.Oldest {
-		if unknown == nil && oldest.Option == name && oldest.When.Holds(p.Context()) && version.Compare(has, oldest.Library) < 0 {
-			return fmt.Errorf("%s is version %s; name a copy of %s or later. %s", library.File, has, oldest.Library, oldest.Why)
+		if oldest.Option == option && oldest.When.Holds(p.Context()) && version.Compare(has, oldest.Library) < 0 {
+			return fmt.Errorf("%s is version %s; name a copy of %s or later. %s", library, has, oldest.Library, oldest.Why)
 		}
 	}
 	return nil
+}
+
+func fitsPlatform(p *platform.Platform) func(*elf.File) error {
+	return func(file *elf.File) error {
+		if got, want := architecture.OfFile(file), p.ELF(); !want.Accepts(got) {
+			return fmt.Errorf("is for another architecture: it is %s, and platform %s is %s; name a copy built for that", got, p.Name, want)
+		}
+		return nil
+	}
+}
+
+// librarySearch looks where the platform's compiler does.
+func librarySearch(ctx context.Context, p *platform.Platform) plan.LibrarySearch {
+	return func(t plan.Toolchain, option recipe.Option) bool {
+		env, _ := build.Environment(t)
+		_, err := toolchain.FindLibrary(ctx, t, env, option, "", fitsPlatform(p))
+		return err == nil
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/install"
@@ -63,6 +64,9 @@ func Installed(ctx context.Context, w *workspace.Workspace, q Query, prefer Pref
 		return nil, err
 	}
 	for _, c := range cells {
+		if err := catalog.RequireStack(c.Plan.Recipe); err != nil {
+			return nil, err
+		}
 		if c.Unsupported() {
 			continue
 		}
@@ -156,6 +160,9 @@ func hasOptions(m install.Manifest, p *plan.Plan, asked plan.Selection) bool {
 		if got, on := m.Options[name]; on != wanted || got != want && !anyValue {
 			return false
 		}
+	}
+	if len(asked.BuildLibraries) > 0 && !slices.Equal(result.Chosen(m.Choices, result.ChoiceLibrary), p.Values(result.ChoiceLibrary)) {
+		return false
 	}
 	return len(asked.With)+len(asked.Without)+len(asked.WithoutPatches) == 0 || LeavesOutTheSame(m, p)
 }

@@ -61,10 +61,11 @@ func NewRequest(ctx context.Context, w *workspace.Workspace, q Query) (plan.Requ
 	if err != nil {
 		return plan.Request{}, err
 	}
-	return plan.Request{Selection: q.Selection, Platform: p, Host: w.HostFor(p)}, nil
+	return plan.Request{Selection: q.Selection, Platform: p, Host: w.HostFor(p), TargetHas: librarySearch(ctx, p)}, nil
 }
 
 func planFor(ctx context.Context, w *workspace.Workspace, request plan.Request, q Query, bed *testbed.Testbed) ([]*Cell, error) {
+	request.TargetHas = librarySearch(ctx, request.Platform)
 	request, err := WithFacts(ctx, w, request, q.FactsFile, bed)
 	if err != nil {
 		return nil, err

@@ -95,7 +95,7 @@ func CheckPackages(ctx context.Context, p *plan.Plan) error {
 // tryNode shows in seconds that the tests will be able to start from the cell's directory.
 func (r *run) tryNode(ctx context.Context, c *Cell) error {
 	dir := filepath.Dir(c.Slot.Prefix)
-	if r.req.NoSmoke || dir == r.triedDir {
+	if r.req.NoSmoke || c.isLibrary() || dir == r.triedDir {
 		return nil
 	}
 	if err := r.testbed.Try(ctx, dir); usage.Is(err) {

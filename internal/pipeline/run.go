@@ -66,7 +66,7 @@ func (r *run) supported() []*Cell {
 
 // going lists the cells that have not ended.
 func (r *run) going() []*Cell {
-	return slices.DeleteFunc(r.supported(), func(c *Cell) bool { return c.failure != nil })
+	return slices.DeleteFunc(r.supported(), func(c *Cell) bool { return c.failure != nil || c.isLibrary() && c.built != nil })
 }
 
 // each takes the cells through work one by one. id is the finding for an error.
@@ -102,9 +102,11 @@ func (r *run) sideBySide(id string, work cellStep) step {
 func (r *run) lockSlots(ctx context.Context) error {
 	var slots []install.Slot
 	for _, c := range r.going() {
-		slots = append(slots, c.Slot)
+		if !c.isLibrary() { // whose builder takes the lock
+			slots = append(slots, c.Slot)
+		}
 	}
-	if len(slots) == 0 {
+	if len(r.going()) == 0 {
 		return nil
 	}
 	release, err := r.LockSlots(ctx, slots...)

@@ -39,6 +39,9 @@ func resolveCell(c *catalog.Catalog, req Request, r *recipe.Recipe, release reci
 			return nil, usage.Errorf("%s cannot be built %s: %s (%s)", cl.Title(), strings.Join(rule.When.Because(cl.context), ", "), rule.Why, rule.Pos)
 		}
 	}
+	if err := cl.addLibraries(c); err != nil || cl.Unsupported != nil {
+		return &cl.Plan, err
+	}
 	cl.addFlags(result.ChoiceCFlags, r.CFlags, req.Platform.CFlags, cl.picks.CFlags)
 	cl.addFlags(result.ChoiceConfigure, r.Configure, cl.picks.Configure)
 	cl.addToolchain()
@@ -67,7 +70,7 @@ func resolveCell(c *catalog.Catalog, req Request, r *recipe.Recipe, release reci
 	}
 	cl.KnownFailures = slices.DeleteFunc(slices.Concat(r.KnownFailures, cl.picks.KnownFailures), func(known recipe.KnownFailure) bool { return !known.When.Holds(cl.context) })
 	cl.Checks = r.PortChecks.For(cl.context)
-	cl.Needs = cl.Toolchain.needs(slices.Concat(req.Platform.Needs, r.Needs), cl.context)
+	cl.Needs = cl.Toolchain.needs(slices.Concat(req.Platform.Needs, r.Needs, cl.libraryNeeds()), cl.context)
 	err = cl.addPatches(c)
 	cl.KnownBugs = slices.DeleteFunc(slices.Clone(r.KnownBugs), func(bug recipe.KnownBug) bool {
 		return !bug.When.Holds(cl.context) || slices.Contains(cl.Values(result.ChoicePatch), bug.FixedBy)
@@ -187,7 +190,7 @@ func (cl *cell) drop(kind result.ChoiceKind, matches func(value string) bool) {
 func (cl *cell) addFlags(kind result.ChoiceKind, layers ...[]recipe.Flags) {
 	var marks, pathless []string
 	for _, name := range cl.Recipe.OptionNames() {
-		value := cl.Options[name]
+		value := cl.optionValue(name)
 		if value == "" {
 			marks, pathless = append(marks, "={"+name+"}", ""), append(pathless, "{"+name+"}/")
 		}

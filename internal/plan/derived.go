@@ -12,12 +12,23 @@ import (
 type Inspection struct {
 	Identities, Faults []string
 	Libraries          []result.Library
+	LibraryDirs        map[string]string
+	// Built are the plan's own, inspected.
+	Built []*Plan
 }
 
 // Inspected is the plan with this machine's compilers and libraries, which enter its install's name.
 func (p *Plan) Inspected(found Inspection) *Plan {
 	next := *p
 	next.Identities, next.Faults, next.Libraries = found.Identities, found.Faults, found.Libraries
+	next.LibraryDirs, next.Built = found.LibraryDirs, found.Built
+	return &next
+}
+
+// In is the plan with the directory of installs that its libraries go to.
+func (p *Plan) In(installs string) *Plan {
+	next := *p
+	next.Installs = installs
 	return &next
 }
 

@@ -40,6 +40,8 @@ type Plan struct {
 	KnownFailures []recipe.KnownFailure
 	// KnownBugs are those that the build should have, as none of its patches fixes them.
 	KnownBugs []recipe.KnownBug `digest:"omitempty"`
+	// Built are the libraries that are built first, each after those that it is built on.
+	Built []*Plan `digest:"omitempty"`
 	// Notices are what a user should hear before the build.
 	Notices []string
 
@@ -47,6 +49,10 @@ type Plan struct {
 	// Identities are those of compilers that the site chose. Faults say why the build cannot start.
 	Identities, Faults []string
 	Libraries          []result.Library
+	// LibraryDirs has the directory of each option's library that is not in lib or lib64 under its prefix.
+	LibraryDirs map[string]string `digest:"omitempty"`
+	// Installs is the home's directory of installs, for reports.
+	Installs string `digest:"omitempty"`
 	// Measured holds configure's NAME=value arguments that were measured on the target.
 	Measured []string
 
@@ -79,7 +85,7 @@ func (p *Plan) Compilers() []string {
 	return []string{p.Toolchain.CC, p.Toolchain.CXX}
 }
 
-// ConfigureArgs is the configure line, but for --prefix.
+// ConfigureArgs is the configure line, but for --prefix and for where the home is: see ConfigureLine.
 func (p *Plan) ConfigureArgs() []string { return append(p.chosenArgs(), p.Measured...) }
 
 func (p *Plan) chosenArgs() []string {
@@ -95,7 +101,7 @@ func (p *Plan) chosenArgs() []string {
 	if variables == nil {
 		variables = []string{"CFLAGS", "CXXFLAGS"}
 	}
-	given := p.Values(result.ChoiceConfigure)
+	given := p.libraryArgs(p.Values(result.ChoiceConfigure))
 	// configure takes only the last CFLAGS=, which would silently drop the flags before it.
 	join := func(variable string, flags []string) {
 		given = slices.DeleteFunc(given, func(arg string) bool {
@@ -112,8 +118,12 @@ func (p *Plan) chosenArgs() []string {
 	for _, variable := range variables {
 		join(variable, p.Values(result.ChoiceCFlags))
 	}
-	if paths := p.runPaths(); paths != nil {
-		join("LDFLAGS", paths)
+	preprocessor, linker := p.libraryFlags()
+	if preprocessor != nil {
+		join("CPPFLAGS", preprocessor)
+	}
+	if linker = append(linker, p.runPaths()...); linker != nil {
+		join("LDFLAGS", linker)
 	}
 	if p.UsesFortran() {
 		join("FFLAGS", nil)
@@ -143,4 +153,10 @@ func (p *Plan) Source() recipe.Source {
 		Upstream: recipe.Pin{URL: p.Release.URL, SHA256: p.Release.SHA256},
 		Distro:   recipe.Pin{URL: p.Release.Distro.Path, SHA256: p.Release.Distro.SHA256},
 	}
+}
+
+// PackagingFor is Debian's packaging of the release, if the tarball with that sum needs it.
+func (p *Plan) PackagingFor(sum string) (s recipe.Source, needed bool) {
+	pin := recipe.Pin{URL: p.Release.Packaging.Path, SHA256: p.Release.Packaging.SHA256}
+	return recipe.Source{Name: "Debian's packaging of " + p.Title(), Distro: pin}, pin.URL != "" && sum == p.Release.Distro.SHA256
 }

@@ -20,6 +20,8 @@ type Selection struct {
 	// With holds OPTION or OPTION=VALUE.
 	With, Without  []string
 	WithoutPatches []string
+	// BuildLibraries holds NAME or NAME@VERSION of the libraries to build even where the site has them.
+	BuildLibraries []string `json:",omitempty"`
 	// Toolchain is laid over the platform's, before the platform is planned.
 	Toolchain platform.Toolchain
 }
@@ -32,6 +34,8 @@ type Request struct {
 	// Facts were measured on the target, and override those that the platform declares.
 	Facts       facts.Flat
 	FactsOrigin string
+	// TargetHas may be nil, for a target that has no library.
+	TargetHas LibrarySearch
 }
 
 // Resolve plans each stack of a request.
@@ -60,11 +64,14 @@ func Resolve(c *catalog.Catalog, req Request) ([]*Plan, error) {
 	if err := req.checkOptions(plans); err != nil {
 		return nil, err
 	}
+	if err := req.checkBuilt(c, plans); err != nil {
+		return nil, err
+	}
 	return plans, req.checkLeftOut(plans)
 }
 
 func pickRelease(c *catalog.Catalog, p *platform.Platform, stack string) (*recipe.Recipe, recipe.Release, result.Choice, error) {
-	ref, err := c.Stack(stack)
+	ref, err := c.StackOrLibrary(stack)
 	if err != nil {
 		return nil, recipe.Release{}, result.Choice{}, err
 	}
@@ -129,7 +136,9 @@ func (s Selection) turnsOff(r *recipe.Recipe, name string) bool {
 func (s Selection) checkLeftOut(plans []*Plan) error {
 	var picked []string
 	for _, p := range plans {
-		picked = slices.Concat(picked, p.Values(result.ChoicePatch), p.Values(result.ChoiceLeftOut))
+		for _, p := range p.WithLibraries() {
+			picked = slices.Concat(picked, p.Values(result.ChoicePatch), p.Values(result.ChoiceLeftOut))
+		}
 	}
 	for _, name := range s.WithoutPatches {
 		if !slices.ContainsFunc(picked, func(file string) bool { return namesPatch(name, file) }) {

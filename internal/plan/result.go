@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/mpiport/mpiport/finding"
@@ -30,7 +31,10 @@ func (p *Plan) Cell(prefix string) *result.Cell {
 	for _, bug := range p.KnownBugs {
 		c.KnownBugs = append(c.KnownBugs, result.KnownBug{Cases: bug.Cases, Sometimes: bug.Sometimes || bug.Links != "", Why: strings.TrimSpace(bug.Why), From: bug.Pos.String()})
 	}
-	c.Configure, c.Patches = append([]string{"--prefix=" + prefix}, p.ConfigureArgs()...), p.Values(result.ChoicePatch)
+	c.Configure, c.Patches = p.ConfigureLine(prefix, p.Installs), p.Values(result.ChoicePatch)
+	for _, library := range p.Built {
+		c.Libraries = append(c.Libraries, library.In(p.Installs).Cell(library.PrefixIn(cmp.Or(p.Installs, installsMark))).AsLibrary())
+	}
 	for _, s := range []result.Source{
 		{Origin: "upstream", URL: p.Release.URL, SHA256: p.Release.SHA256},
 		{Origin: "distro", URL: p.Release.Distro.Path, SHA256: p.Release.Distro.SHA256},

@@ -16,6 +16,14 @@ type List struct {
 	Schema    int              `json:"schema"`
 	Platforms []ListedPlatform `json:"platforms"`
 	Stacks    []ListedStack    `json:"stacks"`
+	Libraries []ListedLibrary  `json:"libraries"`
+}
+
+// ListedLibrary is the recipe of a library that options can have built.
+type ListedLibrary struct {
+	Name     string          `json:"name"`
+	Title    string          `json:"title"`
+	Versions []ListedVersion `json:"versions"`
 }
 
 // ListedPlatform is a platform, with its default stacks as NAME@VERSION.
@@ -89,19 +97,20 @@ type ListedVersion struct {
 
 // NewList describes a catalog.
 func NewList(c *catalog.Catalog) List {
-	list := List{Schema: result.Schema, Platforms: []ListedPlatform{}, Stacks: []ListedStack{}}
+	list := List{Schema: result.Schema, Platforms: []ListedPlatform{}, Stacks: []ListedStack{}, Libraries: []ListedLibrary{}}
 	defaults := map[string]*recipe.Recipe{}
 	for _, r := range c.Recipes() {
 		defaults[r.Name] = r
-		stack := ListedStack{r.Name, r.Title, append([]string{}, r.Aliases...), statusOf(r), []ListedOption{}, []ListedVersion{}}
+		stack := ListedStack{r.Name, r.Title, append([]string{}, r.Aliases...), statusOf(r), []ListedOption{}, versionsOf(r)}
 		for _, name := range r.OptionNames() {
 			o := r.Options[name]
 			stack.Options = append(stack.Options, ListedOption{name, o.Value, o.Why, append([]string{}, o.Aliases...), o.Unproven})
 		}
-		for _, release := range r.Releases {
-			stack.Versions = append(stack.Versions, ListedVersion{release.Version.String(), append([]recipe.Proof{}, release.Proven...)})
-		}
 		list.Stacks = append(list.Stacks, stack)
+	}
+	for _, r := range c.Libraries() {
+		defaults[r.Name] = r
+		list.Libraries = append(list.Libraries, ListedLibrary{r.Name, r.Title, versionsOf(r)})
 	}
 	for _, p := range c.Platforms() {
 		listed := ListedPlatform{p.Name, append([]string{}, p.Aliases...), p.Arch, p.Description, []string{}}
@@ -117,7 +126,15 @@ func NewList(c *catalog.Catalog) List {
 	return list
 }
 
-// WriteText prints the platforms, the versions and the options.
+func versionsOf(r *recipe.Recipe) []ListedVersion {
+	versions := []ListedVersion{}
+	for _, release := range r.Releases {
+		versions = append(versions, ListedVersion{release.Version.String(), append([]recipe.Proof{}, release.Proven...)})
+	}
+	return versions
+}
+
+// WriteText prints the platforms, the versions, the options and the libraries.
 func (l List) WriteText(w io.Writer) error {
 	platforms := [][]string{{"PLATFORM", "ALIASES", "BUILDS", "DESCRIPTION"}}
 	for _, p := range l.Platforms {
@@ -139,7 +156,13 @@ func (l List) WriteText(w io.Writer) error {
 			options = append(options, o.row(s.Name))
 		}
 	}
-	for i, rows := range [][][]string{platforms, versions, options} {
+	libraries := [][]string{{"LIBRARY", "VERSION", "PROVEN"}}
+	for _, library := range l.Libraries {
+		for _, v := range library.Versions {
+			libraries = append(libraries, []string{library.Name, v.Version, proofs(v.Proven)})
+		}
+	}
+	for i, rows := range [][][]string{platforms, versions, options, libraries} {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}

@@ -66,6 +66,13 @@ func (r Cells) WritePlans(w io.Writer) error {
 			line(label, result.ListText(bug.Cases))
 			line("", fmt.Sprintf("  %s (%s)", strings.Join(strings.Fields(bug.Why), " "), bug.From))
 		}
+		for _, library := range c.Libraries {
+			line(library.Name, library.Prefix)
+			for _, patch := range library.Patches {
+				line("", "  patch "+patch)
+			}
+			line("", "  configure "+shellescape.QuoteCommand(library.Configure))
+		}
 		line("command", "configure "+shellescape.QuoteCommand(c.Configure))
 	}
 	return nil

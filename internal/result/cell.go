@@ -24,6 +24,8 @@ type Cell struct {
 	Unsupported *Refusal       `json:"unsupported,omitempty"`
 	Known       []Known        `json:"known_failures"`
 	KnownBugs   []KnownBug     `json:"known_bugs,omitempty"`
+	// Libraries are those that are built first.
+	Libraries []BuiltLibrary `json:"libraries,omitempty"`
 
 	Prefix string `json:"prefix"`
 	// Package is the tarball of --package, and BuiltOn the host of --build-on.
@@ -45,6 +47,21 @@ type Cell struct {
 	// Nodes holds the facts of the hosts that the tests ran on.
 	Nodes []facts.Node `json:"nodes"`
 	Smoke
+}
+
+// BuiltLibrary is the plan of a library that a cell is built on.
+type BuiltLibrary struct {
+	Name      string   `json:"name"`
+	Version   string   `json:"version"`
+	Prefix    string   `json:"prefix"`
+	Sources   []Source `json:"sources"`
+	Patches   []string `json:"patches"`
+	Configure []string `json:"configure"`
+}
+
+// AsLibrary is what another cell's report says of a library's.
+func (c *Cell) AsLibrary() BuiltLibrary {
+	return BuiltLibrary{c.Stack, c.Version, c.Prefix, c.Sources, c.Patches, c.Configure}
 }
 
 // Known is a failure that the data declares.

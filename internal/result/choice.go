@@ -7,6 +7,7 @@ type ChoiceKind string
 const (
 	ChoiceVersion   ChoiceKind = "version"
 	ChoiceOption    ChoiceKind = "option"
+	ChoiceLibrary   ChoiceKind = "library"
 	ChoiceModule    ChoiceKind = "module"
 	ChoiceConfigure ChoiceKind = "configure"
 	ChoiceCFlags    ChoiceKind = "cflags"

@@ -20,6 +20,11 @@ type Reporter struct {
 // New starts a cell's clock.
 func New(out io.Writer, title string) *Reporter { return &Reporter{out, title, time.Now()} }
 
+// For is the reporter of a part of the work.
+func (r *Reporter) For(part string) *Reporter {
+	return &Reporter{r.out, r.title + ", " + part, r.start}
+}
+
 // Say writes a line.
 func (r *Reporter) Say(format string, args ...any) {
 	fmt.Fprintf(r.out, "[%s %s] %s\n", r.title, Clock(time.Since(r.start)), fmt.Sprintf(format, args...))

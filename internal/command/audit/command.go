@@ -42,7 +42,7 @@ func Command(a *cli.App) *cobra.Command {
 	cmd.Flags().BoolVar(&req.All, "all", false, "also list the chains whose fallback is sound")
 	cmd.Flags().BoolVar(&req.Deep, "deep", false, "configure the stack, and check the C code that its build compiles")
 	cmd.Flags().Var(format, "format", "print `FORMAT`: text, or sarif for code scanning")
-	for _, picksABuild := range []string{"deep", "stack", "with", "without", "without-patch", "facts"} {
+	for _, picksABuild := range []string{"deep", "stack", "with", "without", "without-patch", "build-library", "facts"} {
 		cmd.MarkFlagsMutuallyExclusive("dir", picksABuild)
 	}
 	return cmd

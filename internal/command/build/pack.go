@@ -2,6 +2,7 @@ package build
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -37,6 +38,9 @@ func packAll(ctx context.Context, w *workspace.Workspace, built report.Cells, di
 }
 
 func packOne(ctx context.Context, w *workspace.Workspace, c *result.Cell, dir string, hosts []facts.Node) error {
+	if r, err := w.Catalog.Recipe(c.Stack); err == nil && r.IsLibrary {
+		return fmt.Errorf("%s is a library, which has no package of its own; the package of a stack that is built on it holds it", c.Stack)
+	}
 	release, err := w.LockSlots(ctx, install.SlotOf(c.Prefix))
 	if err != nil {
 		return err
@@ -67,6 +71,9 @@ func packOne(ctx context.Context, w *workspace.Workspace, c *result.Cell, dir st
 		return err
 	}
 	c.Package = file
+	for _, library := range m.Held {
+		w.Say("%s holds %s %s", filepath.Base(file), library.Name, library.Version)
+	}
 	var outside []string
 	for _, library := range pipeline.NeedsOf(s.Install).Libraries {
 		outside = append(outside, library.Name)

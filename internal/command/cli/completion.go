@@ -10,6 +10,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/pipeline/workspace"
 	"github.com/mpiport/mpiport/internal/result"
 )
@@ -30,7 +31,7 @@ func (a *App) complete(cmd *cobra.Command) {
 		}
 	}
 	byFlag := map[string]names{
-		"platform": platformNames, "against": platformNames, "extends": platformNames, "stack": stackNames,
+		"platform": platformNames, "against": platformNames, "extends": platformNames, "stack": stackNames, "build-library": libraryNames,
 		"with": optionNames, "without": optionNames, "test": fixed(result.TestNames()), "on": fixed(nodespec.Kinds()),
 		"without-patch": func(c *catalog.Catalog, _ string) []cobra.Completion { return c.PatchNames() },
 	}
@@ -78,8 +79,16 @@ func platformNames(c *catalog.Catalog, _ string) []cobra.Completion {
 	return all
 }
 
-func stackNames(c *catalog.Catalog, typed string) (all []cobra.Completion) {
-	for _, r := range c.Recipes() {
+func stackNames(c *catalog.Catalog, typed string) []cobra.Completion {
+	return recipeNames(c.Recipes(), typed)
+}
+
+func libraryNames(c *catalog.Catalog, typed string) []cobra.Completion {
+	return recipeNames(c.Libraries(), typed)
+}
+
+func recipeNames(recipes []*recipe.Recipe, typed string) (all []cobra.Completion) {
+	for _, r := range recipes {
 		if !strings.Contains(typed, "@") {
 			all = append(all, cobra.CompletionWithDesc(r.Name, r.Title))
 			continue

@@ -39,6 +39,7 @@ func toolchainFlags(flags *pflag.FlagSet, t *platform.Toolchain) {
 func CellFlags(flags *pflag.FlagSet, c *pipeline.Query) {
 	OptionFlags(flags, &c.Selection)
 	toolchainFlags(flags, &c.Toolchain)
+	LibraryFlag(flags, &c.Selection)
 	flags.StringArrayVar(&c.WithoutPatches, "without-patch", nil, "leave the patch `NAME` out")
 	flags.StringVar(&c.FactsFile, "facts", "", "take the target's facts from `FILE`, as probe --json writes it")
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/table"
 	"github.com/mpiport/mpiport/internal/build/source"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/pipeline/workspace"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
@@ -23,15 +24,17 @@ type Report struct {
 type File struct {
 	Stack   string `json:"stack"`
 	Version string `json:"version"`
+	// Library is set where Stack names a library.
+	Library bool   `json:"library,omitempty"`
 	Path    string `json:"path,omitempty"`
 	SHA256  string `json:"sha256,omitempty"`
 	Origin  string `json:"origin,omitempty"`
 	Error   string `json:"error,omitempty"`
 }
 
-// Run downloads the platforms' sources, and copies them into the mirror directory to, if there is one.
-func Run(ctx context.Context, w *workspace.Workspace, platforms, stacks []string, to string) (Report, error) {
-	plans, err := w.PlansOf(platforms, plan.Selection{Stacks: stacks})
+// Run downloads the platforms' sources, with those of each library that they could have to build, and copies them into the mirror directory to, if there is one.
+func Run(ctx context.Context, w *workspace.Workspace, platforms []string, selection plan.Selection, to string) (Report, error) {
+	plans, err := w.PlansOf(platforms, selection)
 	if err != nil {
 		return Report{}, err
 	}
@@ -46,26 +49,37 @@ func Run(ctx context.Context, w *workspace.Workspace, platforms, stacks []string
 	defer lock.Release()
 
 	fetched := Report{Schema: result.Schema, Sources: []File{}}
-	for _, p := range plans {
-		row := File{Stack: p.Recipe.Name, Version: p.Release.Version.String()}
-		var file source.File
-		switch {
-		case p.Unsupported != nil:
-			err = fmt.Errorf("unsupported on %s: %s %s", p.Platform.Name, p.Unsupported.Why, p.Cell("").Findings[0].Remedy)
-		case slices.ContainsFunc(fetched.Sources, func(f File) bool { return f.Stack == row.Stack && f.Version == row.Version && f.Path != "" }):
-			continue
-		case to != "":
-			file, err = fetcher.Export(ctx, p.Source(), to)
-		default:
-			file, err = fetcher.Fetch(ctx, p.Source())
+	get := fetcher.Fetch
+	if to != "" {
+		get = func(ctx context.Context, s recipe.Source) (source.File, error) { return fetcher.Export(ctx, s, to) }
+	}
+	for _, stack := range plans {
+		for _, p := range stack.WithLibraries() {
+			fetched.add(ctx, p, get)
 		}
+	}
+	return fetched, ctx.Err()
+}
+
+// add gets a plan's tarball, unless the report has it, and with Debian's the packaging that completes it.
+func (f *Report) add(ctx context.Context, p *plan.Plan, get func(context.Context, recipe.Source) (source.File, error)) {
+	row := File{Stack: p.Recipe.Name, Version: p.Release.Version.String(), Library: p.Recipe.IsLibrary}
+	note := func(file source.File, err error) {
 		row.Path, row.SHA256, row.Origin = file.Path, file.SHA256, file.Origin
 		if err != nil {
 			row.Error = err.Error()
 		}
-		fetched.Sources = append(fetched.Sources, row)
+		f.Sources = append(f.Sources, row)
 	}
-	return fetched, ctx.Err()
+	switch {
+	case p.Unsupported != nil:
+		note(source.File{}, fmt.Errorf("unsupported on %s: %s %s", p.Platform.Name, p.Unsupported.Why, p.Cell("").Findings[0].Remedy))
+	case !slices.ContainsFunc(f.Sources, func(f File) bool { return f.Stack == row.Stack && f.Version == row.Version && f.Path != "" }):
+		note(get(ctx, p.Source()))
+		if packaging, needed := p.PackagingFor(row.SHA256); needed {
+			note(get(ctx, packaging))
+		}
+	}
 }
 
 // Failed reports whether a tarball could not be had.

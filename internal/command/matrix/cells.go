@@ -100,7 +100,7 @@ func (m Matrix) platforms() ([]*platform.Platform, error) {
 func (m Matrix) usual(p *platform.Platform) (cells []Cell) {
 	for _, name := range p.DefaultStacks {
 		r, err := m.Catalog.Recipe(name)
-		if err != nil || r.InstalledOnly() {
+		if err != nil || r.InstalledOnly() || r.IsLibrary {
 			continue
 		}
 		cells = append(cells, picked(p, r))

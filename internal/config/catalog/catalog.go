@@ -2,6 +2,7 @@
 package catalog
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"path"
@@ -88,8 +89,8 @@ func (c *Catalog) loadRecipes() error {
 		c.recipes[name] = r
 	}
 	// One recipe may borrow from another, so all are read before any is finished.
-	for _, r := range c.Recipes() {
-		if err := r.Link(c.recipes); err != nil {
+	for _, r := range c.StacksAndLibraries() {
+		if err := cmp.Or(r.Link(c.recipes), r.CheckLibraries(c.recipes)); err != nil {
 			return err
 		}
 		if err := r.Finish(); err != nil {
@@ -102,18 +103,18 @@ func (c *Catalog) loadRecipes() error {
 // Warnings are what a command should print of files that open, and yet cannot work as written. Each names a file and a line.
 func (c *Catalog) Warnings() []string {
 	var warnings []string
-	for _, r := range c.Recipes() {
+	for _, r := range c.StacksAndLibraries() {
 		warnings = append(warnings, r.Warnings()...)
 	}
 	return warnings
 }
 
-// Recipes lists the recipes by name.
+// Recipes lists the stacks' recipes by name.
 func (c *Catalog) Recipes() []*recipe.Recipe {
-	return slices.SortedFunc(maps.Values(c.recipes), func(a, b *recipe.Recipe) int { return strings.Compare(a.Name, b.Name) })
+	return slices.DeleteFunc(c.StacksAndLibraries(), func(r *recipe.Recipe) bool { return r.IsLibrary })
 }
 
-// Recipe finds a recipe by its name or an alias, in any letter case.
+// Recipe finds a stack's or a library's recipe by its name or an alias, in any letter case.
 func (c *Catalog) Recipe(name string) (*recipe.Recipe, error) {
 	if r := c.findRecipe(name); r != nil {
 		return r, nil
@@ -126,7 +127,7 @@ func (c *Catalog) findRecipe(name string) *recipe.Recipe {
 	if r := c.recipes[name]; r != nil {
 		return r
 	}
-	for _, r := range c.Recipes() {
+	for _, r := range c.StacksAndLibraries() {
 		if slices.Contains(r.Aliases, name) {
 			return r
 		}
@@ -135,5 +136,9 @@ func (c *Catalog) findRecipe(name string) *recipe.Recipe {
 }
 
 func (c *Catalog) unknownStack(name string, others []string) error {
-	return usage.Errorf("%s", usage.Unknown("stack", name, slices.AppendSeq(slices.Clone(others), maps.Keys(c.recipes))))
+	names := slices.Clone(others)
+	for _, r := range c.Recipes() {
+		names = append(names, r.Name)
+	}
+	return usage.Errorf("%s", usage.Unknown("stack", name, names))
 }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,7 +23,15 @@ type StackRef struct {
 func (c *Catalog) Stack(text string) (StackRef, error) { return c.StackOr(text, nil) }
 
 // StackOr is Stack that also takes the names of software without a recipe. For those, Recipe is nil.
-func (c *Catalog) StackOr(text string, others []string) (ref StackRef, err error) {
+func (c *Catalog) StackOr(text string, others []string) (StackRef, error) {
+	ref, err := c.reference(text, others)
+	if err == nil && slices.Contains(others, ref.Name) && RequireStack(ref.Recipe) != nil {
+		ref.Recipe = nil
+	}
+	return ref, cmp.Or(err, RequireStack(ref.Recipe))
+}
+
+func (c *Catalog) reference(text string, others []string) (ref StackRef, err error) {
 	name, wanted, hasVersion := strings.Cut(strings.TrimSpace(text), "@")
 	ref.Name, ref.Recipe = strings.ToLower(name), c.findRecipe(name)
 	if ref.Recipe != nil {

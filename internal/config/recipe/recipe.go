@@ -1,4 +1,4 @@
-// Package recipe describes one MPI stack: its releases, and how to build and run it.
+// Package recipe describes one MPI stack, or a library that stacks are built on: its releases, and how to build and run it.
 package recipe
 
 import (
@@ -18,6 +18,8 @@ type Recipe struct {
 	Name    string   `toml:"-"`
 	Title   string   `toml:"title"`
 	Aliases []string `toml:"aliases"`
+	// IsLibrary marks what is no MPI, and is built for the options that name it.
+	IsLibrary bool `toml:"library" digest:"omitempty"`
 	// Default is the version for platforms that name none.
 	Default version.Version `toml:"default"`
 	// URL is upstream's tarball, with {version} and {series} to fill in.
@@ -67,6 +69,10 @@ type Option struct {
 	Header    string `toml:"header"`
 	PkgConfig string `toml:"pkg_config"`
 	Bundled   bool   `toml:"bundled"`
+	// Builds names the recipe of the library, for a target that has none.
+	Builds string `toml:"builds" digest:"omitempty"`
+	// LibDir is the configure flag that takes the library's directory, where that is not lib or lib64 under the one given.
+	LibDir string `toml:"libdir" digest:"omitempty"`
 	// Fortran marks the option that needs the Fortran compiler.
 	Fortran bool `toml:"fortran"`
 	// Unproven says why nobody has seen the option work.

@@ -19,6 +19,8 @@ type Release struct {
 	URL    string `toml:"url"`
 	SHA256 string `toml:"sha256"`
 	Distro Distro `toml:"distro"`
+	// Packaging pins the debian.tar of the source package, for prepare steps that complete Distro from it.
+	Packaging Distro `toml:"packaging" digest:"omitempty"`
 	// Proven lists where this release was built and passed its smoke tests.
 	Proven []Proof      `toml:"proven"`
 	Pos    tomlfile.Pos `toml:"-"`
@@ -97,6 +99,11 @@ func (rel *Release) finish(recipeURL string) error {
 		}
 		rel.URL = FillURL(rel.URL, rel.Version)
 		if err := finishSum(&rel.SHA256, rel.Pos); err != nil {
+			return err
+		}
+	}
+	if rel.Packaging.Path != "" {
+		if err := finishSum(&rel.Packaging.SHA256, rel.Packaging.Pos); err != nil {
 			return err
 		}
 	}

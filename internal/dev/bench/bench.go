@@ -114,7 +114,7 @@ func (b *bench) prepare(ctx context.Context, w *workspace.Workspace) ([]*stack, 
 	if err != nil {
 		return nil, err
 	}
-	fetched, err := fetch.Run(ctx, w, []string{b.Platform}, b.Stacks, filepath.Join(b.dir, "mirror"))
+	fetched, err := fetch.Run(ctx, w, []string{b.Platform}, plan.Selection{Stacks: b.Stacks}, filepath.Join(b.dir, "mirror"))
 	if err != nil {
 		return nil, err
 	}

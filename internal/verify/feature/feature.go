@@ -39,6 +39,8 @@ type Install struct {
 	Env []string
 	// CallerEnv has the modules that it was built with.
 	CallerEnv process.Env
+	// Held are the files of the libraries that were built for it, which are not bundled ones.
+	Held []string
 }
 
 // report is the output of one of the install's programs, or why that could not be run.
@@ -98,10 +100,10 @@ func (i Install) look(f recipe.Feature) (evidence []string, lacks string) {
 	return evidence, ""
 }
 
-// linked finds a library outside the install that one of its own depends on.
+// linked finds a library that one of the stack's own depends on, and that the stack does not bundle.
 func (i Install) linked(glob string) (found string) {
 	_ = fsutil.Walk(i.Prefix, func(rel string, entry fs.DirEntry) error {
-		if !entry.Type().IsRegular() || !strings.Contains(entry.Name(), ".so") {
+		if !entry.Type().IsRegular() || !strings.Contains(entry.Name(), ".so") || slices.Contains(i.Held, rel) {
 			return nil
 		}
 		file, err := elf.Open(filepath.Join(i.Prefix, rel))
@@ -112,7 +114,7 @@ func (i Install) linked(glob string) (found string) {
 		needed, _ := file.ImportedLibraries()
 		for _, name := range needed {
 			matches, _ := path.Match(glob, name)
-			if _, err := os.Stat(filepath.Join(i.Prefix, "lib", name)); matches && err != nil {
+			if _, err := os.Stat(filepath.Join(i.Prefix, "lib", name)); matches && (err != nil || slices.Contains(i.Held, "lib/"+name)) {
 				found = name
 				return fs.SkipAll
 			}
