@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"debug/elf"
 	"path/filepath"
@@ -8,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/home"
 	"github.com/mpiport/mpiport/internal/base/usage"
@@ -19,6 +19,7 @@ import (
 	"github.com/mpiport/mpiport/internal/pipeline/testbed"
 	"github.com/mpiport/mpiport/internal/pipeline/workspace"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/verify/target"
 )
 
 // identifyPrefix makes the run's one cell of the MPI at --prefix, and locks the directory of its logs.
@@ -99,32 +100,36 @@ func identifyStack(ctx context.Context, w *workspace.Workspace, prefix string, s
 // platformOf is the platform that was named, else the manifest's, else the generic
 // one that the install's libraries are for. It is nil on a machine that has none.
 func platformOf(w *workspace.Workspace, prefix, named, inManifest string) (*platform.Platform, error) {
-	machine, known := machineOfInstall(prefix)
-	if named != "" {
-		p, err := w.Platform(named)
-		if err == nil && known && !p.ELF().Accepts(machine) {
-			err = usage.Errorf("%s is for %s, and platform %s is %s; name another platform, or none", prefix, machine, p.Name, p.ELF())
+	library := libraryOfInstall(prefix)
+	p, err := w.Platform(cmp.Or(named, inManifest))
+	if err == nil {
+		if fault := target.Mismatch(p, library); fault != "" {
+			return nil, usage.Errorf("%s %s; name the platform that it was built for", prefix, fault)
 		}
+	}
+	if err == nil || named != "" {
 		return p, err
 	}
-	if p, err := w.Platform(inManifest); err == nil {
+	if library == "" {
+		p, _ = w.Catalog.Generic(w.Host.Arch)
 		return p, nil
 	}
 	for _, p := range w.Catalog.Platforms() {
-		if p.Generic && (known && p.ELF().Accepts(machine) || !known && p.Arch == w.Host.Arch) {
+		if p.Generic && target.Mismatch(p, library) == "" {
 			return p, nil
 		}
 	}
 	return nil, nil
 }
 
-func machineOfInstall(prefix string) (architecture.ELF, bool) {
+// libraryOfInstall is one of its MPI libraries, or "".
+func libraryOfInstall(prefix string) string {
 	libraries, _ := filepath.Glob(filepath.Join(prefix, "lib*", "libmpi*.so*"))
 	for _, library := range libraries {
 		if f, err := elf.Open(library); err == nil {
 			_ = f.Close()
-			return architecture.OfFile(f), true
+			return library
 		}
 	}
-	return architecture.ELF{}, false
+	return ""
 }

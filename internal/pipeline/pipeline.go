@@ -59,6 +59,7 @@ func Build(ctx context.Context, w *workspace.Workspace, req BuildRequest) (repor
 		r.each(nodeFailed, r.tryNode),
 		r.each("measure-failed", r.measureTarget),
 		r.buildAll,
+		r.each(wrongABIID, r.checkABI),
 		r.sideBySide("checks-failed", r.checkPort),
 		r.each("smoke-failed", r.test),
 		r.each(nodeFailed, r.checkFeatures),
@@ -81,6 +82,7 @@ func Smoke(ctx context.Context, w *workspace.Workspace, q Query, tests Tests, ba
 	}
 	return r.through(ctx, append(find,
 		r.chooseTracingNode,
+		r.each(wrongABIID, r.checkABI),
 		r.each("smoke-failed", r.findBaseline),
 		r.each("smoke-failed", r.test),
 		r.each("smoke-failed", r.compareWithBaseline),

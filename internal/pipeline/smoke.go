@@ -22,6 +22,7 @@ import (
 	"github.com/mpiport/mpiport/internal/verify/diagnose"
 	"github.com/mpiport/mpiport/internal/verify/needs"
 	"github.com/mpiport/mpiport/internal/verify/session"
+	"github.com/mpiport/mpiport/internal/verify/target"
 	"github.com/mpiport/mpiport/internal/verify/upstream"
 )
 
@@ -49,6 +50,7 @@ func (r *run) smoke(ctx context.Context, c *Cell) error {
 	if err := r.checkHosts(ctx, n, c); err != nil {
 		return err
 	}
+	c.notes = append(c.notes, target.JobFindings(c.Platform, request.Facts)...)
 	r.runCounters(ctx, n, c)
 	var outcome result.Smoke
 	_, err = progress.New(r.Progress, c.Title()).Step("smoke tests on "+n.Name(), func() (err error) {

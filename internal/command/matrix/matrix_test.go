@@ -39,8 +39,8 @@ func TestFilters(t *testing.T) {
 	for _, c := range []struct{ platforms, stacks, want string }{
 		{"x86", "", "i686/mpich@4.0.2 i686/openmpi@4.1.4 i686/openmpi@5.0.7"},
 		{"native amd64", "openmpi", "x86_64/openmpi@4.1.4 x86_64/openmpi@5.0.7"},
-		{"AARCH64-*", "mpich@4.0.2", "aarch64-generic/mpich@4.0.2 aarch64-juno/mpich@4.0.2"},
-		{"s390x riscv64", "openmpi", "riscv64/openmpi@4.1.4"},
+		{"AARCH64-*", "mpich@4.0.2", "aarch64-generic/mpich@4.0.2 aarch64-juno/mpich@4.0.2 aarch64-sve/mpich@4.0.2"},
+		{"musl s390x", "openmpi", "s390x/openmpi@5.0.7"},
 		{"s390x juno", "mvapich2 mpich@5.0.1", "aarch64-juno/mpich@5.0.1 aarch64-juno/mvapich2@2.3.7-1 s390x/mpich@5.0.1 s390x/mvapich2@2.3.7-1"},
 	} {
 		m := Matrix{shipped, Filter{strings.Fields(c.platforms), plan.Selection{Stacks: strings.Fields(c.stacks)}}, "x86_64"}
@@ -69,7 +69,7 @@ func TestShardsPartTheMatrix(t *testing.T) {
 }
 
 func TestAffected(t *testing.T) {
-	const aarch64MPICH = "aarch64-generic/mpich@3.4.1 aarch64-generic/mpich@4.0.2 aarch64-juno/mpich@4.0.2"
+	const aarch64MPICH = "aarch64-generic/mpich@3.4.1 aarch64-generic/mpich@4.0.2 aarch64-juno/mpich@4.0.2 aarch64-sve/mpich@4.0.2"
 	const openMPI4 = "i686/openmpi@4.1.4 riscv64/openmpi@4.1.4 x86_64/openmpi@4.1.4"
 	earlier := Matrix{Catalog: must(catalog.Load(nil))}
 	// An empty old text appends the new.
@@ -83,13 +83,14 @@ func TestAffected(t *testing.T) {
 		{"recipes/mpich.toml", "5b2f52bd", "00000000", "aarch64-generic/mpich@3.4.1"},
 		{"platforms/aarch64-generic.toml", "", "[[stack.mpich.configure]]\nwhen = {cross = false}\nflags = ['--x']\nwhy = 'w'", aarch64MPICH},
 		{"platforms/aarch64-juno.toml", `cpu = "cortex-a57"`, `cpu = "max"`, "aarch64-juno/mpich@4.0.2 aarch64-juno/openmpi@5.0.7"},
-		{"platforms/s390x.toml", `'bcr 1[45],(%r)?0'`, `'bcr 15,0'`, "s390x/mpich@4.0.2"},
-		{"platforms/s390x.toml", `stacks = ["mpich"]`, `stacks = ["mpich", "openmpi"]`, "s390x/openmpi@5.0.7"},
+		{"platforms/s390x.toml", `'bcr 1[45],(%r)?0'`, `'bcr 15,0'`, "s390x/mpich@4.0.2 s390x/openmpi@5.0.7"},
+		{"platforms/armhf.toml", `stacks = ["mpich"]`, `stacks = ["mpich", "openmpi"]`, "armhf/openmpi@4.1.4"},
+		{"architectures/linux.toml", "cache_line       = 256", "cache_line = 128", ""},
 		{"platforms/ppc64le.toml", "", "[[stack.mpich.known_failure]]\nwhy = 'w'", "ppc64le/mpich@4.0.2"},
 		{"recipes/openmpi/run.toml", "", "[[launch]]\nwhen = {version = '<5'}\nenv = {A = 'b'}\nwhy = 'w'", openMPI4},
-		{"recipes/mpich/fortran.toml", "fortran = true", "fortran = false", "aarch64-generic/mpich@3.4.1 aarch64-generic/mpich@4.0.2 aarch64-juno/mpich@4.0.2 " +
-			"i686/mpich@4.0.2 ppc64le/mpich@4.0.2 riscv64/mpich@4.0.2 s390x/mpich@4.0.2 x86_64/mpich@4.0.2"},
-		{"platforms/board.toml", "", "extends = 'ppc64le'", "board/mpich@4.0.2"},
+		{"recipes/mpich/fortran.toml", "fortran = true", "fortran = false", aarch64MPICH +
+			" armhf/mpich@4.0.2 i686/mpich@4.0.2 ppc64le/mpich@4.0.2 riscv64/mpich@4.0.2 s390x/mpich@4.0.2 x86_64/mpich@4.0.2"},
+		{"platforms/board.toml", "", "extends = 'ppc64le'", "board/mpich@4.0.2 board/openmpi@5.0.7"},
 	} {
 		checkout := t.TempDir()
 		if err := os.CopyFS(checkout, mpiport.Data); err != nil {

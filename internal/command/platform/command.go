@@ -1,4 +1,4 @@
-// Package platform is mpiport platform, which writes a platform file from a probe.
+// Package platform is mpiport platform, which writes a platform file from a probe or a triple.
 package platform
 
 import (
@@ -20,10 +20,11 @@ import (
 func Command(a *cli.App) *cobra.Command {
 	var req request
 	newCmd := &cobra.Command{
-		Use:   "new NAME",
-		Short: "Write a platform file from a probe",
-		Long:  "Write platforms/NAME.toml from a probe, in the last site directory, else in the checkout, else here.",
-		Args:  cobra.ExactArgs(1),
+		Use:     "new NAME",
+		Short:   "Write a platform file from a probe or a triple",
+		Long:    "Write platforms/NAME.toml from a probe or a triple, in the last site directory, else in the checkout, else here.",
+		Example: "  mpiport platform new board --on ssh:board --site site\n  mpiport platform new mips64el --triple mips64el-linux-gnuabi64 --site site",
+		Args:    cobra.ExactArgs(1),
 		PreRunE: func(_ *cobra.Command, args []string) error {
 			if err := catalog.CheckName(args[0]); err != nil {
 				return err
@@ -57,6 +58,7 @@ func Command(a *cli.App) *cobra.Command {
 	cli.OnFlags(newCmd.Flags(), &req.On)
 	newCmd.Flags().StringVar(&req.FactsFile, "facts", "", "read the probe from `FILE`, as probe --json writes it")
 	newCmd.Flags().StringVar(&req.Extends, "extends", "", "extend `PLATFORM` (default: the generic one of the node's architecture)")
+	newCmd.Flags().StringVar(&req.Triple, "triple", "", "build with the compilers of `TRIPLE`; without --facts or --on, nothing is probed")
 	newCmd.MarkFlagsMutuallyExclusive("facts", "on")
 
 	cmd := &cobra.Command{Use: "platform COMMAND", Short: "Work with platform files", Args: cobra.NoArgs}

@@ -2,8 +2,8 @@ package platform
 
 import (
 	"bytes"
-	"debug/elf"
 	_ "embed"
+	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -16,10 +16,18 @@ import (
 type draft struct {
 	// Extends is empty for an architecture that has no platform yet.
 	Extends string
-	// Facts hold on all the probed nodes, of which Node is the first.
-	Facts facts.Flat
-	Node  facts.Node
+	Generic bool
+	Machine machine
+	// Triple is empty where the parent's serves.
+	Triple string
+	// Facts hold on all the probed nodes, of which Node is the first. They are nil without a probe.
+	Facts    facts.Flat
+	Node     facts.Node
+	Versions []stackVersion
 }
+
+// stackVersion replaces a default that the platform cannot build.
+type stackVersion struct{ Stack, Version, Why string }
 
 //go:embed platform.toml.tmpl
 var source string
@@ -33,20 +41,6 @@ func (p draft) TOML() ([]byte, error) {
 	return text.Bytes(), err
 }
 
-// Arch is the node's architecture.
-func (p draft) Arch() string { return p.Facts["arch"][0] }
-
-// ELFMachine is the longest ELF machine name that the architecture begins with, as EM_RISCV for riscv64.
-func (p draft) ELFMachine() string {
-	best := elf.EM_NONE.String()
-	for machine, longest := elf.EM_M32, 0; machine <= elf.EM_LOONGARCH; machine++ {
-		if name := machine.String(); strings.HasPrefix("EM_"+strings.ToUpper(p.Arch()), name) && len(name) > longest {
-			best, longest = name, len(name)
-		}
-	}
-	return best
-}
-
 // FactLines are the lines of the [facts] table.
 func (p draft) FactLines() []string {
 	var lines []string
@@ -58,7 +52,7 @@ func (p draft) FactLines() []string {
 			}
 			values = append(values, value)
 		}
-		if len(values) == 0 || definition.Name == "arch" {
+		if len(values) == 0 || slices.Contains([]string{"arch", "word_bits", "byte_order"}, definition.Name) { // the compiler decides these
 			continue
 		}
 		value := values[0]

@@ -9,6 +9,7 @@ import (
 	"github.com/mpiport/mpiport/internal/node/survey"
 	"github.com/mpiport/mpiport/internal/pipeline/testbed"
 	"github.com/mpiport/mpiport/internal/pipeline/workspace"
+	"github.com/mpiport/mpiport/internal/verify/target"
 	"github.com/mpiport/mpiport/probes"
 )
 
@@ -50,6 +51,9 @@ func Run(ctx context.Context, w *workspace.Workspace, req *Request) (facts.Repor
 	}
 	measured, err := survey.Probe(ctx, n, survey.Options{QPStress: req.QPStress, Wrap: req.On.Wrap})
 	for i := range measured.Nodes {
+		if host := &measured.Nodes[i]; req.Platform != "" {
+			host.Findings = append(host.Findings, target.NodeFindings(p, *host)...)
+		}
 		probes.Require(&measured.Nodes[i], req.Require)
 	}
 	return measured, err

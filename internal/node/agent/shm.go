@@ -179,13 +179,13 @@ func segmentCreators() map[int]int {
 
 // removeSegment is shmctl(id, IPC_RMID), which package syscall does not number on every architecture.
 func removeSegment(id int) {
-	switch runtime.GOARCH {
-	case "amd64":
-		_, _, _ = syscall.Syscall(31, uintptr(id), 0, 0)
-	case "arm64", "riscv64", "loong64":
-		_, _, _ = syscall.Syscall(195, uintptr(id), 0, 0)
-	case "386", "ppc64", "ppc64le", "s390x":
-		const ipc, shmctl = 117, 24
-		_, _, _ = syscall.Syscall6(ipc, shmctl, uintptr(id), 0, 0, 0, 0)
+	shmctl := map[string]uintptr{"amd64": 31, "arm": 308, "arm64": 195, "riscv64": 195, "loong64": 195, "mips64": 5030, "mips64le": 5030}
+	// On the others, older kernels have it only as an operation of ipc.
+	ipc := map[string]uintptr{"386": 117, "ppc64": 117, "ppc64le": 117, "s390x": 117, "mips": 4117, "mipsle": 4117}
+	if call, found := shmctl[runtime.GOARCH]; found {
+		_, _, _ = syscall.Syscall(call, uintptr(id), 0, 0)
+	} else if call, found := ipc[runtime.GOARCH]; found {
+		const operation = 24
+		_, _, _ = syscall.Syscall6(call, operation, uintptr(id), 0, 0, 0, 0)
 	}
 }

@@ -83,8 +83,9 @@ func openFanotify(dir string) int {
 		return -1
 	}
 	const mask = fanOpen | fanEventOnChild
-	if strconv.IntSize == 32 { // The mask takes two arguments.
-		_, _, errno = syscall.Syscall6(syscall.SYS_FANOTIFY_MARK, fd, fanMarkAdd, mask, 0, 0, uintptr(unsafe.Pointer(path)))
+	if strconv.IntSize == 32 { // The mask takes two arguments, in the machine's order.
+		halves := native.AppendUint64(nil, mask)
+		_, _, errno = syscall.Syscall6(syscall.SYS_FANOTIFY_MARK, fd, fanMarkAdd, uintptr(native.Uint32(halves)), uintptr(native.Uint32(halves[4:])), 0, uintptr(unsafe.Pointer(path)))
 	} else {
 		_, _, errno = syscall.Syscall6(syscall.SYS_FANOTIFY_MARK, fd, fanMarkAdd, mask, 0, uintptr(unsafe.Pointer(path)), 0)
 	}

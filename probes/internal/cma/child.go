@@ -11,6 +11,7 @@ import (
 
 	"github.com/mpiport/mpiport/probes/internal/helper"
 	"github.com/mpiport/mpiport/probes/internal/kernelfs"
+	"github.com/mpiport/mpiport/probes/internal/sysnum"
 )
 
 const role = "cma"
@@ -100,17 +101,14 @@ func become(user int) error {
 
 func exchange(pid int, address uintptr) reply {
 	got := make([]byte, len(buffer))
-	if r := move("process_vm_readv", readvNumber[runtime.GOARCH], pid, got, address); r.Error != "" {
+	if r := move("process_vm_readv", sysnum.Here.ProcessVMReadv, pid, got, address); r.Error != "" {
 		return r
 	}
 	if !bytes.Equal(got, pattern(pid)) {
 		return reply{Error: "process_vm_readv read wrong data"}
 	}
-	return move("process_vm_writev", readvNumber[runtime.GOARCH]+1, pid, pattern(pid+1), address)
+	return move("process_vm_writev", sysnum.Here.ProcessVMReadv+1, pid, pattern(pid+1), address)
 }
-
-// readvNumber is process_vm_readv's system call. process_vm_writev is the next, everywhere.
-var readvNumber = map[string]uintptr{"amd64": 310, "386": 347, "arm64": 270, "riscv64": 270, "ppc64le": 351, "s390x": 340}
 
 func move(name string, call uintptr, pid int, data []byte, address uintptr) reply {
 	local := syscall.Iovec{Base: &data[0]}

@@ -14,6 +14,7 @@ import (
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/probes/internal/helper"
 	"github.com/mpiport/mpiport/probes/internal/kernelfs"
+	"github.com/mpiport/mpiport/probes/internal/sysnum"
 )
 
 // outcome is what one pair of siblings found.
@@ -28,7 +29,7 @@ var errCannotBecome = errors.New("cannot become an ordinary user")
 
 // Measure answers for an ordinary user where it can.
 func Measure(ctx context.Context) (*facts.CMA, error) {
-	if readvNumber[runtime.GOARCH] == 0 {
+	if !sysnum.Known {
 		return nil, errors.New("no probe for " + runtime.GOARCH)
 	}
 	setting := readSetting(kernelfs.Host)

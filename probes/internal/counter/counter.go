@@ -8,7 +8,6 @@ import (
 	"errors"
 	"math"
 	"os"
-	"runtime"
 	"strconv"
 
 	"github.com/mpiport/mpiport/facts"
@@ -32,9 +31,6 @@ func init() {
 
 // Measure takes a trap for an answer, and a hang for none.
 func Measure(ctx context.Context) (*facts.Counter, error) {
-	if name == "" {
-		return nil, errors.New("no probe for " + runtime.GOARCH)
-	}
 	cycles := make(chan *facts.Cycles, 1)
 	go func() { cycles <- tryCycles(ctx) }()
 	counter, err := helper.Call[facts.Counter](ctx, counterRole, nil)

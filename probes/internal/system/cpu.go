@@ -80,6 +80,11 @@ type capability struct {
 	entry, bit uint64
 }
 
+var power = []capability{
+	{"altivec", atHwcap, 28}, {"vsx", atHwcap, 7}, {"arch_2_07", atHwcap2, 31},
+	{"arch_3_00", atHwcap2, 23}, {"arch_3_1", atHwcap2, 18}, {"mma", atHwcap2, 17},
+}
+
 // capabilities follows each architecture's hwcap header in the kernel.
 var capabilities = map[string][]capability{
 	"arm64": {
@@ -90,10 +95,9 @@ var capabilities = map[string][]capability{
 		{"a", atHwcap, 0}, {"c", atHwcap, 'c' - 'a'}, {"d", atHwcap, 'd' - 'a'},
 		{"f", atHwcap, 'f' - 'a'}, {"m", atHwcap, 'm' - 'a'}, {"v", atHwcap, 'v' - 'a'},
 	},
-	"ppc64le": {
-		{"altivec", atHwcap, 28}, {"vsx", atHwcap, 7}, {"arch_2_07", atHwcap2, 31},
-		{"arch_3_00", atHwcap2, 23}, {"arch_3_1", atHwcap2, 18}, {"mma", atHwcap2, 17},
-	},
+	"arm":     {{"vfp", atHwcap, 6}, {"neon", atHwcap, 12}, {"vfpv3", atHwcap, 13}, {"vfpv4", atHwcap, 16}, {"idiva", atHwcap, 17}, {"lpae", atHwcap, 20}},
+	"loong64": {{"lam", atHwcap, 1}, {"ual", atHwcap, 2}, {"fpu", atHwcap, 3}, {"lsx", atHwcap, 4}, {"lasx", atHwcap, 5}},
+	"ppc64":   power, "ppc64le": power,
 	"s390x": {{"vx", atHwcap, 11}, {"vxe", atHwcap, 13}, {"vxe2", atHwcap, 15}},
 }
 
@@ -105,8 +109,12 @@ func auxvFeatures(root kernelfs.Root, goarch string, order binary.ByteOrder) []s
 		return nil
 	}
 	entries := map[uint64]uint64{}
-	for ; len(auxv) >= 16; auxv = auxv[16:] {
-		entries[order.Uint64(auxv)] = order.Uint64(auxv[8:])
+	size, word := 8, order.Uint64
+	if goarch == "arm" {
+		size, word = 4, func(b []byte) uint64 { return uint64(order.Uint32(b)) }
+	}
+	for ; len(auxv) >= 2*size; auxv = auxv[2*size:] {
+		entries[word(auxv)] = word(auxv[size:])
 	}
 	found := []string{}
 	for _, c := range capabilities[goarch] {

@@ -10,15 +10,35 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/probes/internal/helper"
 	"github.com/mpiport/mpiport/probes/internal/kernelfs"
+	"github.com/mpiport/mpiport/probes/internal/sysnum"
 )
 
-var unameSpelling = map[string]string{"amd64": "x86_64", "386": "i686", "arm64": "aarch64"}
+// archNames are those of mpiport's table of architectures, where Go's differ. Arm's go by GOARM.
+var archNames = map[string]string{
+	"amd64": "x86_64", "386": "i686", "arm64": "aarch64", "loong64": "loongarch64", "mipsle": "mipsel", "mips64le": "mips64el",
+	"arm": "armv7l", "arm5": "armv5tel", "arm6": "armv5tel",
+}
+
+// archName is that of this program, and not of the kernel, which may run several.
+func archName() string {
+	variant := ""
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "GOARM" {
+				variant, _, _ = strings.Cut(setting.Value, ",")
+			}
+		}
+	}
+	return cmp.Or(archNames[runtime.GOARCH+variant], archNames[runtime.GOARCH], runtime.GOARCH)
+}
 
 // Basics holds the facts that cannot fail or hang.
 func Basics() facts.Facts {
@@ -27,7 +47,7 @@ func Basics() facts.Facts {
 		order = "little"
 	}
 	return facts.Facts{
-		Arch:      cmp.Or(unameSpelling[runtime.GOARCH], runtime.GOARCH),
+		Arch:      archName(),
 		WordBits:  strconv.IntSize,
 		ByteOrder: order,
 		PageSize:  os.Getpagesize(),
@@ -42,8 +62,7 @@ func init() {
 		// Go raises its own limit on open files at start, and puts the inherited
 		// one back before an exec, even an exec that fails.
 		_ = syscall.Exec("", nil, nil)
-		const rlimitMemlock = 8
-		return facts.Limits{Memlock: limit(rlimitMemlock), OpenFiles: limit(syscall.RLIMIT_NOFILE)}
+		return facts.Limits{Memlock: limit(sysnum.Here.RlimitMemlock), OpenFiles: limit(syscall.RLIMIT_NOFILE)}
 	})
 }
 
