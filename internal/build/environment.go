@@ -8,6 +8,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/inputs"
 	"github.com/mpiport/mpiport/internal/base/process"
+	"github.com/mpiport/mpiport/internal/build/toolchain"
 	"github.com/mpiport/mpiport/internal/plan"
 )
 
@@ -27,6 +28,7 @@ func Environment(t plan.Toolchain) (env process.Env, keyed []string) {
 	if !t.Cross {
 		keyed = append(keyed, inherit(own, searchPaths)...)
 	}
+	keyed = append(keyed, toolchain.Binutils(t, own)...)
 	// What a site's modules set is part of its toolchain, but for the flags that the plan decides.
 	for _, name := range t.Loaded.Names() {
 		if !slices.Contains(slices.Concat(passedOn, overridden, searchPaths), name) || t.Cross && slices.Contains(searchPaths, name) {

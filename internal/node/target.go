@@ -1,11 +1,14 @@
 package node
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/architecture"
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 )
 
@@ -24,12 +27,43 @@ type Target struct {
 	VM       nodespec.VMDefinition
 }
 
-// Emulator is a platform's [emulator] table.
+// Emulator is how QEMU runs a platform's programs.
 type Emulator struct {
 	// Arch is QEMU's name for the architecture, as in qemu-ARCH and qemu-system-ARCH.
 	Arch string `toml:"arch"`
 	// CPU is the value for QEMU's -cpu.
 	CPU string `toml:"cpu"`
+	// User and System are the emulators that the platform names, if it does.
+	User, System string
+	// ToolsBin is where the others are looked for after PATH, if it is set.
+	ToolsBin string
+}
+
+// UserNames are the programs that can serve as the user-mode emulator, best first.
+func (e Emulator) UserNames() []string {
+	if e.User != "" {
+		return []string{e.User}
+	}
+	return []string{"qemu-" + e.Arch + "-static", "qemu-" + e.Arch, "qemu-execve-" + e.Arch}
+}
+
+// SystemName is the system emulator's program.
+func (e Emulator) SystemName() string { return cmp.Or(e.System, "qemu-system-"+e.Arch) }
+
+// Find gives the file of the first of these programs that is installed.
+func (e Emulator) Find(env process.Env, names ...string) (string, error) {
+	if e.ToolsBin != "" {
+		env = env.With(map[string]string{"PATH": env.Get("PATH") + ":" + e.ToolsBin})
+	}
+	for _, name := range names {
+		if file, err := env.LookPath(name); err == nil {
+			return file, nil
+		}
+	}
+	if names[0] == e.User || names[0] == e.System {
+		return "", fmt.Errorf("the emulator %s is missing, or is not a program; correct it in the platform's [toolchain] table", names[0])
+	}
+	return "", fmt.Errorf("%s is not installed; mpiport doctor --install adds it", strings.TrimSuffix(names[0], "-static"))
 }
 
 // RunsHere says why this machine cannot run the target's programs natively, if it cannot.

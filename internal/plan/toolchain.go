@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,6 +22,10 @@ type Host struct {
 	FortranAccepts func(t Toolchain, flag string) bool
 	// HasFortranHeader reports whether the compilers have the header that Fortran 2018 gives C. Without it, all do.
 	HasFortranHeader func(Toolchain) bool
+	// ToolsBin holds the programs that were installed in the home. It is empty where there are none.
+	ToolsBin string
+	// HomeCompilers is the path of the home's cross compilers for a triple, up to the word gcc, or "". It may be nil.
+	HomeCompilers func(triple string) string
 	// WorkDir is where the command line's relative paths start.
 	WorkDir string
 }
@@ -31,7 +36,7 @@ type Toolchain struct {
 	Triple, BuildTriple  string
 	CC, CXX, FC, Sysroot string
 	Modules              []string
-	// Loaded is what the modules have set.
+	// Loaded is what the modules have set, with the home's programs on its PATH.
 	Loaded modules.Settings
 	// Include is a directory of headers that the C compiler is given besides its own.
 	Include string
@@ -50,6 +55,10 @@ func ToolchainFor(p *platform.Platform, host Host) Toolchain {
 	}
 	chosen := p.Toolchain
 	t.Modules, t.Loaded, t.Chosen = chosen.Modules, chosen.Loaded, chosen.CC+chosen.CXX+chosen.FC != "" || len(chosen.Modules) > 0
+	if t.Cross && chosen.CC == "" && host.HomeCompilers != nil {
+		prefix = cmp.Or(host.HomeCompilers(p.Triple), prefix)
+	}
+	t.Loaded = host.WithTools(t.Loaded)
 	t.CC, t.CXX, t.FC = cmp.Or(chosen.CC, prefix+"gcc"), cmp.Or(chosen.CXX, prefix+"g++"), cmp.Or(chosen.FC, prefix+"gfortran")
 	if t.Sysroot != "" {
 		for _, command := range []*string{&t.CC, &t.CXX, &t.FC} {
@@ -57,6 +66,17 @@ func ToolchainFor(p *platform.Platform, host Host) Toolchain {
 		}
 	}
 	return t
+}
+
+// WithTools puts the home's programs on the PATH of loaded, after the modules' own.
+func (h Host) WithTools(loaded modules.Settings) modules.Settings {
+	if h.ToolsBin == "" {
+		return loaded
+	}
+	with := modules.Settings{}
+	maps.Copy(with, loaded)
+	with["PATH"] = strings.TrimPrefix(loaded["PATH"]+":"+h.ToolsBin, ":")
+	return with
 }
 
 // needs picks the needs that apply, with {cc}, {cxx} and {fc} filled in.

@@ -32,8 +32,14 @@ var formats = []struct {
 	{"\xfd7zXZ\x00", "xz", func(r io.Reader) (io.Reader, error) { return xz.NewReader(r) }},
 }
 
-// decompress picks the decoder by content, since a file's name may lie.
-func decompress(ctx context.Context, file *os.File) (io.ReadCloser, error) {
+// File is a file, or a section of one.
+type File interface {
+	io.Reader
+	io.ReaderAt
+}
+
+// Decompress picks the decoder by content, since a file's name may lie.
+func Decompress(ctx context.Context, file File) (io.ReadCloser, error) {
 	head := make([]byte, 512)
 	if _, err := file.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
@@ -63,7 +69,7 @@ type filter struct {
 	end    error
 }
 
-func startFilter(ctx context.Context, program string, input *os.File) (*filter, error) {
+func startFilter(ctx context.Context, program string, input io.Reader) (*filter, error) {
 	output, sink, err := os.Pipe()
 	if err != nil {
 		return nil, err

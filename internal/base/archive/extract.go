@@ -39,7 +39,7 @@ func extract(ctx context.Context, name, dir string, limit limits, wanted picks) 
 		return "", err
 	}
 	defer file.Close()
-	plain, err := decompress(ctx, file)
+	plain, err := Decompress(ctx, file)
 	if err != nil {
 		return "", unreadable(err)
 	}

@@ -47,6 +47,9 @@ func (h Home) Downloads() string { return filepath.Join(h.Root, "downloads") }
 // Cache holds what can be made again: configured trees, objects, VM images and probes.
 func (h Home) Cache() string { return filepath.Join(h.Root, "cache") }
 
+// Tools holds the compilers, emulators and other programs that were installed without root.
+func (h Home) Tools() string { return filepath.Join(h.Root, "tools") }
+
 // Installs holds a directory for each platform, and in that the installs.
 func (h Home) Installs() string { return filepath.Join(h.Root, "installs") }
 

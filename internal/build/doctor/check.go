@@ -13,6 +13,7 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/config/recipe"
+	"github.com/mpiport/mpiport/internal/plan"
 )
 
 // sbinDirs are missing from an ordinary user's PATH on Debian.
@@ -23,6 +24,20 @@ const compilerTimeout = time.Minute
 // Check looks for each need, with the PATH of env. cc is the C compiler, with flags if any, and
 // defaults to "cc". Check changes nothing and needs no root.
 func Check(ctx context.Context, needs []recipe.Need, cc string, env process.Env) Report {
+	return CheckNeeds(ctx, declared(needs), cc, env)
+}
+
+// CheckBuild looks for what a plan cannot be built without.
+func CheckBuild(ctx context.Context, p *plan.Plan) Report {
+	needs := declared(p.Needs)
+	for _, implied := range compilerNeeds(p) {
+		needs = withImplied(needs, implied)
+	}
+	return CheckNeeds(ctx, slices.DeleteFunc(needs, func(n Need) bool { return n.Optional }), p.Toolchain.CC, p.Toolchain.Loaded.Over(nil))
+}
+
+// CheckNeeds is Check for the needs of a plan.
+func CheckNeeds(ctx context.Context, needs []Need, cc string, env process.Env) Report {
 	report := Report{Manager: detectManager("/etc/os-release"), Needs: []Result{}}
 	for _, need := range needs {
 		report.add(check(ctx, need, cmp.Or(strings.TrimSpace(cc), "cc"), env))
@@ -30,10 +45,13 @@ func Check(ctx context.Context, needs []recipe.Need, cc string, env process.Env)
 	return report
 }
 
-func check(ctx context.Context, n recipe.Need, cc string, env process.Env) Result {
+func check(ctx context.Context, n Need, cc string, env process.Env) Result {
 	names, missing := slices.Clone(n.Programs), []string{}
-	for _, program := range n.Programs {
-		if !hasProgram(env, program) {
+	for i, program := range n.Programs {
+		choices := append([]string{program}, n.alternatives...)
+		if found := slices.IndexFunc(choices, func(name string) bool { return hasProgram(env, name) }); found >= 0 {
+			names[i] = choices[found]
+		} else {
 			missing = append(missing, program)
 		}
 	}
@@ -54,7 +72,7 @@ func check(ctx context.Context, n recipe.Need, cc string, env process.Env) Resul
 	}
 	return Result{
 		Name: strings.Join(names, ", "), Why: n.Why, Optional: n.Optional, OK: len(missing) == 0, Missing: missing,
-		Packages: Packages{append([]string{}, n.Apt...), append([]string{}, n.Dnf...), append([]string{}, n.Zypper...)},
+		Packages: Packages{append([]string{}, n.Apt...), append([]string{}, n.Dnf...), append([]string{}, n.Zypper...), n.condaFor(missing)},
 		need:     n, cc: cc, env: env,
 	}
 }

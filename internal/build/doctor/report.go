@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/mpiport/mpiport/internal/base/process"
-	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
 // Report is what Check found.
@@ -32,7 +31,7 @@ type Result struct {
 	Packages Packages `json:"packages"`
 
 	// These let Install look again.
-	need recipe.Need
+	need Need
 	cc   string
 	env  process.Env
 }
@@ -42,12 +41,22 @@ type Packages struct {
 	Apt    []string `json:"apt"`
 	Dnf    []string `json:"dnf"`
 	Zypper []string `json:"zypper"`
+	// Conda's go into the home.
+	Conda []string `json:"conda"`
 }
 
 // OK reports whether all is there that is not optional.
 func (r Report) OK() bool {
 	return !slices.ContainsFunc(r.Needs, func(n Result) bool { return !n.OK && !n.Optional })
 }
+
+// Required is the report without its optional needs.
+func (r Report) Required() Report {
+	return Report{r.Manager, slices.DeleteFunc(slices.Clone(r.Needs), func(n Result) bool { return n.Optional })}
+}
+
+// FitsHome reports whether something that is missing can be installed without root.
+func (r Report) FitsHome() bool { return slices.ContainsFunc(r.missing(), Result.fitsHome) }
 
 // Merge adds the needs of another report, such as another compiler's.
 func (r *Report) Merge(other Report) {
@@ -115,6 +124,15 @@ func (r Report) writeAdvice(text *strings.Builder, missing []Result) {
 	for _, m := range managers {
 		fmt.Fprintf(text, "  %-7s %s\n", m.name+":", cmp.Or(shellWords(m.packagesFor(missing)), "none known"))
 	}
+	var inHome []string
+	for _, n := range missing {
+		if n.fitsHome() {
+			inHome = append(inHome, n.Missing[0])
+		}
+	}
+	if inHome != nil {
+		fmt.Fprintf(text, "\nWithout root, --install puts these into MPIPORT_HOME: %s\n", strings.Join(inHome, ", "))
+	}
 	m, known := managerNamed(r.Manager)
 	if !known {
 		text.WriteString("\nThis machine has none of these package managers. Install the same things with its own.\n")
@@ -128,7 +146,7 @@ func (r Report) writeAdvice(text *strings.Builder, missing []Result) {
 		fmt.Fprintf(text, "\nRun this command again with --install, or run:\n  %s%s %s\n", sudo, m.byHand, shellWords(packages))
 	}
 	for _, n := range missing {
-		if len(m.packages(n.Packages)) == 0 {
+		if len(m.packages(n.Packages)) == 0 && !n.fitsHome() {
 			fmt.Fprintf(text, "\n%s\n", m.noPackage(n))
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpiport/mpiport/internal/base/aptconf"
+	"github.com/mpiport/mpiport/internal/base/debian"
 	"github.com/mpiport/mpiport/internal/base/download"
 )
 
@@ -58,21 +58,13 @@ func (f *Fetcher) mirrorLocations(all []tarball) ([]location, error) {
 }
 
 func distroLocations(ctx context.Context, t tarball) ([]location, error) {
-	archives, err := aptconf.Mirrors(ctx)
-	if err != nil {
-		return nil, err
-	}
-	proxy, err := aptconf.Proxy(ctx)
+	mirrors, err := debian.Mirrors(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var locations []location
-	for _, archive := range archives {
-		base, err := download.ParseAddress(archive)
-		if err != nil {
-			return nil, fmt.Errorf("apt's address for Debian's archive %w", err)
-		}
-		locations = append(locations, location{t, download.Within(base, t.url.Path), proxy})
+	for _, m := range mirrors {
+		locations = append(locations, location{t, download.Within(m.URL, t.url.Path), m.Proxy})
 	}
 	return locations, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/mpiport/mpiport/internal/pipeline/workspace"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/barriers"
 )
 
 // Checkup is the report of doctor.
@@ -21,6 +22,8 @@ type Checkup struct {
 	doctor.Report
 	// NoBinfmt lists the platforms whose programs qemu-user cannot start for want of a binfmt handler.
 	NoBinfmt []string `json:"no_binfmt"`
+
+	platforms []*platform.Platform
 }
 
 // WriteText prints the checkup for a person.
@@ -29,48 +32,65 @@ func (c Checkup) WriteText(w io.Writer) error {
 		return err
 	}
 	for _, name := range c.NoBinfmt {
-		fmt.Fprintf(w, "--on qemu-user has no binfmt handler for %s; mpiport doctor --install %[1]s registers one\n", name)
+		fmt.Fprintf(w, "--on qemu-user has no binfmt handler for %s; as root, mpiport doctor --install %[1]s registers one\n", name)
 	}
 	return nil
 }
 
-// Run checks what the platforms need, by default all of them, and may install what is missing.
-func Run(ctx context.Context, w *workspace.Workspace, names []string, selection plan.Selection, install bool) (Checkup, error) {
-	plans, err := w.PlansOf(names, selection)
-	if err != nil {
-		return Checkup{}, err
-	}
-	check := func() (r doctor.Report) {
-		for _, p := range plans {
-			r.Merge(doctor.Check(ctx, p.Needs, p.Toolchain.CC, p.Toolchain.Loaded.Over(nil)))
-		}
-		return r
-	}
-	if install {
-		if err := doctor.Install(ctx, check(), w.Progress); err != nil {
+// Request names what doctor looks at: some platforms, or by default all.
+type Request struct {
+	Platforms []string
+	plan.Selection
+	// Install installs what is missing. User keeps that within the home.
+	Install, User bool
+}
+
+// Run checks what the platforms need, and may install what is missing.
+func Run(ctx context.Context, w *workspace.Workspace, req Request) (Checkup, error) {
+	root := req.Install && !req.User && doctor.HasRoot(ctx)
+	if req.Install {
+		if err := install(ctx, w, req, root); err != nil {
 			return Checkup{}, err
 		}
+		w = w.Refreshed()
 	}
-	checkup := Checkup{Schema: result.Schema, Report: check(), NoBinfmt: []string{}}
-	var seen []*platform.Platform
-	for _, p := range plans {
-		if slices.Contains(seen, p.Platform) {
+	c, err := check(ctx, w, req)
+	if err != nil {
+		return c, err
+	}
+	for _, p := range c.platforms {
+		target := w.Target(ctx, p)
+		if req.Install && !root {
+			fetchGuest(ctx, w, p, target)
+		}
+		if target.Emulator.Arch == "" || node.RunsHere(target) == nil || !qemuuser.Installed(target) || qemuuser.BinfmtReady(target) {
 			continue
 		}
-		seen = append(seen, p.Platform)
-		target := w.Target(ctx, p.Platform)
-		if target.Emulator.Arch == "" || node.RunsHere(target) == nil || qemuuser.BinfmtReady(target) {
-			continue
-		}
-		if install {
+		if root {
 			err := qemuuser.RegisterBinfmt(ctx, target)
 			if err == nil {
 				continue
 			}
 			// Not fatal: the virtual node needs no handler.
-			w.Say("no binfmt handler for %s: %v", p.Platform.Name, err)
+			w.Say("no binfmt handler for %s: %v", p.Name, err)
 		}
-		checkup.NoBinfmt = append(checkup.NoBinfmt, p.Platform.Name)
+		c.NoBinfmt = append(c.NoBinfmt, p.Name)
 	}
-	return checkup, ctx.Err()
+	return c, ctx.Err()
+}
+
+func check(ctx context.Context, w *workspace.Workspace, req Request) (Checkup, error) {
+	plans, err := w.PlansWithModules(ctx, req.Platforms, req.Selection)
+	c := Checkup{Schema: result.Schema, NoBinfmt: []string{}}
+	for _, p := range plans {
+		needs := doctor.NeedsOf(p)
+		if barriers.Knows(p.Platform.Arch) {
+			needs = doctor.WithTracer(needs, p)
+		}
+		c.Merge(doctor.CheckNeeds(ctx, needs, p.Toolchain.CC, p.Toolchain.Loaded.Over(nil)))
+		if !slices.Contains(c.platforms, p.Platform) {
+			c.platforms = append(c.platforms, p.Platform)
+		}
+	}
+	return c, err
 }

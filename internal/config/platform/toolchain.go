@@ -19,6 +19,9 @@ type Toolchain struct {
 	FC      string   `toml:"fc"`
 	Modules []string `toml:"modules"`
 	Sysroot string   `toml:"sysroot"`
+	// Emulator and SystemEmulator replace qemu-ARCH and qemu-system-ARCH.
+	Emulator       string `toml:"emulator" digest:"omitempty"`
+	SystemEmulator string `toml:"system_emulator" digest:"omitempty"`
 	// Configure holds arguments for every stack's configure.
 	Configure []string     `toml:"configure"`
 	Pos       tomlfile.Pos `toml:"-"`
@@ -36,6 +39,11 @@ func (t *Toolchain) compilers() map[string]*string {
 // resolve makes each relative path start where startOf says. A bare name is for PATH to find.
 func (t *Toolchain) resolve(startOf func(key string) string) {
 	resolvePath(&t.Sysroot, startOf("sysroot"))
+	for key, program := range map[string]*string{"emulator": &t.Emulator, "system_emulator": &t.SystemEmulator} {
+		if strings.Contains(*program, "/") {
+			resolvePath(program, startOf(key))
+		}
+	}
 	for key, command := range t.compilers() {
 		program, args, _ := strings.Cut(strings.TrimSpace(*command), " ")
 		if strings.Contains(program, "/") {
@@ -76,6 +84,7 @@ func (p *Platform) Overridden(given Toolchain, workDir string) (*Platform, error
 			*t.compilers()[key], t.Given = *command, append(t.Given, *command)
 		}
 	}
+	t.Emulator, t.SystemEmulator = cmp.Or(given.Emulator, t.Emulator), cmp.Or(given.SystemEmulator, t.SystemEmulator)
 	if t.Sysroot, t.GivenConfigure = cmp.Or(given.Sysroot, t.Sysroot), given.Configure; given.Modules != nil {
 		t.Modules = slices.DeleteFunc(slices.Clone(given.Modules), func(name string) bool { return name == "" })
 	}

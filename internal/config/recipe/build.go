@@ -50,6 +50,8 @@ type Need struct {
 	Apt    []string `toml:"apt"`
 	Dnf    []string `toml:"dnf"`
 	Zypper []string `toml:"zypper"`
+	// Conda holds conda-forge's packages, which bring its programs into the home without root.
+	Conda []string `toml:"conda" digest:"omitempty"`
 	// Optional needs are installed too, but their lack is no failure.
 	Optional bool           `toml:"optional"`
 	When     condition.When `toml:"when"`

@@ -21,7 +21,6 @@ import (
 	"github.com/mpiport/mpiport/internal/dev/dist"
 	"github.com/mpiport/mpiport/internal/node/probebin"
 	"github.com/mpiport/mpiport/internal/pipeline/workspace"
-	"github.com/mpiport/mpiport/internal/plan"
 )
 
 //go:embed needs.toml
@@ -55,7 +54,7 @@ func installTestNeeds(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	platforms, err := checkup.Run(ctx, w, nil, plan.Selection{}, false)
+	platforms, err := checkup.Run(ctx, w, checkup.Request{})
 	if err != nil {
 		return err
 	}

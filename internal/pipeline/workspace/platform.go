@@ -34,7 +34,7 @@ func (w *Workspace) WithToolchain(ctx context.Context, p *platform.Platform, ove
 func (w *Workspace) HostFor(p *platform.Platform) plan.Host {
 	host := w.Host
 	if loaded := p.Toolchain.Loaded; len(loaded) > 0 {
-		host.Has = loaded.Over(nil).Has
+		host.Has = host.WithTools(loaded).Over(nil).Has
 	}
 	return host
 }
@@ -47,7 +47,7 @@ func (w *Workspace) Target(ctx context.Context, p *platform.Platform) node.Targe
 	return node.Target{
 		Arch: p.Arch, RunsOn: p.RunsOn, Loader: p.Loader,
 		Sysroot:  toolchain.Sysroot(ctx, plan.ToolchainFor(p, w.HostFor(p)), p.Loader),
-		Emulator: node.Emulator{Arch: p.QEMU, CPU: p.CPU},
+		Emulator: w.emulatorOf(p),
 		VM:       p.VM,
 	}
 }
@@ -59,6 +59,27 @@ func (w *Workspace) RunsHere(ctx context.Context, p *platform.Platform) bool {
 
 // PlansOf plans the named platforms, or all that have default stacks. It loads no module and asks no node.
 func (w *Workspace) PlansOf(names []string, selection plan.Selection) ([]*plan.Plan, error) {
+	return w.plansOf(names, selection, func(p *platform.Platform) (*platform.Platform, error) {
+		return p.Overridden(selection.Toolchain, w.Host.WorkDir)
+	})
+}
+
+// PlansWithModules is PlansOf with the programs of each platform's modules. Modules that do not load are told of and left out.
+func (w *Workspace) PlansWithModules(ctx context.Context, names []string, selection plan.Selection) ([]*plan.Plan, error) {
+	return w.plansOf(names, selection, func(p *platform.Platform) (*platform.Platform, error) {
+		loaded, whyNot := w.WithToolchain(ctx, p, selection.Toolchain)
+		if whyNot == nil || ctx.Err() != nil {
+			return loaded, whyNot
+		}
+		bare, err := p.Overridden(selection.Toolchain, w.Host.WorkDir)
+		if err == nil {
+			w.Say("%s is checked without its modules: %v", p.Name, whyNot)
+		}
+		return bare, err
+	})
+}
+
+func (w *Workspace) plansOf(names []string, selection plan.Selection, prepare func(*platform.Platform) (*platform.Platform, error)) ([]*plan.Plan, error) {
 	var platforms []*platform.Platform
 	for _, name := range names {
 		p, err := w.Platform(name)
@@ -72,11 +93,11 @@ func (w *Workspace) PlansOf(names []string, selection plan.Selection) ([]*plan.P
 	}
 	var all []*plan.Plan
 	for _, p := range platforms {
-		p, err := p.Overridden(selection.Toolchain, w.Host.WorkDir)
+		p, err := prepare(p)
 		if err != nil {
 			return nil, err
 		}
-		plans, err := plan.Resolve(w.Catalog, plan.Request{Selection: selection, Platform: p, Host: w.Host})
+		plans, err := plan.Resolve(w.Catalog, plan.Request{Selection: selection, Platform: p, Host: w.HostFor(p)})
 		if err != nil {
 			return nil, err
 		}

@@ -52,6 +52,7 @@ func Open(sites []string, progress io.Writer) (*Workspace, error) {
 		return nil, err
 	}
 	w.Home = install.HomeAsBuilt(w.Home)
+	w.Host = withTools(w.Host, w.Tools())
 	return w, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"debug/elf"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -29,10 +28,20 @@ const (
 
 // handler is a binfmt_misc rule that hands a target's programs to QEMU.
 type handler struct {
-	qemuArch, loader string
-	magic, mask      []byte
+	emulator    node.Emulator
+	loader      string
+	magic, mask []byte
 	// env finds the emulator.
 	env process.Env
+}
+
+// Installed reports whether the target's emulator and C library are there, without which no handler helps.
+func Installed(t node.Target) bool {
+	h, err := handlerFor(t)
+	if err == nil {
+		_, err = h.rule()
+	}
+	return err == nil
 }
 
 // BinfmtReady reports whether --on qemu-user can run the target, with the host's handler or a private one.
@@ -67,7 +76,7 @@ func RegisterBinfmt(ctx context.Context, t node.Target) error {
 // handlerFor takes the magic from the target's own loader, so that no table of architectures is needed.
 func handlerFor(t node.Target) (handler, error) {
 	if t.Emulator.Arch == "" {
-		return handler{}, fmt.Errorf("the platform names no emulator for %s; give it an [emulator] table with arch", t.Arch)
+		return handler{}, fmt.Errorf("the platform names no emulator for %s; set qemu in its file", t.Arch)
 	}
 	magic, err := readMagic(loaderFile(t))
 	if err != nil {
@@ -83,7 +92,7 @@ func handlerFor(t node.Target) (handler, error) {
 	for i := range magic {
 		magic[i] &= mask[i]
 	}
-	return handler{qemuArch: t.Emulator.Arch, loader: loaderFile(t), magic: magic, mask: mask}, nil
+	return handler{emulator: t.Emulator, loader: loaderFile(t), magic: magic, mask: mask}, nil
 }
 
 func readMagic(path string) ([]byte, error) {
@@ -109,18 +118,15 @@ func (h handler) onHost(ctx context.Context) bool {
 
 // rule is the line for the kernel's register file.
 func (h handler) rule() (string, error) {
-	qemu, err := h.env.LookPath("qemu-" + h.qemuArch + "-static")
+	qemu, err := h.emulator.Find(h.env, h.emulator.UserNames()...)
 	if err != nil {
-		qemu, err = h.env.LookPath("qemu-" + h.qemuArch)
-	}
-	if err != nil {
-		return "", errors.New("qemu-" + h.qemuArch + " is not installed; mpiport doctor --install adds it")
+		return "", err
 	}
 	escape := func(data []byte) string {
 		return `\x` + strings.ReplaceAll(fmt.Sprintf("% x", data), " ", `\x`)
 	}
 	// F opens the emulator now, so that it is found from any mount namespace.
-	return fmt.Sprintf(":mpiport-qemu-%s:M::%s:%s:%s:F", h.qemuArch, escape(h.magic), escape(h.mask), qemu), nil
+	return fmt.Sprintf(":mpiport-qemu-%s:M::%s:%s:%s:F", h.emulator.Arch, escape(h.magic), escape(h.mask), qemu), nil
 }
 
 func (h handler) privateAgent() (*exec.Cmd, error) {

@@ -9,12 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
-	"github.com/mpiport/mpiport/internal/base/process"
+	"github.com/mpiport/mpiport/internal/base/debian"
 )
 
 // systemPackages are what a boot needs and what MPI stacks commonly link to.
-// apt adds their dependencies: the C library, libgcc_s, libibverbs, libnl.
+// Their dependencies come too: the C library, libgcc_s, libibverbs, libnl.
 var systemPackages = []string{
 	"busybox-static", "iproute2", "ibverbs-providers", "ibverbs-utils",
 	"librdmacm1", "libibumad3", "libstdc++6", "libatomic1", "libnuma1", "zlib1g",
@@ -22,12 +23,8 @@ var systemPackages = []string{
 
 // debianSystem returns a sysroot made of systemPackages.
 func debianSystem(ctx context.Context, config Config) (string, error) {
-	return fromDebian(ctx, config, "system", systemPackages, func(apt privateApt, dir string) error {
-		debs, err := apt.downloadWithDependencies(ctx, systemPackages)
-		if err != nil {
-			return err
-		}
-		if err := extract(ctx, debs, dir); err != nil {
+	return fromDebian(ctx, config, "system", systemPackages, func(dir string) error {
+		if err := debian.Unpack(ctx, debian.Request{Arch: config.DebianArch, Packages: systemPackages}, dir); err != nil {
 			return err
 		}
 		return os.RemoveAll(filepath.Join(dir, "usr", "share"))
@@ -40,13 +37,12 @@ func debianKernel(ctx context.Context, config Config) (string, error) {
 		return "", errors.New("the platform's [vm] table names neither kernel nor kernel_package")
 	}
 	wanted := slices.Concat(baseModules, verbsModules)
-	return fromDebian(ctx, config, "kernel", append(wanted, config.KernelPackage), func(apt privateApt, dir string) error {
-		debs, err := apt.downloadKernel(ctx, config.KernelPackage)
-		if err != nil {
-			return err
-		}
-		tree := apt.path("unpacked")
-		if err := extract(ctx, debs, tree); err != nil {
+	return fromDebian(ctx, config, "kernel", append(wanted, config.KernelPackage), func(dir string) error {
+		tree := filepath.Join(dir, "unpacked")
+		defer os.RemoveAll(tree)
+		// A metapackage depends on the kernel that it stands for. The other dependencies serve only to install it.
+		isKernel := func(name string) bool { return strings.HasPrefix(name, "linux-image-") }
+		if err := debian.Unpack(ctx, debian.Request{Arch: config.DebianArch, Packages: []string{config.KernelPackage}, Follow: isKernel}, tree); err != nil {
 			return err
 		}
 		kernels, _ := fs.Glob(os.DirFS(tree), "boot/vmlinu[xz]-*")
@@ -64,7 +60,7 @@ func debianKernel(ctx context.Context, config Config) (string, error) {
 	})
 }
 
-func fromDebian(ctx context.Context, config Config, part string, inputs []string, build func(privateApt, string) error) (string, error) {
+func fromDebian(ctx context.Context, config Config, part string, inputs []string, build func(dir string) error) (string, error) {
 	if config.DebianArch == "" {
 		return "", fmt.Errorf("the platform's [vm] table has no debian_arch by which to fetch the guest's %s", part)
 	}
@@ -72,29 +68,12 @@ func fromDebian(ctx context.Context, config Config, part string, inputs []string
 		if config.Progress != nil {
 			fmt.Fprintf(config.Progress, "vm: fetching Debian's %s %s, once\n", config.DebianArch, part)
 		}
-		state := filepath.Join(dir, "apt")
-		apt, err := newPrivateApt(ctx, state, config.DebianArch)
-		if err != nil {
-			return err
-		}
-		if err := build(apt, dir); err != nil {
-			return err
-		}
-		return os.RemoveAll(state)
+		return build(dir)
 	})
 	if err != nil {
 		return "", fmt.Errorf("the guest's %s is not cached and cannot be fetched: %w", part, cmp.Or(ctx.Err(), err))
 	}
 	return dir, nil
-}
-
-func extract(ctx context.Context, debs []string, dir string) error {
-	for _, deb := range debs {
-		if err := (process.Command{Args: []string{"dpkg-deb", "--extract", deb, dir}}).Run(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func saveModules(modules []module, dir string) error {

@@ -36,8 +36,9 @@ type Config struct {
 	// ToolchainSysroot holds the libraries that programs were linked to. It is
 	// empty for the host's own. Loader is their ELF interpreter, if known.
 	ToolchainSysroot, Loader string
-	// Env is that of QEMU.
-	Env process.Env
+	// Emulator is QEMU's program, by default the one for Arch on the PATH of Env, which is QEMU's environment.
+	Emulator string
+	Env      process.Env
 	// Probe is a static program for the guest, which has it at probePath.
 	Probe    string
 	Settings nodespec.VMSettings
@@ -70,9 +71,6 @@ var errClosed = errors.New("the guest was closed")
 
 // boot makes the image if it is not cached, and returns once the guest is set up.
 func boot(ctx context.Context, config Config) (*guest, error) {
-	if !config.Env.Has(config.qemu()) {
-		return nil, fmt.Errorf("%s is not installed; mpiport doctor names its package", config.qemu())
-	}
 	var err error
 	if config.CacheDir, err = filepath.Abs(config.CacheDir); err != nil {
 		return nil, err

@@ -28,14 +28,14 @@ func TestAnUnusableMirrorIsNamedAndNothingIsCached(t *testing.T) {
 	down := httptest.NewServer(nil)
 	down.Close()
 	unsigned := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !strings.HasSuffix(r.URL.Path, "/Release") {
+		if !strings.HasSuffix(r.URL.Path, "/InRelease") {
 			http.NotFound(w, r)
 			return
 		}
 		fmt.Fprintln(w, "Suite: stable\nComponents: main\nArchitectures: arm64")
 	}))
 	defer unsigned.Close()
-	for reason, url := range map[string]string{"Connection refused": down.URL, "is not signed": unsigned.URL} {
+	for reason, url := range map[string]string{"connection refused": down.URL, "is not signed": unsigned.URL} {
 		t.Run(reason, func(t *testing.T) {
 			useMirror(t, url)
 			config := Config{DebianArch: "arm64", KernelPackage: "linux-image-arm64", CacheDir: t.TempDir()}

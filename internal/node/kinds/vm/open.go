@@ -24,6 +24,19 @@ func Open(ctx context.Context, spec nodespec.Spec, o node.Options) (node.Backend
 	return g.backend(ctx, spec.Name())
 }
 
+// Fetch caches what a guest takes from Debian, so that it boots later without a network.
+func Fetch(ctx context.Context, o node.Options) (err error) {
+	own := o.Target.VM
+	config := Config{DebianArch: own.DebianArch, KernelPackage: own.KernelPackage, CacheDir: filepath.Join(o.CacheDir, "vm"), Progress: o.Progress}
+	if own.Kernel == "" {
+		_, err = debianKernel(ctx, config)
+	}
+	if err == nil && own.Sysroot == "" {
+		_, err = debianSystem(ctx, config)
+	}
+	return err
+}
+
 // backend closes the guest if its agent does not start.
 func (g *guest) backend(ctx context.Context, name string) (node.Backend, error) {
 	var client *agent.Client
@@ -51,9 +64,13 @@ func newConfig(ctx context.Context, settings nodespec.VMSettings, o node.Options
 	if o.CacheDir == "" {
 		return Config{}, errors.New("a virtual machine needs a cache directory")
 	}
+	emulator, err := t.Emulator.Find(o.Env, t.Emulator.SystemName())
+	if err != nil {
+		return Config{}, err
+	}
 	probe, err := o.Probe(ctx, t.Arch)
 	return Config{
-		Env:  o.Env,
+		Emulator: emulator, Env: o.Env,
 		Arch: t.Emulator.Arch, CPU: t.Emulator.CPU, Machine: t.VM.Machine, Console: t.VM.Console,
 		DebianArch: t.VM.DebianArch, KernelPackage: t.VM.KernelPackage,
 		Kernel: t.VM.Kernel, Modules: t.VM.Modules, Sysroot: t.VM.Sysroot,

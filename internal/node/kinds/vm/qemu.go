@@ -22,7 +22,7 @@ var kernelArguments = []string{
 	"initcall_blacklist=tracer_init_tracefs,trace_eval_init,init_kprobe_trace,ftrace_check_for_weak_functions",
 }
 
-func (c Config) qemu() string { return "qemu-system-" + c.Arch }
+func (c Config) qemu() string { return cmp.Or(c.Emulator, "qemu-system-"+c.Arch) }
 
 // qemuCommand gives the guest no network card, and one directory of the host, read-only.
 // It expects the control port and the agent's port as descriptors 3 and 4.
