@@ -17,6 +17,8 @@ import (
 type Target struct {
 	// Arch is spelled as uname -m does: aarch64, x86_64, i686.
 	Arch string
+	// Libc is the programs' C library, as a triple spells it. Empty means this machine's.
+	Libc string
 	// RunsOn lists the other architectures that run these programs natively.
 	RunsOn []string
 	// Loader is the programs' ELF interpreter, such as /lib/ld-linux-aarch64.so.1.
@@ -33,6 +35,8 @@ type Emulator struct {
 	Arch string `toml:"arch"`
 	// CPU is the value for QEMU's -cpu.
 	CPU string `toml:"cpu"`
+	// PageSize is what user-mode emulation is to present, or 0 for the architecture's usual one.
+	PageSize int
 	// User and System are the emulators that the platform names, if it does.
 	User, System string
 	// ToolsBin is where the others are looked for after PATH, if it is set.
@@ -66,13 +70,28 @@ func (e Emulator) Find(env process.Env, names ...string) (string, error) {
 	return "", fmt.Errorf("%s is not installed; mpiport doctor --install adds it", strings.TrimSuffix(names[0], "-static"))
 }
 
+// EmulatorEnv is how user-mode emulation is told of the target.
+func (t Target) EmulatorEnv() []string {
+	var env []string
+	if t.Sysroot != "" {
+		env = append(env, "QEMU_LD_PREFIX="+t.Sysroot)
+	}
+	if t.Emulator.CPU != "" {
+		env = append(env, "QEMU_CPU="+t.Emulator.CPU)
+	}
+	if t.Emulator.PageSize > os.Getpagesize() {
+		env = append(env, fmt.Sprint("QEMU_PAGESIZE=", t.Emulator.PageSize))
+	}
+	return env
+}
+
 // RunsHere says why this machine cannot run the target's programs natively, if it cannot.
 func RunsHere(t Target) error {
-	machine := architecture.OfThisMachine()
-	if t.Arch == "" || t.Arch == machine {
+	machine, libc := architecture.OfThisMachine(), architecture.LibcOfThisMachine()
+	if t.Arch == "" || t.Arch == machine && cmp.Or(t.Libc, libc) == libc {
 		return nil
 	}
-	if !slices.Contains(t.RunsOn, machine) {
+	if t.Arch != machine && !slices.Contains(t.RunsOn, machine) {
 		return fmt.Errorf("this %s machine cannot run %s programs", machine, t.Arch)
 	}
 	if _, err := os.Stat(t.Loader); err != nil && t.Loader != "" {

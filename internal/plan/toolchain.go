@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/modules"
 	"github.com/mpiport/mpiport/internal/config/condition"
 	"github.com/mpiport/mpiport/internal/config/platform"
@@ -16,6 +17,8 @@ import (
 // Host is the machine that builds.
 type Host struct {
 	Arch string
+	// Libc is its C library, as a triple spells it. Empty means glibc.
+	Libc string
 	// Has reports whether a program is installed.
 	Has func(program string) bool
 	// FortranAccepts reports whether a compiler knows a flag. Without it, all do.
@@ -44,9 +47,10 @@ type Toolchain struct {
 	Chosen bool
 }
 
-// ToolchainFor builds natively on a host of the platform's architecture, and across otherwise.
+// ToolchainFor builds natively on a host of the platform's architecture and C library, and across otherwise.
 func ToolchainFor(p *platform.Platform, host Host) Toolchain {
-	t := Toolchain{Cross: p.Arch != host.Arch, Triple: p.Triple, BuildTriple: host.Arch + "-linux-gnu", Sysroot: p.Toolchain.Sysroot}
+	libc := cmp.Or(host.Libc, architecture.Glibc)
+	t := Toolchain{Cross: p.Arch != host.Arch || p.Libc() != libc, Triple: p.Triple, BuildTriple: host.Arch + "-linux-" + libc, Sysroot: p.Toolchain.Sysroot}
 	var prefix string
 	if t.Cross {
 		triples := append([]string{p.Triple}, p.OtherTriples...)

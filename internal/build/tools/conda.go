@@ -91,11 +91,11 @@ func (in Installer) conda(ctx context.Context, prefix string, specs []string) er
 		verb = "install"
 	}
 	in.say("Installing from conda-forge: %s", strings.Join(specs, " "))
-	// Nothing is left in the user's own environments and caches.
+	// The user's own caches are left alone, as they may be read-only or under a small quota.
 	state := filepath.Join(in.Cache, "conda")
 	env := process.Env(nil).With(map[string]string{
 		"MAMBA_ROOT_PREFIX": state, "CONDA_PKGS_DIRS": filepath.Join(state, "pkgs"), "XDG_CACHE_HOME": state,
-		"CONDA_REGISTER_ENVS": "false", "MAMBA_REGISTER_ENVS": "false",
+		"CONDA_REGISTER_ENVS": "false",
 	})
 	args := []string{manager, verb, "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", from}
 	said, err := process.Command{Args: append(args, specs...), Env: env, Group: true}.CombinedOutput(ctx)

@@ -45,7 +45,7 @@ func (w *Workspace) Target(ctx context.Context, p *platform.Platform) node.Targe
 		return node.Target{}
 	}
 	return node.Target{
-		Arch: p.Arch, RunsOn: p.RunsOn, Loader: p.Loader,
+		Arch: p.Arch, Libc: p.Libc(), RunsOn: p.RunsOn, Loader: p.Loader,
 		Sysroot:  toolchain.Sysroot(ctx, plan.ToolchainFor(p, w.HostFor(p)), p.Loader),
 		Emulator: w.emulatorOf(p),
 		VM:       p.VM,

@@ -28,5 +28,8 @@ func withTools(host plan.Host, dir tools.Dir) plan.Host {
 }
 
 func (w *Workspace) emulatorOf(p *platform.Platform) node.Emulator {
-	return node.Emulator{Arch: p.QEMU, CPU: p.CPU, User: p.Toolchain.Emulator, System: p.Toolchain.SystemEmulator, ToolsBin: w.Host.ToolsBin}
+	return node.Emulator{
+		Arch: p.QEMU, CPU: p.CPU, PageSize: p.PageSize(),
+		User: p.Toolchain.Emulator, System: p.Toolchain.SystemEmulator, ToolsBin: w.Host.ToolsBin,
+	}
 }

@@ -36,7 +36,8 @@ type Workspace struct {
 // Open loads the data, with the site directories on top.
 func Open(sites []string, progress io.Writer) (*Workspace, error) {
 	w := &Workspace{Progress: progress, OpenNode: kinds.Open, Host: plan.Host{
-		Arch: architecture.OfThisMachine(), FortranAccepts: toolchain.FortranAccepts, HasFortranHeader: toolchain.HasFortranHeader, Has: process.Installed,
+		Arch: architecture.OfThisMachine(), Libc: architecture.LibcOfThisMachine(),
+		FortranAccepts: toolchain.FortranAccepts, HasFortranHeader: toolchain.HasFortranHeader, Has: process.Installed,
 	}}
 	if dir, err := os.Getwd(); err == nil {
 		w.Checkout, w.Host.WorkDir = catalog.FindCheckout(dir), dir

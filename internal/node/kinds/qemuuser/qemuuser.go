@@ -34,16 +34,21 @@ func Open(ctx context.Context, spec nodespec.Spec, o node.Options) (node.Backend
 	}
 	handler.env = o.Env
 	cmd := agent.Self(agent.Argument)
-	if !handler.onHost(ctx) {
+	// The host's handler has an emulator of its own.
+	if t.Emulator.User != "" || !handler.onHost(ctx) {
 		if cmd, err = handler.privateAgent(); err != nil {
 			return node.Backend{}, err
 		}
 	}
-	cmd.Env = append(os.Environ(), emulatorEnv(t)...)
+	cmd.Env = append(os.Environ(), t.EmulatorEnv()...)
 	b, err := local.Start(ctx, spec, cmd, o)
+	if err != nil && ctx.Err() == nil && t.Emulator.User != "" {
+		return node.Backend{}, fmt.Errorf("the emulator %s needs a handler of its own, and so Linux 6.7 and user namespaces (%w); "+
+			"use --on vm, or register it with the kernel and take it out of the platform", t.Emulator.User, err)
+	}
 	if err != nil && ctx.Err() == nil {
 		return node.Backend{}, fmt.Errorf("the kernel has no handler for %s programs, and a private one needs Linux 6.7 and user namespaces (%w); "+
-			"mpiport doctor --install registers one", t.Arch, err)
+			"as root, mpiport doctor --install registers one, and --on vm needs none", t.Arch, err)
 	}
 	b.Emulated = true
 	if t.Sysroot != "" && fsutil.Exists(t.Loader) {
@@ -69,15 +74,4 @@ func sysrootFirst(libraries string) func(node.Job) node.Job {
 		job.Env = append(slices.Clip(job.Env), variable+"="+strings.TrimPrefix(theirs+":"+libraries, ":"))
 		return job
 	}
-}
-
-func emulatorEnv(t node.Target) []string {
-	var env []string
-	if t.Sysroot != "" {
-		env = append(env, "QEMU_LD_PREFIX="+t.Sysroot)
-	}
-	if t.Emulator.CPU != "" {
-		env = append(env, "QEMU_CPU="+t.Emulator.CPU)
-	}
-	return env
 }
