@@ -40,6 +40,8 @@ func Definitions() []Definition {
 		{Name: "counter.usable", Kind: Bool},
 		{Name: "cma.access", Kind: Text, Values: []string{"open", "opt-in", "denied", "absent"}},
 		{Name: "verbs.usable", Kind: Bool},
+		{Name: "verbs.network", Kind: Text, Values: slices.Clone(networks)},
+		{Name: "verbs.qp_types", Kind: Text, Values: []string{string(RC), string(UC), string(UD), string(DC), string(SRD)}},
 		{Name: "slurm.mpi", Kind: Text},
 	}
 }
@@ -61,7 +63,7 @@ func (f Facts) Flat() Flat {
 		flat.setText("cma.access", string(f.CMA.Access))
 	}
 	if f.Verbs != nil {
-		flat.setBool("verbs.usable", f.Verbs.usable())
+		f.Verbs.addTo(flat)
 	}
 	if f.Slurm != nil && f.Slurm.MPI != nil {
 		flat["slurm.mpi"] = slices.Clone(f.Slurm.MPI)

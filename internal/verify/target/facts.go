@@ -25,7 +25,7 @@ func Contradictions(p *platform.Platform, measured facts.Flat) (found []string) 
 		case got == nil || len(lacking) == 0:
 		case slices.Contains([]string{"arch", "word_bits", "byte_order"}, name):
 			// The compiler decides these, and a machine may run programs of several kinds.
-		case slices.Contains([]string{"cpu.features", "slurm.mpi"}, name):
+		case slices.Contains([]string{"cpu.features", "slurm.mpi", "verbs.qp_types"}, name):
 			found = append(found, fmt.Sprintf("%s lacks %s, which %s declares", name, strings.Join(lacking, ", "), p.Facts.Places[name]))
 		case len(lacking) == len(declared):
 			found = append(found, fmt.Sprintf("%s is %s, and %s declares %s", name, strings.Join(got, ", "), p.Facts.Places[name], strings.Join(declared, " or ")))

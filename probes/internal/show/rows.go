@@ -162,6 +162,12 @@ func (r *rows) verbs(v *facts.Verbs) {
 			parts = append(parts, fmt.Sprintf("port %d %s%s", port.Number, port.State, given(" on %s", port.LinkLayer)))
 		}
 		parts = append(parts, cmp.Or(either(d.QPCreated, "QP created", "no QP created"), "QP creation unknown"), given("firmware %s", d.Firmware))
+		if len(d.QPTypes) > 0 {
+			parts = append(parts, "QP types "+strings.ToUpper(strings.Trim(fmt.Sprint(d.QPTypes), "[]")))
+		}
+		if d.Transport != "infiniband" {
+			parts = append(parts, given("transport %s", d.Transport))
+		}
 		inUse := ""
 		if d.QPsInUse != nil {
 			inUse = fmt.Sprintf("QPs in use: %d", *d.QPsInUse)
