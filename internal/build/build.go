@@ -16,6 +16,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/inputs"
 	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/progress"
+	"github.com/mpiport/mpiport/internal/build/checkout"
 	"github.com/mpiport/mpiport/internal/build/jobserver"
 	"github.com/mpiport/mpiport/internal/build/source"
 	"github.com/mpiport/mpiport/internal/build/srctree"
@@ -57,6 +58,8 @@ type cell struct {
 	env                        process.Env
 	compiler                   toolchain.Identity
 	tarball                    source.File
+	// checkout is nil unless the plan has one.
+	checkout *checkout.Snapshot
 
 	source *srctree.Tree
 	edits  srctree.Edits
@@ -83,6 +86,9 @@ func (b *Builder) newCell(p *plan.Plan, slot install.Slot, report *progress.Repo
 func (b *Builder) Build(ctx context.Context, p *plan.Plan, slot install.Slot, report *progress.Reporter) (Result, error) {
 	c := b.newCell(p, slot, report)
 	if err := c.identify(ctx); err != nil {
+		return Result{}, err
+	}
+	if err := c.readCheckout(ctx); err != nil {
 		return Result{}, err
 	}
 

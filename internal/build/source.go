@@ -15,7 +15,7 @@ import (
 )
 
 func (c *cell) fetch(ctx context.Context) (err error) {
-	if c.plan.Commit != nil {
+	if c.plan.Commit != nil || c.plan.Checkout() != "" {
 		return nil
 	}
 	if c.tarball, err = c.Fetcher.Fetch(ctx, c.plan.Source()); err != nil {
@@ -27,32 +27,46 @@ func (c *cell) fetch(ctx context.Context) (err error) {
 }
 
 func (c *cell) unpack(ctx context.Context) error {
-	if c.plan.Commit != nil {
-		return c.checkOut(ctx)
+	switch {
+	case c.plan.Checkout() != "":
+		return c.copyCheckout(ctx)
+	case c.plan.Commit != nil:
+		return c.exportCommit(ctx)
 	}
-	key := inputs.Set{"source": {c.tarball.SHA256}, "preparation": c.plan.Values(result.ChoicePrepare)}.Hash()
-	if c.source.Holds(key) {
+	contents := c.contents(inputs.Set{"source": {c.tarball.SHA256}})
+	if c.source.Holds(contents.Key) {
 		return nil
 	}
 	if err := c.startLog("unpack"); err != nil {
 		return err
 	}
 	c.note("unpack", c.tarball.Path+" into "+c.source.Dir)
-	// Unpacked files keep their old times, so make could not tell that they had changed.
-	c.state = state{}
-	return c.change(func() error {
-		return c.source.Fill(key, func() error {
-			if err := archive.Unpack(ctx, c.tarball.Path, c.source.Dir); err != nil {
-				return err
-			}
-			return c.prepare(ctx, c.source.Dir)
-		})
+	return c.fill(contents, func() error {
+		if err := archive.Unpack(ctx, c.tarball.Path, c.source.Dir); err != nil {
+			return err
+		}
+		return c.prepare(ctx, c.source.Dir, contents.Generated)
 	})
 }
 
-// checkOut prepares a commit beside the tree. The tree then follows it, file by file, or is replaced by it.
+// contents is what a tarball or a commit gives, once it is prepared.
+func (c *cell) contents(key inputs.Set) srctree.Contents {
+	key["preparation"] = c.plan.Values(result.ChoicePrepare)
+	if c.plan.PatchesNeedAutogen() {
+		key["autogen"] = append(c.autogenInputs(), c.plan.Values(result.ChoiceAutogen)...)
+	}
+	return srctree.Contents{Key: key.Hash(), Generated: c.plan.PatchesNeedAutogen()}
+}
+
+func (c *cell) fill(contents srctree.Contents, unpack func() error) error {
+	// Unpacked files keep their old times, so make could not tell that they had changed.
+	c.state = state{}
+	return c.change(func() error { return c.source.Fill(contents, unpack) })
+}
+
+// exportCommit prepares a commit beside the tree. The tree then follows it, file by file, or is replaced by it.
 // Either way make sees the very files of a fresh checkout, the generated ones too.
-func (c *cell) checkOut(ctx context.Context) error {
+func (c *cell) exportCommit(ctx context.Context) error {
 	commit, next := c.plan.Commit, c.nextSource()
 	if err := errors.Join(c.startLog("unpack"), os.RemoveAll(next)); err != nil {
 		return err
@@ -61,14 +75,13 @@ func (c *cell) checkOut(ctx context.Context) error {
 	if err := commit.Export(ctx, next); err != nil {
 		return err
 	}
-	if err := c.prepare(ctx, next); err != nil {
+	contents := c.contents(inputs.Set{"commit": {commit.ID}})
+	if err := c.prepare(ctx, next, contents.Generated); err != nil {
 		return err
 	}
-	followed, err := c.source.Follow(next)
+	followed, err := c.source.Follow(next, contents)
 	if err == nil && !followed {
-		c.state = state{}
-		key := inputs.Set{"commit": {commit.ID}, "preparation": c.plan.Values(result.ChoicePrepare)}.Hash()
-		err = c.change(func() error { return c.source.Fill(key, func() error { return os.Rename(next, c.source.Dir) }) })
+		err = c.fill(contents, func() error { return os.Rename(next, c.source.Dir) })
 	}
 	// What configure's key calls the source is what the tree was filled with; the rest counts as edits.
 	c.tarball = source.File{SHA256: c.source.Key()}
@@ -77,24 +90,12 @@ func (c *cell) checkOut(ctx context.Context) error {
 
 func (c *cell) nextSource() string { return filepath.Join(c.root, "next") }
 
-func (c *cell) prepare(ctx context.Context, dir string) error {
-	for _, rule := range c.plan.Prepares {
-		if _, err := os.Stat(filepath.Join(dir, rule.Creates)); err == nil {
-			continue
-		}
-		if err := c.run(ctx, command{step: "unpack", dir: dir, env: noCcache, args: rule.Run}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (c *cell) patch(context.Context) (err error) {
 	if err := c.startLog("patch"); err != nil {
 		return err
 	}
-	if c.edits, err = c.source.Edits(c.plan.Patches, c.plan.Values(result.ChoiceSkip)); err != nil {
-		return err
+	if c.edits, err = c.source.Edits(c.pendingPatches, c.plan.Values(result.ChoiceSkip)); err != nil {
+		return c.withPatchHint(err)
 	}
 	if err := os.RemoveAll(c.nextSource()); err != nil {
 		return err

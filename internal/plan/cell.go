@@ -241,9 +241,7 @@ func (cl *cell) addPatches(c *catalog.Catalog) error {
 		if !p.Versions.Contains(cl.Release.Version) {
 			continue
 		}
-		if rule.Why = cmp.Or(rule.Why, p.Why); rule.Why == "" {
-			return rule.Pos.Errorf(`patch %s gives no reason; begin it with a "Why:" line, or add why = "..." here`, rule.File)
-		}
+		rule.Why = cmp.Or(rule.Why, p.Why, noReason)
 		if slices.ContainsFunc(cl.req.WithoutPatches, func(name string) bool { return namesPatch(name, rule.File) }) {
 			cl.add(result.ChoiceLeftOut, rule.Rule, rule.File)
 			continue
@@ -251,5 +249,6 @@ func (cl *cell) addPatches(c *catalog.Catalog) error {
 		cl.add(result.ChoicePatch, rule.Rule, rule.File)
 		cl.Patches = append(cl.Patches, p)
 	}
+	cl.noteAutogen()
 	return nil
 }

@@ -22,6 +22,9 @@ type Selection struct {
 	WithoutPatches []string
 	// BuildLibraries holds NAME or NAME@VERSION of the libraries to build even where the site has them.
 	BuildLibraries []string `json:",omitempty"`
+	// Source is a directory to build in place of the release's tarball, and Patches are files to apply after the plan's own.
+	Source  string   `json:",omitempty"`
+	Patches []string `json:",omitempty"`
 	// Toolchain is laid over the platform's, before the platform is planned.
 	Toolchain platform.Toolchain
 }
@@ -47,7 +50,30 @@ func Resolve(c *catalog.Catalog, req Request) ([]*Plan, error) {
 	if len(stacks) == 0 {
 		return nil, req.Platform.Pos.Errorf(`platform %s has no default stacks; name one with --stack, or add stacks = ["..."]`, req.Platform.Name)
 	}
-	var plans []*Plan
+	plans, err := resolveStacks(c, req, stacks)
+	if err != nil {
+		return nil, err
+	}
+	if len(req.Patches) > 0 && len(plans) > 1 {
+		return nil, usage.Errorf("--patch is for one stack, and %d were chosen; name one with --stack", len(plans))
+	}
+	if plans[0], err = plans[0].withPatches(req.Patches); err != nil {
+		return nil, err
+	}
+	if err := req.checkOptions(plans); err != nil {
+		return nil, err
+	}
+	if err := req.checkBuilt(c, plans); err != nil {
+		return nil, err
+	}
+	return plans, req.checkLeftOut(plans)
+}
+
+func resolveStacks(c *catalog.Catalog, req Request, stacks []string) (plans []*Plan, err error) {
+	if req.Source != "" {
+		p, err := resolveCheckout(c, req, stacks)
+		return []*Plan{p}, err
+	}
 	for _, stack := range stacks {
 		r, release, chosen, err := pickRelease(c, req.Platform, stack)
 		if err != nil {
@@ -61,13 +87,7 @@ func Resolve(c *catalog.Catalog, req Request) ([]*Plan, error) {
 			plans = append(plans, p)
 		}
 	}
-	if err := req.checkOptions(plans); err != nil {
-		return nil, err
-	}
-	if err := req.checkBuilt(c, plans); err != nil {
-		return nil, err
-	}
-	return plans, req.checkLeftOut(plans)
+	return plans, nil
 }
 
 func pickRelease(c *catalog.Catalog, p *platform.Platform, stack string) (*recipe.Recipe, recipe.Release, result.Choice, error) {
@@ -141,15 +161,17 @@ func (s Selection) checkLeftOut(plans []*Plan) error {
 		}
 	}
 	for _, name := range s.WithoutPatches {
-		if !slices.ContainsFunc(picked, func(file string) bool { return namesPatch(name, file) }) {
+		if name != allPatches && !slices.ContainsFunc(picked, func(file string) bool { return namesPatch(name, file) }) {
 			return usage.Errorf("--without-patch: %s", usage.Unknown("patch", name, picked))
 		}
 	}
 	return nil
 }
 
+const allPatches = "all"
+
 // namesPatch accepts a patch's file with or without its directory and its extension.
 func namesPatch(name, file string) bool {
 	stem := strings.TrimSuffix(file, path.Ext(file))
-	return slices.Contains([]string{file, stem, path.Base(file), path.Base(stem)}, name)
+	return slices.Contains([]string{allPatches, file, stem, path.Base(file), path.Base(stem)}, name)
 }

@@ -13,10 +13,11 @@ type Status string
 
 // The statuses.
 const (
-	Applies   Status = "applies"
-	Upstream  Status = "upstream"
-	Conflicts Status = "conflicts"
-	NoSource  Status = "no-source"
+	Applies    Status = "applies"
+	Upstream   Status = "upstream"
+	Conflicts  Status = "conflicts"
+	NoSource   Status = "no-source"
+	Unreadable Status = "unreadable"
 )
 
 // Result is one patch on one version.
@@ -68,7 +69,11 @@ func (v Version) Check(source fs.FS) []Result {
 func (v Version) results(judge func(subject) (Status, string)) (results []Result) {
 	for _, s := range v.subjects {
 		r := Result{Stack: v.Recipe.Name, Version: v.Release.Version.String(), Patch: s.Name, Wanted: s.isFor(v.Release.Version), Listed: len(s.rules) > 0}
-		r.Status, r.Reason = judge(s)
+		if s.unreadable != nil {
+			r.Status, r.Reason = Unreadable, s.unreadable.Error()
+		} else {
+			r.Status, r.Reason = judge(s)
+		}
 		results = append(results, r)
 	}
 	return results

@@ -30,7 +30,11 @@ func (r Report) WriteText(w io.Writer) error {
 	var reasons []string
 	for _, result := range slices.SortedStableFunc(slices.Values(r.Results), func(a, b Result) int { return strings.Compare(a.Patch, b.Patch) }) {
 		rows = append(rows, []string{result.Patch, result.Stack + "@" + result.Version, string(result.Status), result.note()})
-		if reason := "\n" + result.Stack + " " + result.Version + ": " + result.Reason + "\n"; result.failed() && result.Reason != "" && !slices.Contains(reasons, reason) {
+		reason := "\n" + result.Stack + " " + result.Version + ": " + result.Reason + "\n"
+		if result.Status == Unreadable {
+			reason = "\n" + result.Reason + "\n"
+		}
+		if result.failed() && result.Reason != "" && !slices.Contains(reasons, reason) {
 			reasons = append(reasons, reason)
 		}
 	}
@@ -49,7 +53,7 @@ func (r Result) note() string {
 		return "FAIL: narrow its Versions: line"
 	case r.Status == NoSource:
 		return "FAIL: not checked"
-	case r.Status == Conflicts:
+	case r.Status == Conflicts, r.Status == Unreadable:
 		return "FAIL"
 	case !r.Listed:
 		return "not listed"

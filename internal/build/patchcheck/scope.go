@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/internal/build/srctree"
 	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/config/patch"
 	"github.com/mpiport/mpiport/internal/config/platform"
@@ -36,6 +37,8 @@ type Version struct {
 type subject struct {
 	*patch.Patch
 	rules []recipe.Patch
+	// unreadable is set for a file that no rule lists. Its Patch then has only a name.
+	unreadable error
 }
 
 // isFor reports whether some build of a version may get the patch. For one that is not listed, its header decides.
@@ -83,18 +86,19 @@ func (s Scope) subjects(r *recipe.Recipe) (subjects []subject, err error) {
 		if err != nil {
 			return nil, err
 		}
-		subjects = append(subjects, subject{p, []recipe.Patch{rule}})
+		subjects = append(subjects, subject{Patch: p, rules: []recipe.Patch{rule}})
 	}
 	for _, name := range s.Catalog.PatchNames() {
-		isPatch := slices.Contains([]string{".patch", ".diff"}, path.Ext(name)) && !strings.HasPrefix(path.Base(name), ".")
-		if !s.Unlisted || !isPatch || !strings.HasPrefix(name, r.Name+"/") || find(name) >= 0 {
+		namedAsPatch := slices.Contains([]string{".patch", ".diff"}, path.Ext(name))
+		mayBePatch := (namedAsPatch || path.Ext(name) == "") && !strings.HasPrefix(path.Base(name), ".") && !srctree.IsLeftover(name)
+		if !s.Unlisted || !mayBePatch || !strings.HasPrefix(name, r.Name+"/") || find(name) >= 0 {
 			continue
 		}
-		p, err := s.Catalog.Patch(name, r.Pos)
-		if err != nil {
-			return nil, err
+		if p, err := s.Catalog.Patch(name, r.Pos); err == nil {
+			subjects = append(subjects, subject{Patch: p})
+		} else if namedAsPatch { // and not quilt's series, or a README
+			subjects = append(subjects, subject{Patch: &patch.Patch{Name: name}, unreadable: err})
 		}
-		subjects = append(subjects, subject{Patch: p})
 	}
 	return subjects, nil
 }

@@ -27,6 +27,9 @@ func isCode(name string) bool {
 // answers. That is all of them but changes within C files that it does not read.
 func (t *Tree) ConfigureInputs(edits Edits) (inputs.Set, error) {
 	set := inputs.Set{}
+	if t.Generated() {
+		set["autogen"] = []string{t.Key()}
+	}
 	var read map[string]bool
 	for name, edit := range edits {
 		if isCode(name) && t.journal.Saved[name] && !edit.Deleted {

@@ -17,7 +17,7 @@ func fill(t *testing.T, files map[string]string) *Tree {
 		tarball[name] = &fstest.MapFile{Data: []byte(text), Mode: 0o644}
 	}
 	tree := Open(t.TempDir())
-	if err := tree.Fill("key", func() error { return os.CopyFS(tree.Dir, tarball) }); err != nil {
+	if err := tree.Fill(Contents{Key: "key"}, func() error { return os.CopyFS(tree.Dir, tarball) }); err != nil {
 		t.Fatal(err)
 	}
 	return tree

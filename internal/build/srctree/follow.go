@@ -16,8 +16,8 @@ func (t *Tree) Key() string { return t.journal.Key }
 
 // Follow makes the next Edits start from another revision of the source, in dir, which must last until then.
 // It declines unless the two differ only within C files, which is as much as make is sure to notice.
-func (t *Tree) Follow(dir string) (followed bool, err error) {
-	if t.journal.Key == "" {
+func (t *Tree) Follow(dir string, contents Contents) (followed bool, err error) {
+	if t.journal.Key == "" || t.Generated() != contents.Generated {
 		return false, nil
 	}
 	var names []string
@@ -46,7 +46,7 @@ func (t *Tree) Follow(dir string) (followed bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		current, err := t.original(name)
+		current, err := t.Original(name)
 		switch {
 		case err != nil || current.Deleted || current.Mode&0o100 != next.Mode&0o100:
 			return false, err
@@ -57,6 +57,9 @@ func (t *Tree) Follow(dir string) (followed bool, err error) {
 			return false, nil
 		}
 	}
-	t.revision, t.revised = dir, revised
+	t.Revise(dir, revised)
 	return true, nil
 }
+
+// Revise is Follow for a caller that knows in which files dir differs from what the tree was filled with.
+func (t *Tree) Revise(dir string, changes Edits) { t.revision, t.revised = dir, changes }

@@ -37,7 +37,7 @@ func (t *Tree) MakePOSIX(edits Edits) error {
 	for name := range scripts {
 		script, edited := edits[name]
 		if !edited {
-			if script, err = t.original(name); err != nil {
+			if script, err = t.Original(name); err != nil {
 				return err
 			}
 		}

@@ -3,7 +3,6 @@ package srctree
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -15,30 +14,28 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/config/patch"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 )
 
 // Edits is the final state of each file that differs from the tarball's.
 type Edits map[string]patch.Change
 
 // Edits applies patches in memory to the tarball's files, and takes the
-// configure scripts out of the skipped directories. It writes nothing.
-func (t *Tree) Edits(patches []*patch.Patch, skipped []string) (Edits, error) {
+// configure scripts out of the skipped directories. It writes nothing. patches is given the files that they will meet.
+func (t *Tree) Edits(patches func(base fs.FS) []*patch.Patch, skipped []string) (Edits, error) {
 	root, err := os.OpenRoot(t.Dir)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
 	base := unpatched{t, root.FS()}
-	changes, err := patch.Apply(base, patches)
+	changes, err := patch.Apply(base, patches(base))
 	if err != nil {
 		return nil, err
 	}
 	edits := Edits{}
 	maps.Copy(edits, t.revised)
 	maps.Copy(edits, changes)
-	if err := edits.CheckGenerated(); err != nil {
-		return nil, err
-	}
 	for _, dir := range skipped {
 		if _, err := fs.Stat(base, path.Join(dir, "configure")); err == nil {
 			edits[path.Join(dir, "configure")] = patch.Change{Deleted: true}
@@ -81,7 +78,7 @@ func (t *Tree) Sync(edits Edits) (touched []string, err error) {
 	wanted := maps.Clone(edits)
 	for name := range t.journal.Saved {
 		if _, edited := edits[name]; !edited {
-			if wanted[name], err = t.original(name); err != nil {
+			if wanted[name], err = t.Original(name); err != nil {
 				return nil, err
 			}
 		}
@@ -112,8 +109,8 @@ func (e Edits) Write(dir string) (touched []string, err error) {
 	return touched, nil
 }
 
-// original is a file as the tarball has it.
-func (t *Tree) original(name string) (patch.Change, error) {
+// Original is a file as the tarball has it.
+func (t *Tree) Original(name string) (patch.Change, error) {
 	if _, saved := t.journal.Saved[name]; saved {
 		return ReadChange(filepath.Join(t.originals, name))
 	}
@@ -124,7 +121,7 @@ func (t *Tree) saveOriginal(name string) error {
 	if _, saved := t.journal.Saved[name]; saved {
 		return nil
 	}
-	original, err := t.original(name)
+	original, err := t.Original(name)
 	if err == nil && !original.Deleted {
 		err = fsutil.WriteFile(filepath.Join(t.originals, name), original.Content, original.Mode)
 	}
@@ -154,7 +151,7 @@ func write(root, name string, want patch.Change) (wrote bool, err error) {
 	if err := fsutil.WriteFile(file, want.Content, want.Mode); err != nil {
 		return false, err
 	}
-	if isAutotoolsInput(name) {
+	if recipe.IsAutotoolsInput(name) {
 		// Kept old, or make would call for the very automake that made the tarball.
 		return true, os.Chtimes(file, time.Time{}, time.Unix(1, 0))
 	}
@@ -172,34 +169,4 @@ func ReadChange(file string) (patch.Change, error) {
 	}
 	content, err := os.ReadFile(file)
 	return patch.Change{Content: content, Mode: info.Mode().Perm()}, err
-}
-
-func isAutotoolsInput(name string) bool {
-	return slices.Contains([]string{".am", ".ac", ".m4"}, path.Ext(name)) ||
-		slices.Contains([]string{"Makefile.mk", "Makefile.include"}, path.Base(name))
-}
-
-// CheckGenerated refuses edits that would have no effect, as autotools are not run.
-func (e Edits) CheckGenerated() error {
-	for _, name := range slices.Sorted(maps.Keys(e)) {
-		generated := "Makefile.in"
-		if path.Ext(name) == ".ac" || path.Ext(name) == ".m4" {
-			generated = "configure"
-		}
-		if isAutotoolsInput(name) && !e.hasAbove(name, generated) {
-			return fmt.Errorf("a patch changes %s but not the %s that is made from it; mpiport does not run autotools, so patch that file too", name, generated)
-		}
-	}
-	return nil
-}
-
-// hasAbove reports whether a file called base is edited in name's directory, or in one above that may include it.
-func (e Edits) hasAbove(name, base string) bool {
-	for dir := name; dir != "."; {
-		dir = path.Dir(dir)
-		if _, edited := e[path.Join(dir, base)]; edited {
-			return true
-		}
-	}
-	return false
 }

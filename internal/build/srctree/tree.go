@@ -25,11 +25,18 @@ type Tree struct {
 	revised  Edits
 }
 
+// Contents is what a tree was filled with.
+type Contents struct {
+	// Key identifies what was unpacked and how it was prepared.
+	Key string `json:"key"`
+	// Generated says that autogen ran, after the patches' changes to its inputs.
+	Generated bool `json:"generated,omitempty"`
+}
+
 // journal is written before the change that it describes, so a kill loses no original.
 type journal struct {
 	Schema int `json:"schema"`
-	// Key identifies what was unpacked and how it was prepared.
-	Key string `json:"key"`
+	Contents
 	// Saved has each path that a patch has ever touched, and whether the tarball had it.
 	Saved map[string]bool `json:"saved"`
 	// Synced is when the tree was last made what the patches say. It is zero while that is under way.
@@ -50,8 +57,11 @@ func Open(root string) *Tree {
 // Holds reports whether the tree was wholly filled under key.
 func (t *Tree) Holds(key string) bool { return t.journal.Key == key }
 
+// Generated is that of the tree's Contents.
+func (t *Tree) Generated() bool { return t.journal.Generated }
+
 // Fill empties the tree and has unpack fill Dir.
-func (t *Tree) Fill(key string, unpack func() error) error {
+func (t *Tree) Fill(contents Contents, unpack func() error) error {
 	for _, path := range []string{t.journalPath, t.originals, t.Dir} {
 		if err := os.RemoveAll(path); err != nil {
 			return err
@@ -64,7 +74,7 @@ func (t *Tree) Fill(key string, unpack func() error) error {
 	if err := t.listUnpacked(); err != nil {
 		return err
 	}
-	t.journal = journal{Schema: schema, Key: key, Saved: map[string]bool{}}
+	t.journal = journal{Schema: schema, Contents: contents, Saved: map[string]bool{}}
 	return t.save()
 }
 

@@ -7,20 +7,17 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/mpiport/mpiport/internal/build/srctree"
 )
 
-var (
-	ignoredDir  = regexp.MustCompile(`(^|/)(\.git|\.pc|\.deps|\.libs|\.cache|\.idea|\.vscode|autom4te\.cache|__pycache__|CMakeFiles)/`)
-	editorFile  = regexp.MustCompile(`~$|^\.#|^#.*#$|^\..*\.sw[a-p]$|\.(swp|orig|rej|bak|save|kate-swp|mpiport-partial)$|^\._|^\.nfs[0-9a-f]+$|^(\.DS_Store|tags|TAGS|cscope\..*|compile_commands\.json|nohup\.out)$`)
-	buildOutput = regexp.MustCompile(`\.(o|lo|la|a|so|mod|gch|pyc|Po|Plo|Tpo|gcno|gcda|log)$|^(config\.(status|cache|lt)|libtool|stamp-h\d*|\.dirstamp)$`)
-	// unsavedWork is an editor's copy of what has not been written yet, or the user's own commits.
-	unsavedWork = regexp.MustCompile(`(^|/)(#[^/]*#|\.[^/]*\.sw[a-p]|\.git/HEAD)$`)
-)
+// unsavedWork is an editor's copy of what has not been written yet, or the user's own commits.
+var unsavedWork = regexp.MustCompile(`(^|/)(#[^/]*#|\.[^/]*\.sw[a-p]|\.git/HEAD)$`)
 
 // isIgnored reports whether a new file looks like an editor's or a build's.
 func (t *Tree) isIgnored(name string) bool {
 	base := path.Base(name)
-	if ignoredDir.MatchString(name) || editorFile.MatchString(base) || buildOutput.MatchString(base) {
+	if srctree.IsLeftover(name) {
 		return true
 	}
 	has := func(root, name string) bool { _, err := os.Lstat(filepath.Join(root, name)); return err == nil }

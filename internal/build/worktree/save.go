@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/mail"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/base/usage"
@@ -19,7 +21,7 @@ func (t *Tree) Find(name string) int {
 
 // Save writes edits as a new patch at path, or adds them to the tree's patch of that name.
 // It writes nothing unless the patches, read back and applied, give the edited files.
-func (t *Tree) Save(name, path string, fields patch.Fields, edits map[string]patch.Edit) (*patch.Patch, error) {
+func (t *Tree) Save(name, path string, fields patch.Fields, author mail.Address, edits map[string]patch.Edit) (*patch.Patch, error) {
 	patches, at := slices.Clone(t.Patches), t.Find(name)
 	saved, own := Applied{Name: name, Unlisted: true}, edits
 	var header string
@@ -39,7 +41,7 @@ func (t *Tree) Save(name, path string, fields patch.Fields, edits map[string]pat
 	if diff == "" {
 		return nil, usage.Errorf("the edits undo all of %s, and a patch cannot be empty; take it off its list, and remove its file", name)
 	}
-	saved.Path, saved.Text = path, []byte(fields.Rewrite(header)+diff)
+	saved.Path, saved.Text = path, []byte(patch.AsMail(fields.Rewrite(header), author, time.Now())+diff)
 	p, err := saved.parse()
 	if err != nil {
 		return nil, fmt.Errorf("nothing was saved: %w", err)
@@ -95,7 +97,7 @@ func (t *Tree) amend(at int, edits map[string]patch.Edit) (map[string]patch.Edit
 			continue
 		}
 		// A later patch changes this file too, so the edit is moved to before it.
-		moved, err := t.patched(append(slices.Clone(t.Patches[:at+1]), Applied{Name: "the edit", Text: []byte("Why: moved\n" + patch.Diff(map[string]patch.Edit{name: edit}))}))
+		moved, err := t.patched(append(slices.Clone(t.Patches[:at+1]), Applied{Name: "the edit", Text: []byte(patch.Diff(map[string]patch.Edit{name: edit}))}))
 		if err != nil {
 			return nil, usage.Errorf("the edits to %s rest on a patch that comes after %s; save them into that one, or under a new name", name, t.Patches[at].Name)
 		}

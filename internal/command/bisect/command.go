@@ -32,7 +32,7 @@ After an interruption, the same command goes on where it stopped.`,
 		}),
 	}
 	flags := cmd.Flags()
-	cli.CellFlags(flags, &req.Query)
+	cli.ReleaseFlags(flags, &req.Query)
 	cli.TestFlags(flags, &req.Tests)
 	flags.Lookup("stack").Usage = "the stack's `NAME`; with --git, NAME@VERSION says which version the commits are"
 	flags.Lookup("repeat").Usage = "call a revision good after `N` passes (default: by the failure rate at the bad end)"

@@ -37,10 +37,17 @@ func toolchainFlags(flags *pflag.FlagSet, t *platform.Toolchain) {
 
 // CellFlags adds all that pick a cell.
 func CellFlags(flags *pflag.FlagSet, c *pipeline.Query) {
+	ReleaseFlags(flags, c)
+	flags.StringArrayVar(&c.Patches, "patch", nil, "apply the patch in `FILE` after the listed ones; may repeat")
+	flags.StringVar(&c.Source, "source", "", "take the checkout in `DIR` as it stands, in place of the tarball")
+}
+
+// ReleaseFlags is CellFlags without the user's own source and patches.
+func ReleaseFlags(flags *pflag.FlagSet, c *pipeline.Query) {
 	OptionFlags(flags, &c.Selection)
 	toolchainFlags(flags, &c.Toolchain)
 	LibraryFlag(flags, &c.Selection)
-	flags.StringArrayVar(&c.WithoutPatches, "without-patch", nil, "leave the patch `NAME` out")
+	flags.StringArrayVar(&c.WithoutPatches, "without-patch", nil, "leave the patch `NAME` out, or all")
 	flags.StringVar(&c.FactsFile, "facts", "", "take the target's facts from `FILE`, as probe --json writes it")
 }
 

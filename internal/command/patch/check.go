@@ -63,12 +63,12 @@ func versionsToCheck(w *workspace.Workspace, platformName string, stacks []strin
 		scope.Platforms = append(scope.Platforms[:0:0], p)
 	}
 	if len(stacks) == 0 {
-		for _, r := range w.Catalog.Recipes() {
+		for _, r := range w.Catalog.StacksAndLibraries() {
 			stacks = append(stacks, r.Name)
 		}
 	}
 	for _, stack := range slices.Compact(slices.Sorted(slices.Values(stacks))) {
-		ref, err := w.Catalog.Stack(stack)
+		ref, err := w.Catalog.StackOrLibrary(stack)
 		if err != nil {
 			return nil, err
 		}

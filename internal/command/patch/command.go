@@ -49,7 +49,7 @@ func editCommand(a *cli.App) *cobra.Command {
 			return cli.Show(a, r, r.WriteText, false)
 		}),
 	}
-	cli.CellFlags(cmd.Flags(), &q)
+	cli.ReleaseFlags(cmd.Flags(), &q)
 	cmd.Flags().Lookup("stack").Usage = "the stack, as `NAME[@VERSION]`"
 	cmd.Flags().BoolVar(&discard, "discard", false, "make the tree anew, and lose its unsaved edits")
 	return cmd
@@ -83,6 +83,7 @@ func saveCommand(a *cli.App) *cobra.Command {
 	flags.StringVar(&req.Why, "why", "", "the `REASON` for the patch")
 	flags.StringVar(&req.Versions, "versions", "", "the `RANGE` of versions that it is for (default: the tree's alone)")
 	flags.StringVar(&req.Upstream, "upstream", "", "its `STATUS` upstream (default: not sent)")
+	flags.StringVar(&req.Author, "author", "", "its author, as `'NAME <ADDRESS>'` (default: yours in git, else your account's)")
 	flags.StringVar(&req.Platform, "platform", "", "among several work trees, take that of `PLATFORM`")
 	flags.StringVar(&req.Stack, "stack", "", "among several work trees, take that of `NAME[@VERSION]`")
 	return cmd

@@ -14,7 +14,6 @@ import (
 
 	"github.com/mpiport/mpiport/internal/base/home"
 	"github.com/mpiport/mpiport/internal/base/usage"
-	"github.com/mpiport/mpiport/internal/build/srctree"
 	"github.com/mpiport/mpiport/internal/build/worktree"
 	"github.com/mpiport/mpiport/internal/config/patch"
 	"github.com/mpiport/mpiport/internal/config/recipe"
@@ -30,6 +29,8 @@ type saveRequest struct {
 	Files []string
 	// Platform and Stack pick among the work trees.
 	Platform, Stack string
+	// Author is NAME <ADDRESS>, or empty for the user.
+	Author string
 	patch.Fields
 }
 
@@ -97,7 +98,11 @@ func save(ctx context.Context, w *workspace.Workspace, req saveRequest) (r Saved
 	if !r.Updated {
 		req.Fields = newHeader(w, req.Fields, t, r.Name)
 	}
-	p, err := t.Save(r.Name, r.Path, req.Fields, edits.Files)
+	author, err := authorOf(ctx, w, req.Author, data)
+	if err != nil {
+		return r, err
+	}
+	p, err := t.Save(r.Name, r.Path, req.Fields, author, edits.Files)
 	if err != nil {
 		return r, err
 	}
@@ -224,12 +229,8 @@ func warnOfPatch(w *workspace.Workspace, t *worktree.Tree, p *patch.Patch) {
 	if v, err := version.Parse(t.Version); err == nil && !p.Versions.Contains(v) {
 		w.Say("builds of %s will leave it out, as it says Versions: %s", v, p.Versions)
 	}
-	touched := srctree.Edits{}
-	for _, name := range p.Files() {
-		touched[name] = patch.Change{}
-	}
-	if err := touched.CheckGenerated(); err != nil {
-		w.Say("a build will refuse it: %v", err)
+	if r, err := w.Catalog.Recipe(t.Stack); err == nil && r.Git.Ungenerated(p) != "" {
+		w.Say("builds will run autogen for it, as it changes %s", r.Git.Ungenerated(p))
 	}
 }
 

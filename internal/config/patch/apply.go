@@ -28,14 +28,21 @@ type Change struct {
 func Apply(base fs.FS, patches []*Patch) (map[string]Change, error) {
 	tree := overlay{base, map[string]Change{}}
 	for _, p := range patches {
-		unpatched := overlay{base, maps.Clone(tree.changes)}
-		for _, d := range p.diffs {
-			if line, err := tree.apply(d, unpatched); err != nil {
-				return nil, fmt.Errorf("%s:%d: %w", p.File, line, err)
-			}
+		if err := tree.applyAll(p); err != nil {
+			return nil, err
 		}
 	}
 	return tree.changes, nil
+}
+
+func (o overlay) applyAll(p *Patch) error {
+	unpatched := overlay{o.base, maps.Clone(o.changes)}
+	for _, d := range p.diffsFor(o) {
+		if line, err := o.apply(d, unpatched); err != nil {
+			return fmt.Errorf("%s:%d: %w", p.File, line, err)
+		}
+	}
+	return nil
 }
 
 // overlay is the base tree with the changes so far.
@@ -103,7 +110,7 @@ func (o overlay) original(d fileDiff, unpatched overlay) (Change, error) {
 	if moved, err := o.read(cmp.Or(d.NewName, name)); d.IsDelete || d.IsRename && err == nil && !moved.Deleted {
 		return file, fmt.Errorf("%s is gone, so the patch looks already applied; %s", name, drop)
 	}
-	return file, fmt.Errorf("%w %s (the first directory of each path is dropped, as by patch -p1); %s", ErrNoFile, name, remake)
+	return file, fmt.Errorf("%w %s (paths are read as by patch -p1, or else -p0); %s", ErrNoFile, name, remake)
 }
 
 func (o overlay) checkAbsent(name string, content []byte) error {

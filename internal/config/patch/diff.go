@@ -26,6 +26,8 @@ type fileDiff struct {
 	*gitdiff.File
 	line  int
 	hunks []hunk
+	// topDirectory says that the names still have the directory that patch -p1 drops.
+	topDirectory bool
 }
 
 var (
@@ -56,6 +58,7 @@ func (p *Patch) parseDiffs(lines []string) error {
 	if i := slices.IndexFunc(lines, binaryLine.MatchString); i >= 0 {
 		return p.errorAt(i+1, "binary files cannot be patched; leave this one out of the diff")
 	}
+	lines, bare := withGitPrefixes(lines)
 	files, _, err := gitdiff.Parse(strings.NewReader(strings.Join(lines, "\n") + spareBlankLines))
 	if err != nil {
 		line, problem := 1, err.Error()
@@ -65,6 +68,7 @@ func (p *Patch) parseDiffs(lines []string) error {
 		}
 		return p.errorAt(min(line, len(lines)), "the diff is damaged (%s); check the counts in the @@ line above, or make the diff again", problem)
 	}
+	var written []fileDiff
 	at := 0
 	for _, file := range files {
 		if at, err = p.skipProse(lines, at); err != nil {
@@ -74,7 +78,8 @@ func (p *Patch) parseDiffs(lines []string) error {
 			return p.errorAt(at, "the diff is damaged; make it again")
 		}
 		d := fileDiff{File: file, line: at + 1}
-		if err := p.checkFile(d, lines[at:]); err != nil {
+		d.topDirectory = !strings.HasPrefix(lines[at], gitHeader) || slices.Contains(bare, at) // the parser strips git's names
+		if err := p.checkFile(&d, lines[at:]); err != nil {
 			return err
 		}
 		at++
@@ -92,8 +97,9 @@ func (p *Patch) parseDiffs(lines []string) error {
 		if len(d.hunks) > 0 && changeAfterLastHunk(lines[at:]) {
 			return p.errorAt(d.hunks[len(d.hunks)-1].line, "the hunk has more lines than its @@ line counts; fix the counts, or make the diff again")
 		}
-		p.diffs = append(p.diffs, d)
+		written = append(written, d)
 	}
+	p.settleLevel(written)
 	if at, err = p.skipProse(lines, at); err == nil && at < len(lines) {
 		return p.errorAt(at+1, "the diff is damaged; make it again")
 	}
@@ -150,8 +156,8 @@ func (p *Patch) checkHunk(h hunk) error {
 	return nil
 }
 
-// checkFile refuses what cannot be applied, and strips the names as -p1 does.
-func (p *Patch) checkFile(d fileDiff, lines []string) error {
+// checkFile refuses what cannot be applied, and cleans the names.
+func (p *Patch) checkFile(d *fileDiff, lines []string) error {
 	git := strings.HasPrefix(lines[0], gitHeader)
 	if name := absoluteName(lines); git && name != "" {
 		return p.outside(d, name)
@@ -164,11 +170,14 @@ func (p *Patch) checkFile(d fileDiff, lines []string) error {
 		if path.IsAbs(written) || slices.Contains(strings.Split(written, "/"), "..") {
 			return p.outside(d, written)
 		}
-		if !git { // the parser strips git's names only
-			_, *name, _ = strings.Cut(afterName.ReplaceAllString(written, ""), "/")
+		if !git {
+			*name = afterName.ReplaceAllString(written, "")
 		}
-		if *name = path.Clean(*name); *name == "." || !fs.ValidPath(*name) {
-			return p.errorAt(d.line, "%q names no file once its first directory is dropped; write paths as in a/src/file.c and b/src/file.c", written)
+		if strings.HasPrefix(*name, "./") { // both readings are then the same
+			d.topDirectory = false
+		}
+		if *name = path.Clean(*name); *name == "." || strings.HasSuffix(written, "/") || !fs.ValidPath(*name) {
+			return p.errorAt(d.line, "%q names no file; write paths as in a/src/file.c and b/src/file.c", written)
 		}
 	}
 	for _, mode := range []fs.FileMode{d.OldMode, d.NewMode} {
@@ -198,6 +207,6 @@ func absoluteName(lines []string) string {
 	return ""
 }
 
-func (p *Patch) outside(d fileDiff, name string) error {
+func (p *Patch) outside(d *fileDiff, name string) error {
 	return p.errorAt(d.line, "%q points outside the source tree; write paths from its top directory, as in b/src/file.c", name)
 }

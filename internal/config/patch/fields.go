@@ -13,10 +13,17 @@ const headerWidth = 100
 // Rewrite sets the fields in a header, and keeps the rest of it. The result ends in a blank line.
 func (f Fields) Rewrite(header string) string {
 	lines := strings.Split(strings.TrimRight(header, "\n"), "\n")
-	if header == "" {
+	if strings.TrimSpace(header) == "" {
 		lines = nil
 	}
 	next := 0 // where a field goes that the header lacks
+	if end := mailHeaders(lines); end > 0 {
+		lines = f.renewSubject(lines)
+		if end = mailHeaders(lines); end == len(lines) {
+			lines = append(lines, "")
+		}
+		next = end + 1
+	}
 	for i, value := range []string{f.Why, f.Versions, f.Upstream} {
 		words := strings.FieldsFunc(value, blank)
 		start, end := findField(lines, keys[i])
@@ -28,7 +35,17 @@ func (f Fields) Rewrite(header string) string {
 			lines, next = slices.Replace(lines, start, end, folded...), start+len(folded)
 		}
 	}
-	return strings.Join(lines, "\n") + "\n\n"
+	return strings.TrimRight(strings.Join(lines, "\n"), "\n") + "\n\n"
+}
+
+// renewSubject lets a subject that was made from the old reason follow the new one.
+func (f Fields) renewSubject(lines []string) []string {
+	var old Patch
+	start, end := findField(lines, "Subject")
+	if old.parseHeader(lines) != nil || strings.TrimSpace(f.Why) == "" || !slices.Equal(lines[start:end], subjectOf(old.Why)) {
+		return lines
+	}
+	return slices.Replace(lines, start, end, subjectOf(f.Why)...)
 }
 
 func findField(lines []string, key string) (start, end int) {

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	"mime"
 	"regexp"
 	"slices"
@@ -38,19 +39,21 @@ func (p *Patch) parseHeader(lines []string) error {
 		switch distance := distanceToKey(key); {
 		case distance == 0 && repeated:
 			return p.errorAt(i+1, "%s: is given twice; keep one, and indent the lines that continue it", match[1])
-		case distance == 0, key == "subject" && !repeated:
+		case distance == 0, slices.Contains([]string{"subject", "forwarded", "applied-upstream"}, key) && !repeated:
 			fields[key] = field{i + 1, unfold(match[2], lines[i+1:])}
+		case key == "description" && !repeated:
+			// DEP-3's first line is the summary.
+			fields[key] = field{i + 1, cmp.Or(unfold(match[2], nil), unfold("", lines[i+1:]))}
 		case distance <= 2 && len(key) > len("why")+2:
 			// Taken as prose, a misspelt Versions would apply the patch to them all.
 			return p.errorAt(i+1, "%s", usage.Unknown("header", match[1], keys))
 		}
 	}
-	p.Why, p.Upstream = fields["why"].value, fields["upstream"].value
-	if p.Why == "" {
-		p.Why = subject(fields["subject"].value)
-	}
-	if p.Why == "" {
-		return p.errorAt(max(fields["why"].line, 1), `the patch does not say why it is needed; start it with a line "Why: the reason"`)
+	p.Why, p.Upstream = cmp.Or(fields["why"].value, subject(fields["subject"].value), fields["description"].value), fields["upstream"].value
+	for _, key := range []string{"applied-upstream", "forwarded"} {
+		if status := fields[key].value; status != "" {
+			p.Upstream = cmp.Or(p.Upstream, key+": "+status)
+		}
 	}
 	if versions, given := fields["versions"]; given {
 		var err error

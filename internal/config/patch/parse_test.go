@@ -16,7 +16,7 @@ const (
 	why     = "Why: a test\n"
 	names   = "--- a/f\n+++ b/f\n"
 	oneHunk = "@@ -1,3 +1,3 @@\n a\n-b\n+B\n c\n"
-	mail    = "From 0123456789012345678901234567890123456789 Mon Sep 17 00:00:00 2001\nFrom: A <a@example.org>\n" +
+	mbox    = "From 0123456789012345678901234567890123456789 Mon Sep 17 00:00:00 2001\nFrom: A <a@example.org>\n" +
 		"Subject: [PATCH 1/2] =?UTF-8?q?Fix=20the=20na=C3=AFve?=\n counter\n\nProse.\n- a list\nVersions: <5\nSigned-off-by: A\n---\n f | 2 +-\n\n" +
 		"diff --git a/f b/f\nindex 1234567..89abcde 100644\n" + names + oneHunk + "-- \n2.39.5\n\n"
 )
@@ -32,8 +32,11 @@ func parse(t interface{ Fatal(...any) }, text string) *Patch {
 func TestHeader(t *testing.T) {
 	for text, want := range map[string][3]string{
 		"Why: one\x00\n  two\n\tthree\nversions: >=4, <5\nUpstream: sent\n\n" + names + oneHunk: {"one two three", ">=4, <5", "sent"},
-		mail: {"Fix the naïve counter", "<5", ""},
-		strings.Replace(mail, "Prose.", "Why: better", 1): {"better", "<5", ""},
+		names + oneHunk: {"", "", ""},
+		"Description: Port it\n At length.\n .\n More.\nAuthor: A\nForwarded: no\n\nIndex: x/f\n====\n" + names + oneHunk: {"Port it", "", "forwarded: no"},
+		"Description:\n Below\nApplied-Upstream: 5.0\nForwarded: yes\n---\n" + names + oneHunk:                            {"Below", "", "applied-upstream: 5.0"},
+		mbox: {"Fix the naïve counter", "<5", ""},
+		strings.Replace(mbox, "Prose.", "Why: better", 1): {"better", "<5", ""},
 	} {
 		p := parse(t, text)
 		if got := [3]string{p.Why, p.Versions.String(), p.Upstream}; got != want {
@@ -62,7 +65,6 @@ func TestParseRefusals(t *testing.T) {
 	const git = why + "diff --git a/f b/f\n"
 	for _, c := range []struct{ text, want string }{
 		{"", "x.patch:1: there is no unified diff"},
-		{names + oneHunk, `x.patch:1: the patch does not say why`},
 		{why + "\x1b[1m" + names + oneHunk, "x.patch:2: the patch holds a terminal's colour codes"},
 		{why + why + names + oneHunk, "x.patch:2: Why: is given twice"},
 		{why + "Version: 4\n" + names + oneHunk, `x.patch:2: unknown header "Version"; did you mean "Versions"`},
@@ -73,7 +75,7 @@ func TestParseRefusals(t *testing.T) {
 		{git + "--- /tmp/f\n+++ /tmp/f\n" + oneHunk, "points outside"},
 		{why + "diff --git a/f b/g\nrename from f\nrename to ../g\n", "points outside"},
 		{why + "diff --git a/f b/g\ncopy from /tmp/f\ncopy to g\n", "points outside"},
-		{why + "--- f\n+++ f\n" + oneHunk, "first directory is dropped"},
+		{why + "--- a/\n+++ b/\n" + oneHunk, "names no file"},
 		{git + "new file mode 120000\n--- /dev/null\n+++ b/f\n@@ -0,0 +1 @@\n+/tmp\n", "only regular files"},
 		{git + "Binary files a/f and b/f differ\n", "x.patch:3: binary"},
 		{git + names, "has no hunk"},
@@ -96,14 +98,15 @@ func TestParseRefusals(t *testing.T) {
 }
 
 func FuzzParseAndApply(f *testing.F) {
-	f.Add(mail)
+	f.Add(mbox)
+	f.Add("diff --git f f\n--- f\n+++ f\n" + oneHunk)
 	f.Add(why + names + oneHunk + "\\ No newline at end of file\n")
 	f.Add(why + "diff --git a/f b/g\nold mode 100644\nnew mode 100755\nrename from f\nrename to g\n")
 	f.Fuzz(func(t *testing.T, text string) { checkAnyText(t, text) })
 }
 
 func TestShuffledPatches(t *testing.T) {
-	lines := strings.SplitAfter(mail+create+remove+rename+noNewline+"rename to ../g\n@@ -0,0 +1 @@\n", "\n")
+	lines := strings.SplitAfter(mbox+create+remove+rename+noNewline+"rename to ../g\n@@ -0,0 +1 @@\ndiff --git f f\n--- f\n+++ ./f\n", "\n")
 	rapid.Check(t, func(r *rapid.T) {
 		edited := slices.Clone(lines)
 		for range rapid.IntRange(1, 4).Draw(r, "edits") {

@@ -4,6 +4,9 @@ package patch
 import (
 	"crypto/sha256"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -25,7 +28,29 @@ type Patch struct {
 	// Header and Diff are that text's two parts.
 	Header, Diff string
 
-	diffs []fileDiff
+	// diffs has the names as patch -p1 reads them, where it can. whole has them as -p0 does, if either may be meant.
+	diffs, whole []fileDiff
+}
+
+// ReadFile reads a patch that is in no catalog. Its name is its absolute path.
+func ReadFile(file string) (*Patch, error) {
+	name, err := filepath.Abs(file)
+	if err != nil {
+		return nil, err
+	}
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+		return nil, usage.Errorf("%s is a pipe, and a patch is read more than once; save it in a file", file)
+	}
+	data, err := io.ReadAll(io.LimitReader(f, MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(name, file, data)
 }
 
 // Parse reads a patch. The file's name is used in messages only. All its

@@ -6,9 +6,9 @@ import (
 	"slices"
 )
 
-// Files lists the paths that the patch reads or writes.
+// Files lists the paths that the patch may read or write.
 func (p *Patch) Files() (names []string) {
-	for _, d := range p.diffs {
+	for _, d := range slices.Concat(p.diffs, p.whole) {
 		names = append(names, cmp.Or(d.OldName, d.NewName), cmp.Or(d.NewName, d.OldName))
 	}
 	slices.Sort(names)
@@ -18,7 +18,7 @@ func (p *Patch) Files() (names []string) {
 // IsIn reports whether base holds all that the patch would leave, wherever in each file.
 func (p *Patch) IsIn(base fs.FS) bool {
 	tree := overlay{base, map[string]Change{}}
-	return !slices.ContainsFunc(p.diffs, func(d fileDiff) bool { return !tree.holds(d) })
+	return !slices.ContainsFunc(p.diffsFor(tree), func(d fileDiff) bool { return !tree.holds(d) })
 }
 
 func (o overlay) holds(d fileDiff) bool {

@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"path"
 	"regexp"
 	"strings"
 
@@ -15,8 +16,12 @@ type Git struct {
 	// Version holds patterns for that file. Their first groups, joined by dots, are the version.
 	Version []string `toml:"version"`
 	// Prepares run before the recipe's own, and make what a release's tarball comes with.
-	Prepares []Prepare    `toml:"prepare"`
-	Pos      tomlfile.Pos `toml:"-"`
+	Prepares []Prepare `toml:"prepare"`
+	// Inputs are globs for the ends of the paths that those commands read, besides autotools' usual inputs.
+	Inputs []string `toml:"inputs" digest:"omitempty"`
+	// Blocks are patterns for the parts of source files that they read.
+	Blocks []string     `toml:"blocks" digest:"omitempty"`
+	Pos    tomlfile.Pos `toml:"-"`
 }
 
 // VersionIn reads the text of the VersionFile.
@@ -41,6 +46,16 @@ func (r *Recipe) finishGit() error {
 	for _, pattern := range g.Version {
 		if compiled, err := regexp.Compile(pattern); err != nil || compiled.NumSubexp() == 0 {
 			return g.Pos.Key("version").Errorf(`%q is not a regular expression with a group; write one such as 'VERSION=([\d.]+)'`, pattern)
+		}
+	}
+	for _, glob := range g.Inputs {
+		if _, err := path.Match(glob, ""); err != nil || !isBelow(glob) {
+			return g.Pos.Key("inputs").Errorf(`%q is not a glob for the end of a path; write one such as "maint/*.py"`, glob)
+		}
+	}
+	for _, pattern := range g.Blocks {
+		if _, err := regexp.Compile(pattern); err != nil {
+			return g.Pos.Key("blocks").Errorf("%w", err)
 		}
 	}
 	return Build{Prepares: g.Prepares}.validate(r.OptionNames())

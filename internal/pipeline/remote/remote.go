@@ -29,9 +29,12 @@ type Build struct {
 	Node nodespec.Spec
 	// Flags are those of the build that mean the same there, and Files those that name a file of this machine.
 	Flags []string
-	Files map[string]string
+	Files []File
 	Sites []string
 }
+
+// File is a flag's file.
+type File struct{ Flag, Path string }
 
 // Run builds and tests natively on the node's first host, and brings each install that passed into this home. It reports as pipeline.Build does.
 func (b Build) Run(ctx context.Context, w *workspace.Workspace, req pipeline.BuildRequest) (r report.Cells, err error) {
@@ -97,7 +100,7 @@ func (b Build) Run(ctx context.Context, w *workspace.Workspace, req pipeline.Bui
 
 // check refuses a wrong call before any node is waited for.
 func (b Build) check(w *workspace.Workspace, req pipeline.BuildRequest) error {
-	for _, dir := range [][2]string{{"prefix", req.Prefix}, {"sysroot", req.Toolchain.Sysroot}} {
+	for _, dir := range [][2]string{{"prefix", req.Prefix}, {"source", req.Source}, {"sysroot", req.Toolchain.Sysroot}} {
 		if dir[1] != "" && !filepath.IsAbs(dir[1]) {
 			return usage.Errorf("--%s %s: with --build-on it is a path on that host, so give the whole of it", dir[0], dir[1])
 		}

@@ -3,7 +3,7 @@ package remote
 import (
 	"context"
 	"errors"
-	"maps"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,9 +24,10 @@ func stage(ctx context.Context, w *workspace.Workspace, n node.Node, dir, arch s
 	if err := errors.Join(stagePrograms(ctx, w, dir, arch), stageSources(ctx, w, filepath.Join(dir, "mirror"), plans), stageCheckout(w, dir)); err != nil {
 		return job, false, err
 	}
-	for flag, file := range there.Files {
-		if err := errors.Join(os.Mkdir(filepath.Join(dir, flag), 0o777), fsutil.CopyFile(file, filepath.Join(dir, flag, filepath.Base(file)))); err != nil {
-			return job, false, usage.Errorf("--%s: %w", flag, err)
+	for i, file := range there.Files {
+		staged := file.under(dir, i)
+		if err := errors.Join(os.Mkdir(filepath.Dir(staged), 0o777), fsutil.CopyFile(file.Path, staged)); err != nil {
+			return job, false, usage.Errorf("--%s: %w", file.Flag, err)
 		}
 	}
 	arrived, err := n.Provide(ctx, dir)
@@ -35,8 +36,8 @@ func stage(ctx context.Context, w *workspace.Workspace, n node.Node, dir, arch s
 	}
 	// mpiport reads the checkout that it is started in.
 	job.Args = slices.Concat([]string{"/bin/sh", "-c", `cd "$0" && exec ./mpiport "$@"`, arrived, "build", plans[0].Platform.Name, "--json"}, there.Flags)
-	for _, flag := range slices.Sorted(maps.Keys(there.Files)) {
-		job.Args = append(job.Args, "--"+flag+"="+filepath.Join(arrived, flag, filepath.Base(there.Files[flag])))
+	for i, file := range there.Files {
+		job.Args = append(job.Args, "--"+file.Flag+"="+file.under(arrived, i))
 	}
 	for _, site := range there.Sites {
 		if site, err = filepath.Abs(site); err == nil {
@@ -54,6 +55,11 @@ func stage(ctx context.Context, w *workspace.Workspace, n node.Node, dir, arch s
 	return job, shared, nil
 }
 
+// under keeps the file's name, and apart from others of that name.
+func (f File) under(dir string, index int) string {
+	return filepath.Join(dir, fmt.Sprint(f.Flag, "-", index), filepath.Base(f.Path))
+}
+
 func stagePrograms(ctx context.Context, w *workspace.Workspace, dir, arch string) error {
 	self, err := probebin.LocateDriver(ctx, arch, w.Checkout, w.Home.Cache())
 	if err != nil {
@@ -68,12 +74,24 @@ func stagePrograms(ctx context.Context, w *workspace.Workspace, dir, arch string
 
 func stageSources(ctx context.Context, w *workspace.Workspace, mirror string, plans []*plan.Plan) error {
 	fetcher, err := w.Fetcher()
-	for _, p := range plans {
-		if err == nil && p.Unsupported == nil {
-			_, err = fetcher.Export(ctx, p.Source(), mirror)
+	if err != nil {
+		return err
+	}
+	for _, stack := range plans {
+		for _, p := range stack.WithLibraries() {
+			if stack.Unsupported != nil || p.Checkout() != "" {
+				continue
+			}
+			file, err := fetcher.Export(ctx, p.Source(), mirror)
+			if packaging, needed := p.PackagingFor(file.SHA256); needed && err == nil {
+				_, err = fetcher.Export(ctx, packaging, mirror)
+			}
+			if err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 func stageCheckout(w *workspace.Workspace, dir string) error {
