@@ -12,7 +12,8 @@ func TestFlatHoldsOnlyWhatIsKnown(t *testing.T) {
 	}
 	flat := Facts{
 		Arch: "i686", WordBits: 32, ByteOrder: "little", PageSize: 4096, CPU: &CPU{Features: []string{"sse2"}},
-		Counter: &Counter{Usable: new(false)}, CMA: &CMA{Access: Absent}, Verbs: &Verbs{Status: NoAdapter},
+		Counter: &Counter{Usable: new(false)}, CMA: &CMA{Access: Absent},
+		Verbs: &Verbs{Status: VerbsOK, Devices: []Device{{Transport: "iwarp", QPTypes: []QPType{RC}}}},
 		Slurm: &Slurm{MPI: []string{"pmi2"}},
 	}.Flat()
 	for _, definition := range Definitions() {

@@ -24,6 +24,9 @@ func (p *Platform) finishMachine(table *architecture.Table) error {
 			return err
 		}
 	}
+	if strings.Contains(p.QEMU, "/") {
+		return p.Pos.Key("qemu").Errorf("qemu is QEMU's name for the architecture; give a program's path as emulator or system_emulator under [toolchain]")
+	}
 	// A parent's other compilers are no use to a platform with another C library.
 	p.OtherTriples = slices.DeleteFunc(p.OtherTriples, func(triple string) bool { return architecture.ParseTriple(triple).Libc != p.Libc() })
 	libc := strings.Replace(p.Libc(), architecture.Glibc, "glibc", 1)
