@@ -68,18 +68,24 @@ func (k Key) Matches(dir string) bool {
 }
 
 // identify settles the build's environment, and finds out which compiler that gives.
-func (c *cell) identify(ctx context.Context) (err error) {
+func (c *cell) identify(ctx context.Context) error {
+	if err := c.identifyCompiler(ctx); err != nil {
+		return err
+	}
+	return c.identifyLibraries(ctx)
+}
+
+func (c *cell) identifyCompiler(ctx context.Context) (err error) {
 	p := c.plan
 	var keyed []string
 	c.env, keyed = Environment(p.Toolchain)
 	if c.sanitized() {
 		c.env = append(c.env, recipe.NoLeakCheck) // or configure takes a test that leaks for one that fails
 	}
-	if c.compiler, err = toolchain.Identify(ctx, p.Toolchain, slices.Concat(p.ConfigureArgs(), p.Values(result.ChoiceMake), keyed), slices.Concat(c.env, noCcache)); err != nil {
-		return err
+	if c.compiler, err = toolchain.Identify(ctx, p.Toolchain, slices.Concat(p.ConfigureArgs(), p.Values(result.ChoiceMake), keyed), slices.Concat(c.env, noCcache)); err == nil {
+		c.compiler.Inputs["environment"] = keyed
 	}
-	c.compiler.Inputs["environment"] = keyed
-	return c.identifyLibraries(ctx)
+	return err
 }
 
 // findCurrent returns an install that is already what the plan asks for, or else why there is none.

@@ -67,14 +67,15 @@ type libraries struct {
 	held []install.Held
 }
 
+// identifyLibraries sums up each library's own inputs. The list is whole, so it covers what they are built on too.
 func (c *cell) identifyLibraries(ctx context.Context) error {
 	c.libraries.keys = inputs.Set{}
 	for _, library := range c.plan.Built {
-		key, err := KeyOf(ctx, library)
-		if err != nil {
+		own := &cell{plan: library}
+		if err := own.identifyCompiler(ctx); err != nil {
 			return err
 		}
-		c.libraries.keys["library "+library.Recipe.Name] = []string{inputs.Digest([]byte(key.Hash()))}
+		c.libraries.keys["library "+library.Recipe.Name] = []string{inputs.Digest([]byte(Key{own}.Hash()))}
 	}
 	return nil
 }
