@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,8 +25,8 @@ var cases = []string{"processes", "threads"}
 type Options struct {
 	// Command is the mpiport to measure, and Prefix an install for aarch64 that was built --with debug.
 	Command, Prefix string
-	// Only holds parts of the barriers' names. Empty means all.
-	Only []string
+	// Only matches the names of the barriers to take out.
+	Only *regexp.Regexp
 	Out  io.Writer
 }
 
@@ -59,7 +60,7 @@ func Measure(ctx context.Context, o Options) (counts Counts, err error) {
 		return counts, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(executed)) {
-		if len(o.Only) > 0 && !slices.ContainsFunc(o.Only, func(part string) bool { return strings.Contains(name, part) }) {
+		if !o.Only.MatchString(name) {
 			continue
 		}
 		report, err := copied.traceWithout(ctx, executed[name])

@@ -3,7 +3,7 @@ package removal
 import (
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"testing"
 
 	"github.com/mpiport/mpiport/internal/base/process"
@@ -25,7 +25,7 @@ func realInstall(b *testing.B) install {
 func BenchmarkRemovedBarriers(b *testing.B) {
 	i := realInstall(b)
 	for b.Loop() {
-		counts, err := Measure(b.Context(), Options{i.command, i.prefix, strings.Fields(os.Getenv("MPIPORT_BARRIERS_ONLY")), os.Stdout})
+		counts, err := Measure(b.Context(), Options{i.command, i.prefix, regexp.MustCompile(os.Getenv("MPIPORT_BARRIERS_ONLY")), os.Stdout})
 		if err != nil || counts.Unexplained > 0 {
 			b.Fatalf("%+v, %v", counts, err)
 		}

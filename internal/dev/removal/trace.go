@@ -27,7 +27,8 @@ type traced struct {
 
 func (i install) smoke(ctx context.Context, flags ...string) (*result.Cell, error) {
 	args := append([]string{i.command, "smoke", "aarch64", "--prefix", i.prefix, "--on", "qemu-user", "--json"}, flags...)
-	text, runErr := process.Command{Args: args}.Output(ctx)
+	// Away from the checkout, whose data may be edited meanwhile.
+	text, runErr := process.Command{Args: args, Dir: filepath.Dir(i.command)}.Output(ctx)
 	var printed report.Cells
 	if err := json.Unmarshal([]byte(text), &printed); err != nil || len(printed.Cells) != 1 || len(printed.Cells[0].Tests) == 0 {
 		return nil, errors.Join(errors.New("smoke ran no test"), runErr, err)
