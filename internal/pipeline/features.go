@@ -20,6 +20,7 @@ func (r *run) checkFeatures(ctx context.Context, c *Cell) error {
 		return nil // nobody knows what a vendor's build asked for
 	}
 	stack, built := c.Install.Recipe, m.Context()
+	c.notes = append(c.notes, feature.Unplanned(c.Install.Prefix, stack.MayLink, built)...)
 	asked := slices.DeleteFunc(slices.Clone(stack.Features), func(f recipe.Feature) bool { return !f.When.Holds(built) })
 	checked := feature.Install{Prefix: c.Install.Prefix, CallerEnv: c.Install.Env(nil), Held: m.HeldFiles()}
 	for _, setting := range stack.Relocate {

@@ -10,6 +10,7 @@ import (
 	"github.com/mpiport/mpiport/internal/pipeline/testbed"
 	"github.com/mpiport/mpiport/internal/pipeline/workspace"
 	"github.com/mpiport/mpiport/internal/plan"
+	"github.com/mpiport/mpiport/internal/verify/target"
 )
 
 // Query picks cells, as the flags of plan, build and smoke do.
@@ -101,6 +102,9 @@ func WithFacts(ctx context.Context, w *workspace.Workspace, request plan.Request
 	}
 	if request.Facts, err = w.SharedFacts(measured, request.FactsOrigin); err != nil {
 		return request, err
+	}
+	for _, contradiction := range target.Contradictions(request.Platform, request.Facts) {
+		w.Say("the facts %s contradict platform %s, and the build follows them: %s", request.FactsOrigin, request.Platform.Name, contradiction)
 	}
 	return request, CheckArch(request.Platform, request.Facts, request.FactsOrigin)
 }

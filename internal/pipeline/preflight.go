@@ -14,7 +14,6 @@ import (
 	"github.com/mpiport/mpiport/internal/build"
 	"github.com/mpiport/mpiport/internal/build/doctor"
 	"github.com/mpiport/mpiport/internal/build/toolchain"
-	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/pipeline/workspace"
 	"github.com/mpiport/mpiport/internal/plan"
 	"github.com/mpiport/mpiport/internal/result"
@@ -76,8 +75,7 @@ func (*run) checkPackages(ctx context.Context, c *Cell) error { return CheckPack
 
 // CheckPackages names what this machine lacks to build a plan.
 func CheckPackages(ctx context.Context, p *plan.Plan) error {
-	required := slices.DeleteFunc(slices.Clone(p.Needs), func(need recipe.Need) bool { return need.Optional })
-	found := doctor.Check(ctx, required, p.Toolchain.CC, p.Toolchain.Loaded.Over(nil))
+	found := doctor.CheckBuild(ctx, p)
 	if found.OK() {
 		return nil
 	}

@@ -21,6 +21,8 @@ type Choices struct {
 	// Conflicts are options that cannot go together. To ask for them is a mistake in the call.
 	Conflicts     []Rule         `toml:"conflict"`
 	KnownFailures []KnownFailure `toml:"known_failure"`
+	// Cautions are warnings: a plan says them, and the build goes on.
+	Cautions []Rule `toml:"warning" digest:"omitempty"`
 }
 
 // KnownFailure is a failure that the matrix expects.
@@ -61,6 +63,8 @@ type Enable struct {
 	Rule
 	Option string `toml:"option"`
 	Value  string `toml:"value"`
+	// Drop takes back what an earlier rule turned on.
+	Drop bool `toml:"drop" digest:"omitempty"`
 }
 
 // Validate checks the rules against the options of their recipe.
@@ -89,7 +93,7 @@ func (c Choices) Validate(r *Recipe) error {
 			return err
 		}
 	}
-	plain := slices.Concat(c.Unsupported, c.Conflicts)
+	plain := slices.Concat(c.Unsupported, c.Conflicts, c.Cautions)
 	for _, known := range c.KnownFailures {
 		plain = append(plain, known.Rule)
 	}

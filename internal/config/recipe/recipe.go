@@ -37,6 +37,7 @@ type Recipe struct {
 	Mixing
 	Suites
 	Reviewed []ReviewedAccess `toml:"reviewed_access" digest:"omitempty"`
+	MayLink  []MayLink        `toml:"may_link" digest:"omitempty"`
 	// Folders are recipes/NAME of each layer of the data, the topmost first.
 	Folders []fs.FS      `toml:"-"`
 	Pos     tomlfile.Pos `toml:"-"`
@@ -148,6 +149,11 @@ func (r *Recipe) Finish() error {
 	}
 	if err := r.Runtime.validate(); err != nil {
 		return err
+	}
+	for _, rule := range r.MayLink {
+		if err := rule.validate(r.OptionNames()); err != nil {
+			return err
+		}
 	}
 	return firstError(r.checkRuntimeOptions(), r.finishScaling(), r.finishChecks(), r.finishMixing(), r.finishSuites(), r.finishReviewed(), r.finishGit(), r.Upstream.validate())
 }
