@@ -104,12 +104,12 @@ func (r *run) peersOf(p *plan.Plan, layout result.CheckRecord) (peers []install.
 	return peers
 }
 
-// patchedAlike keeps a build from being failed by an experiment with --without-patch, or by an older edit of one of its patches.
+// patchedAlike keeps a build from being failed by an experiment with --without-patch, --patch or --source, or by an older edit of one of its patches.
 func patchedAlike(p *plan.Plan, m install.Manifest) bool {
 	for _, patch := range p.Patches {
 		if slices.ContainsFunc(m.Patches, func(other install.Patch) bool { return other.Name == patch.Name && other.SHA256 != patch.SHA256 }) {
 			return false
 		}
 	}
-	return LeavesOutTheSame(m, p)
+	return LeavesOutTheSame(m, p) && (len(result.OwnSource(m.Choices)) == 0 || len(result.OwnSource(p.Choices)) > 0)
 }

@@ -108,6 +108,7 @@ func SmokeRequest(ctx context.Context, w *workspace.Workspace, bed *testbed.Test
 	return session.Request{
 		Install: i, Options: options, Node: n, Facts: measured.Nodes, WorkDir: workDir, Progress: w.Progress, CacheDir: w.Home.Cache(),
 		Upstream: upstream.Resources{Fetch: fetchWith(w)}, Rules: diagnose.Compile(rules), Recipes: w.Catalog.Recipes(),
+		Env: w.Host.WithTools(nil).Over(nil),
 	}, err
 }
 
@@ -124,6 +125,7 @@ func (r *run) keepUpstream(c *Cell, resources *upstream.Resources) {
 	if c.Plan == nil {
 		return
 	}
+	r.takeTestsFromCheckout(c, resources)
 	resources.OpenTree = func(ctx context.Context) (upstream.BuildTree, func(), error) {
 		m, err := install.ReadManifest(c.Install.Prefix)
 		if err != nil {

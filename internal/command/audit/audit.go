@@ -126,10 +126,13 @@ func auditCell(ctx context.Context, w *workspace.Workspace, p *plan.Plan, all bo
 	if err != nil {
 		return audit.Result{}, err
 	}
-	if req.Dir, err = pristineTree(ctx, w, p); err != nil {
+	patches := p.Patches
+	if req.Dir = p.Checkout(); req.Dir != "" {
+		patches = patch.Lacking(os.DirFS(req.Dir), patches)
+	} else if req.Dir, err = pristineTree(ctx, w, p); err != nil {
 		return audit.Result{}, err
 	}
-	if req.Changes, err = patch.Apply(os.DirFS(req.Dir), p.Patches); err != nil {
+	if req.Changes, err = patch.Apply(os.DirFS(req.Dir), patches); err != nil {
 		return audit.Result{}, err
 	}
 	return audit.Run(ctx, req)

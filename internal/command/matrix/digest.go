@@ -89,7 +89,11 @@ func (d describer) plan(p *plan.Plan) {
 	machine.CFlags, machine.Needs, machine.DefaultStacks, machine.Stacks = nil, nil, nil, nil
 	resolved.Recipe, resolved.Platform = &r, &machine
 	resolved.Release.Proven, resolved.Patches, resolved.Unused, resolved.Notices, resolved.KnownBugs = nil, nil, nil, nil, nil
+	resolved.Built = nil
 	d.value(reflect.ValueOf(resolved))
+	for _, library := range p.Built {
+		describer{d.Writer, library.Release.Version}.plan(library)
+	}
 	fmt.Fprintln(d, p.Platform.ELF())
 	// These may hold only once a node has been measured.
 	for _, known := range slices.Concat(p.Recipe.KnownFailures, p.Platform.Stacks[r.Name].KnownFailures) {
