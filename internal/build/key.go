@@ -35,8 +35,8 @@ func (c *cell) treeInputs(sourceSum string) inputs.Set {
 // installInputs is all that the install depends on.
 func (c *cell) installInputs(sourceSum string) inputs.Set {
 	set := c.treeInputs(sourceSum)
-	if commit := c.plan.Commit; commit != nil {
-		set["source"] = []string{"commit " + commit.ID}
+	if input, _, is := c.unreleased(); is {
+		set["source"] = []string{input}
 	}
 	set["install checks"] = slices.Concat(c.plan.Recipe.Install.Expect, c.plan.Recipe.Install.Wrappers, []string{c.plan.Platform.ELF().String()})
 	set["patch list"] = c.plan.Values(result.ChoicePatch)
@@ -151,8 +151,8 @@ func (c *cell) manifest() install.Manifest {
 	if p.UsesFortran() {
 		m.Compiler.FC = p.Toolchain.FC
 	}
-	if p.Commit != nil {
-		m.Source = install.Source{File: p.Commit.ID, Origin: "git"}
+	if _, entry, is := c.unreleased(); is {
+		m.Source = entry
 	}
 	for _, patch := range p.Patches {
 		m.Patches = append(m.Patches, install.Patch{Name: patch.Name, SHA256: patch.SHA256})

@@ -164,6 +164,9 @@ func hasOptions(m install.Manifest, p *plan.Plan, asked plan.Selection) bool {
 	if len(asked.BuildLibraries) > 0 && !slices.Equal(result.Chosen(m.Choices, result.ChoiceLibrary), p.Values(result.ChoiceLibrary)) {
 		return false
 	}
+	if !slices.Equal(result.OwnSource(m.Choices), result.OwnSource(p.Choices)) {
+		return false
+	}
 	return len(asked.With)+len(asked.Without)+len(asked.WithoutPatches) == 0 || LeavesOutTheSame(m, p)
 }
 

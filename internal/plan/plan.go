@@ -142,6 +142,9 @@ func (p *Plan) Name() string {
 	if len(p.Toolchain.Modules)+len(p.Identities)+len(p.Libraries) > 0 {
 		text = fmt.Appendf(text, " %q %q %q", p.Toolchain.Modules, p.Identities, p.Libraries)
 	}
+	if own := result.OwnSource(p.Choices); len(own) > 0 {
+		text = fmt.Appendf(text, " %q", own)
+	}
 	sum := sha256.Sum256(text)
 	return fmt.Sprintf("%s%x", p.Series(), sum[:4])
 }
