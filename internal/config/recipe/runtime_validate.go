@@ -21,7 +21,7 @@ var (
 	nameSyntax        = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
 	// The last three are the node's to fill in.
 	jobPlaceholders = []string{
-		"{prefix}", "{ranks}", "{ppn}", "{nodes}", "{hosts}", "{host_slots}", "{hostfile}", "{variables}", "{device}", "{plugin}",
+		"{prefix}", "{ranks}", "{ppn}", "{nodes}", "{hosts}", "{rank_hosts}", "{host_slots}", "{hostfile}", "{variables}", "{device}", "{plugin}",
 		"{scratch}", "{shm}", "{rsh}",
 	}
 )

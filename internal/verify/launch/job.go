@@ -113,6 +113,10 @@ func (b *Testbed) hostFile(perNode int) string {
 
 func (b *Testbed) placeholders(perNode int, variables ...string) *strings.Replacer {
 	ppn := strconv.Itoa(perNode)
+	var rankHosts []string
+	for _, host := range b.Hosts {
+		rankHosts = append(rankHosts, slices.Repeat([]string{host}, perNode)...)
+	}
 	return strings.NewReplacer(
 		"{prefix}", b.NodePrefix,
 		"{ranks}", strconv.Itoa(perNode*len(b.Hosts)),
@@ -121,6 +125,7 @@ func (b *Testbed) placeholders(perNode int, variables ...string) *strings.Replac
 		"{hostfile}", hostFilePath,
 		"{variables}", strings.Join(variables, ","),
 		"{hosts}", strings.Join(b.Hosts, ","),
+		"{rank_hosts}", strings.Join(rankHosts, ","),
 		"{host_slots}", strings.Join(b.Hosts, ":"+ppn+",")+":"+ppn,
 		"{device}", b.Device(),
 		"{plugin}", b.Launcher.Plugin.Name,
