@@ -18,6 +18,7 @@ import (
 	"unsafe"
 
 	"github.com/mpiport/mpiport/facts"
+	"github.com/mpiport/mpiport/probes/internal/sysnum"
 )
 
 //go:embed child
@@ -29,13 +30,11 @@ func EmbeddedChild() []byte {
 	return program
 }
 
-var memfdCreateNumber = map[string]uintptr{"amd64": 319, "386": 356, "arm64": 279, "riscv64": 279, "ppc64le": 360, "s390x": 350}
-
 // inMemory makes a file that can be run where every writable directory is noexec.
 func inMemory(program []byte) (*os.File, error) {
 	const closeOnExec = 1
 	name := []byte("mpiprobe-verbs\x00")
-	fd, _, errno := syscall.Syscall(memfdCreateNumber[runtime.GOARCH], uintptr(unsafe.Pointer(&name[0])), closeOnExec, 0)
+	fd, _, errno := syscall.Syscall(sysnum.Here.MemfdCreate, uintptr(unsafe.Pointer(&name[0])), closeOnExec, 0)
 	if errno != 0 {
 		return nil, fmt.Errorf("memfd_create: %w", errno)
 	}

@@ -6,4 +6,4 @@
 
 STUB(__errno_location) STUB(__libc_start_main) STUB(abort) STUB(calloc) STUB(close)
 STUB(dlerror) STUB(dlopen) STUB(dlsym) STUB(dprintf) STUB(free) STUB(memcpy)
-STUB(memset) STUB(open) STUB(read) STUB(strstr) STUB(time)
+STUB(memset) STUB(open) STUB(raise) STUB(read) STUB(strstr) STUB(time)
