@@ -1,6 +1,10 @@
 package facts
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // VerbsStatus says whether verbs work, or else what stops them.
 type VerbsStatus string
@@ -141,6 +145,9 @@ func (v Verbs) Network() string {
 	return ""
 }
 
+// Network is that of a node with this device alone.
+func (d Device) Network() string { return Verbs{Devices: []Device{d}}.Network() }
+
 func (d Device) networks() (names []string) {
 	switch {
 	case d.Lacks(RC):
@@ -174,4 +181,13 @@ func (v Verbs) addTo(flat Flat) {
 	if names := v.qpTypes(); names != nil {
 		flat["verbs.qp_types"] = names
 	}
+}
+
+// PortStates words the state of each port.
+func PortStates(ports []Port) string {
+	var states []string
+	for _, port := range ports {
+		states = append(states, fmt.Sprintf("port %d is %s", port.Number, port.State))
+	}
+	return strings.Join(states, ", ")
 }

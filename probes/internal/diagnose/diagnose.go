@@ -14,7 +14,7 @@ var IDs = []string{
 	"cma-absent", "cma-denied", "cma-opt-in", "cma-user-namespace", "counter-rate-mismatch", "counter-unsteady", "hostname-unresolved",
 	"memlock-limit", "mixed-cpus", "no-cycle-counter", "no-verbs-device", "open-files-limit", "page-size", "probe-no-answer",
 	"qp-create-failed", "shm-too-small", "shm-unusable", "verbs-no-driver", "verbs-no-permission", "verbs-no-provider",
-	"verbs-open-failed", "verbs-port-down", "verbs-untested", "wrong-interface",
+	"verbs-no-qp-type", "verbs-open-failed", "verbs-port-down", "verbs-untested", "wrong-interface",
 }
 
 // Findings lists a node's problems, worst first.

@@ -84,7 +84,7 @@ var deviceFaults = map[facts.VerbsStatus]finding.Finding{
 	},
 	facts.QPFailed: {
 		ID:      "qp-create-failed",
-		Cause:   "The adapter opens, but gives no reliable queue pair.",
+		Cause:   "The adapter opens, but gives no queue pair.",
 		Confirm: "rdma resource show; ulimit -l",
 		Remedy:  "Raise the memlock limit, or end the jobs that hold the adapter's queue pairs.",
 	},
@@ -96,10 +96,20 @@ var deviceFaults = map[facts.VerbsStatus]finding.Finding{
 	},
 }
 
+var noQPType = finding.Finding{
+	ID:      "verbs-no-qp-type",
+	Cause:   "The adapter has no type of queue pair that MPI can use, as where it offers only raw packets.",
+	Confirm: "ibv_devinfo -v; rdma link",
+	Remedy:  "Turn RDMA on in the adapter's driver or firmware, if it has it. Else use another adapter, or TCP.",
+}
+
 func deviceLack(device facts.Device) *finding.Finding {
 	fault, ok := deviceFaults[device.Status]
 	if !ok {
 		return nil
+	}
+	if device.Status == facts.QPFailed && device.QPTypes != nil {
+		fault = noQPType
 	}
 	fault.Severity = finding.Slow // MPI falls back to TCP
 	if device.Status == facts.VerbsUnknown {

@@ -106,6 +106,7 @@ func (p Probe) childRecords(ctx context.Context) (records, ended string, err err
 func parseRecords(records, ended string) trial {
 	t := trial{via: "libibverbs", rest: facts.NoProvider, why: providerMissing}
 	done := false
+	var attempts qpAttempts
 	for line := range strings.Lines(records) {
 		kind, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		switch {
@@ -115,6 +116,11 @@ func parseRecords(records, ended string) trial {
 			t.why = rest
 		case kind == "device":
 			t.devices = append(t.devices, facts.Device{Name: rest, Status: facts.VerbsUnknown, Ports: []facts.Port{}})
+			attempts = qpAttempts{}
+		case len(t.devices) > 0 && kind == "qp":
+			attempts.add(&t.devices[len(t.devices)-1], rest)
+		case len(t.devices) > 0 && kind == "tried":
+			attempts.conclude(&t.devices[len(t.devices)-1])
 		case len(t.devices) > 0:
 			record(&t.devices[len(t.devices)-1], kind, rest)
 		case kind == "error":
@@ -139,8 +145,6 @@ func record(device *facts.Device, kind, rest string) {
 		_, _ = fmt.Sscan(rest, &device.MaxQP, &device.MaxQPWR, &device.MaxSGE, &device.MaxCQE, device.SRQ, device.XRC)
 	case "mr":
 		device.MemoryRegistered = new(true)
-	case "qp":
-		device.Status, device.QPCreated = facts.VerbsOK, new(true)
 	case "stress":
 		stress, errno := new(facts.QPStress), syscall.Errno(0)
 		_, _ = fmt.Sscan(rest, &stress.Requested, &stress.Created, &stress.StoppedBy, &errno)

@@ -5,13 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/mpiport/mpiport/facts"
-	"github.com/mpiport/mpiport/probes/internal/kernelfs"
 )
 
 // runDevinfo gets the limits without the child. It cannot try a queue pair.
@@ -34,23 +33,17 @@ func (p Probe) runDevinfo(ctx context.Context) (trial, error) {
 	return t, nil
 }
 
-func parseDevinfo(text string) []facts.Device {
-	var devices []facts.Device
-	for _, section := range strings.Split("\n"+text, "\nhca_id:")[1:] {
-		name, _, _ := strings.Cut(section, "\n")
-		number := func(field string) int {
-			value, _ := strconv.ParseInt(kernelfs.Field(section, field), 0, 64)
-			return int(value)
+// parseDevinfo leaves out a device whose listing was cut short. The kernel has the last word on the ports.
+func parseDevinfo(text string) (devices []facts.Device) {
+	var listed facts.Devinfo
+	_, _ = io.WriteString(&listed, text)
+	for _, host := range listed.Nodes("") {
+		for _, device := range host.Facts.Verbs.Devices {
+			if device.MaxQP > 0 {
+				device.Status, device.Error, device.Ports = facts.VerbsOK, "", []facts.Port{}
+				devices = append(devices, device)
+			}
 		}
-		if number("max_qp") == 0 {
-			continue // it was cut short
-		}
-		const xrcFlag = 1 << 20
-		devices = append(devices, facts.Device{
-			Name: strings.TrimSpace(name), Status: facts.VerbsOK, Ports: []facts.Port{},
-			MaxQP: number("max_qp"), MaxQPWR: number("max_qp_wr"), MaxSGE: number("max_sge"), MaxCQE: number("max_cqe"),
-			SRQ: new(number("max_srq") > 0), XRC: new(number("device_cap_flags")&xrcFlag != 0),
-		})
 	}
 	return devices
 }

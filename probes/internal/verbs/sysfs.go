@@ -2,7 +2,6 @@ package verbs
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -22,6 +21,9 @@ const (
 // stateNames go by enum ib_port_state. 5 is active with its link under repair.
 var stateNames = map[string]string{"1": "down", "2": "init", "3": "armed", "4": "active", "5": "active"}
 
+// transports go by enum rdma_node_type, as libibverbs maps it.
+var transports = map[string]string{"1": "infiniband", "2": "infiniband", "3": "infiniband", "4": "iwarp", "5": "usnic", "6": "usnic", "7": "unspecified"}
+
 // kernelDevices gives a device a status only where this user cannot get at it.
 func kernelDevices(root kernelfs.Root) []facts.Device {
 	files := map[string]string{}
@@ -30,7 +32,8 @@ func kernelDevices(root kernelfs.Root) []facts.Device {
 	}
 	var devices []facts.Device
 	for _, name := range root.List(deviceClass) {
-		device := facts.Device{Name: name, Firmware: root.Text(deviceClass, name, "fw_ver"), Ports: ports(root, name)}
+		nodeType, _, _ := strings.Cut(root.Text(deviceClass, name, "node_type"), ":")
+		device := facts.Device{Name: name, Firmware: root.Text(deviceClass, name, "fw_ver"), Transport: transports[nodeType], Ports: ports(root, name)}
 		if files[name] == "" {
 			device.Status, device.Error = facts.NoDriver, "it has no entry in /"+uverbsClass
 		} else if file, err := os.OpenFile(root.Path("dev/infiniband", files[name]), os.O_RDWR, 0); err != nil {
@@ -65,14 +68,6 @@ func ports(root kernelfs.Root, device string) []facts.Port {
 	}
 	slices.SortFunc(found, func(a, b facts.Port) int { return a.Number - b.Number })
 	return found
-}
-
-func portStates(ports []facts.Port) string {
-	var states []string
-	for _, port := range ports {
-		states = append(states, fmt.Sprintf("port %d is %s", port.Number, port.State))
-	}
-	return strings.Join(states, ", ")
 }
 
 // driverlessAdapters finds InfiniBand and Omni-Path cards by their PCI class.

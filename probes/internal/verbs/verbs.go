@@ -103,14 +103,14 @@ func merge(kernel []facts.Device, tried trial) []facts.Device {
 			i = len(merged) - 1
 		}
 		device := &merged[i]
-		device.Firmware, device.Ports, device.RootOnly = known.Firmware, known.Ports, known.RootOnly
+		device.Firmware, device.Transport, device.Ports, device.RootOnly = known.Firmware, known.Transport, known.Ports, known.RootOnly
 		// libibverbs skips a device that it cannot reach, and the kernel's reason is the better one.
 		if known.Status != "" && device.MaxQP == 0 {
 			device.Status, device.Error = known.Status, known.Error
 		}
 		down := len(device.Ports) > 0 && !slices.ContainsFunc(device.Ports, facts.Port.Active)
 		if down && rank(device.Status) > rank(facts.PortDown) {
-			device.Status, device.Error = facts.PortDown, portStates(device.Ports)
+			device.Status, device.Error = facts.PortDown, facts.PortStates(device.Ports)
 		}
 	}
 	slices.SortFunc(merged, func(a, b facts.Device) int { return strings.Compare(a.Name, b.Name) })

@@ -107,6 +107,29 @@ func TestTheChildTellsFaultsApart(t *testing.T) {
 	want(ctx, t, hanging, facts.VerbsUnknown, `"state":"active"`, "!qp_created")
 }
 
+func TestEachTypeOfQueuePairIsTried(t *testing.T) {
+	child, err := os.ReadFile(compile(t, "gcc", "child/child.c", "-ldl"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	efa := compile(t, "gcc", "-shared", "-fPIC", "-w", "-Wl,-soname,libefa.so.1", "testdata/fake.c")
+	mlx5 := compile(t, "gcc", "-shared", "-fPIC", "-w", "-Wl,-soname,libmlx5.so.1", "testdata/fake.c")
+	with := func(library, fault, nodeType string) Probe {
+		t.Setenv("FAULT", fault)
+		root := adapter(t, map[string]string{deviceClass + "/fake0/node_type": nodeType})
+		return Probe{Root: root, Child: child, Library: library, Stress: 5, StressTime: time.Hour}
+	}
+	ctx := t.Context()
+	want(ctx, t, with(efa, "efa", "7: unspecified\n"), facts.VerbsOK, `"qp_types":["ud","srd"]`, `"transport":"unspecified"`, `"created":5`, "!error")
+	want(ctx, t, with(mlx5, "mlx5", "1: CA\n"), facts.VerbsOK, `"qp_types":["rc","uc","ud","dc"]`, `"transport":"infiniband"`)
+	want(ctx, t, with(mlx5, "iwarp", "4: RNIC\n"), facts.VerbsOK, `"qp_types":["rc"]`, `"transport":"iwarp"`, "!note")
+	want(ctx, t, with(efa, "ud-only", ""), facts.VerbsOK, `"qp_types":["ud"]`, "!transport")
+	want(ctx, t, with(efa, "raw-only", ""), facts.QPFailed, `"qp_types":[]`, "not supported")
+	want(ctx, t, with(efa, "memlock", ""), facts.QPFailed, "!qp_types", "cannot allocate memory")
+	want(ctx, t, with(efa, "full", ""), facts.QPFailed, "!qp_types", "invalid argument")
+	want(ctx, t, with(efa, "crash-on-uc", ""), facts.VerbsOK, "!qp_types", "exit status 9")
+}
+
 func TestWithoutTheChild(t *testing.T) {
 	bin := t.TempDir()
 	t.Setenv("PATH", bin)
@@ -136,7 +159,7 @@ func TestNoAdapterDiffersFromNoDriverAndFromNoSysfs(t *testing.T) {
 }
 
 func FuzzParsers(f *testing.F) {
-	f.Add("device a\nlimits 1 2 3 4 0 1\nerror ibv_reg_mr 12\nqp\nstress 2 1 adapter 22\ndone\n")
+	f.Add("device a\nlimits 1 2 3 4 0 1\nerror ibv_reg_mr 12\nqp rc 95\nqp ud 0\ntried\nstress 2 1 adapter 22\ndone\n")
 	f.Add("hca_id:\ta\n\tmax_qp:\t1\n")
 	f.Add("\x06\x00\x02\x00a\x00\x00\x00\x04\x00\x0f\x00")
 	f.Fuzz(func(t *testing.T, text string) {

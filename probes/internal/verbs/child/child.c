@@ -9,7 +9,8 @@
  *
  *     nolibrary TEXT           device NAME
  *     error STEP ERRNO         limits QP WR SGE CQE SRQ XRC
- *     qp                       mr
+ *     qp TYPE ERRNO            mr
+ *     tried (every type)
  *     stress WANTED CREATED STOPPED_BY ERRNO
  *     done
  */
@@ -82,17 +83,62 @@ static long available_memory(void)
 	return line ? number(line + sizeof key - 1) : 0;
 }
 
-static void *small_qp(void *pd, void *cq)
+/* What a queue pair is made on. */
+struct adapter {
+	void *device, *context, *pd, *cq;
+};
+
+static void *small_qp(const struct adapter *on, int type, void *(*create)(void *, struct qp_init_attr *))
 {
 	struct qp_init_attr attr = {
-		.send_cq = cq, .recv_cq = cq, .qp_type = QPT_RC,
+		.send_cq = on->cq, .recv_cq = on->cq, .qp_type = type,
 		.max_send_wr = 1, .max_recv_wr = 1, .max_send_sge = 1, .max_recv_sge = 1,
 	};
-	return create_qp(pd, &attr);
+	return create(on->pd, &attr);
 }
 
+static void *rc_qp(const struct adapter *on) { return small_qp(on, QPT_RC, create_qp); }
+static void *uc_qp(const struct adapter *on) { return small_qp(on, QPT_UC, create_qp); }
+static void *ud_qp(const struct adapter *on) { return small_qp(on, QPT_UD, create_qp); }
+
+/* A vendor's own call is in its provider, which libibverbs has loaded if the node has such an adapter. */
+static void *provider_function(const char *provider, const char *name)
+{
+	void *library = dlopen(provider, RTLD_NOW | RTLD_NOLOAD);
+	void *function = library ? dlsym(library, name) : NULL;
+	errno = EOPNOTSUPP;
+	return function;
+}
+
+/* The provider refuses another vendor's adapter. */
+static void *create_srd(void *pd, struct qp_init_attr *attr)
+{
+	void *(*create)(void *, struct qp_init_attr *, uint32_t) = provider_function("libefa.so.1", "efadv_create_driver_qp");
+	return create ? create(pd, attr, EFA_SRD) : NULL;
+}
+
+static void *srd_qp(const struct adapter *on) { return small_qp(on, QPT_DRIVER, create_srd); }
+
+static void *dc_qp(const struct adapter *on)
+{
+	_Bool (*is_mlx5)(void *) = provider_function("libmlx5.so.1", "mlx5dv_is_supported");
+	void *(*create)(void *, struct qp_init_attr_ex *, struct mlx5_qp_init_attr *) = provider_function("libmlx5.so.1", "mlx5dv_create_qp");
+	struct qp_init_attr_ex attr = {
+		.send_cq = on->cq, .recv_cq = on->cq, .qp_type = QPT_DRIVER,
+		.max_send_wr = 1, .max_send_sge = 1, .comp_mask = QP_HAS_PD, .pd = on->pd,
+	};
+	struct mlx5_qp_init_attr own = {.comp_mask = MLX5_HAS_DC, .dc.type = MLX5_DC_INITIATOR};
+	return is_mlx5 && create && is_mlx5(on->device) ? create(on->context, &attr, &own) : NULL;
+}
+
+/* The first of these that an adapter has is the one that MPI would use most of. */
+static const struct qp_type {
+	const char *name;
+	void *(*make)(const struct adapter *);
+} qp_types[] = {{"rc", rc_qp}, {"srd", srd_qp}, {"ud", ud_qp}, {"uc", uc_qp}, {"dc", dc_qp}};
+
 /* A queue pair takes kernel memory, so this stops when half of what was free is gone. */
-static void stress(void *pd, void *cq, long wanted, long seconds)
+static void stress(const struct adapter *on, const struct qp_type *type, long wanted, long seconds)
 {
 	void **qps = calloc(wanted, sizeof *qps);
 	const char *stop = qps ? NULL : "memory";
@@ -107,7 +153,7 @@ static void stress(void *pd, void *cq, long wanted, long seconds)
 			stop = "time";
 		else if (made % 64 == 0 && available_memory() < floor)
 			stop = "memory";
-		else if ((qps[made] = small_qp(pd, cq)))
+		else if ((qps[made] = type->make(on)))
 			made++;
 		else
 			stop = "adapter", error = errno;
@@ -118,18 +164,26 @@ static void stress(void *pd, void *cq, long wanted, long seconds)
 	free(qps);
 }
 
-static void try_qps(void *context, void *pd, long qps, long seconds)
+static void try_qps(struct adapter *on, long qps, long seconds)
 {
-	void *cq = checked("ibv_create_cq", create_cq(context, 2, NULL, NULL, 0));
-	void *qp = cq ? checked("ibv_create_qp", small_qp(pd, cq)) : NULL;
-	if (qp) {
-		say("qp\n");
-		destroy_qp(qp);
-		if (qps > 0)
-			stress(pd, cq, qps, seconds);
+	const struct qp_type *first = NULL;
+
+	if (!(on->cq = checked("ibv_create_cq", create_cq(on->context, 2, NULL, NULL, 0))))
+		return;
+	for (size_t i = 0; i < sizeof qp_types / sizeof *qp_types; i++) {
+		errno = 0;
+		void *qp = qp_types[i].make(on);
+		/* Not every provider sets errno. */
+		say("qp %s %d\n", qp_types[i].name, qp ? 0 : errno ? errno : EINVAL);
+		if (qp) {
+			destroy_qp(qp);
+			first = first ? first : &qp_types[i];
+		}
 	}
-	if (cq)
-		destroy_cq(cq);
+	say("tried\n");
+	if (first && qps > 0)
+		stress(on, first, qps, seconds);
+	destroy_cq(on->cq);
 }
 
 static void try_registering(void *pd)
@@ -158,7 +212,7 @@ static void try_device(void *device, long qps, long seconds)
 		    attr.max_srq > 0, (attr.device_cap_flags & DEVICE_XRC) != 0);
 		if ((pd = checked("ibv_alloc_pd", alloc_pd(context)))) {
 			try_registering(pd);
-			try_qps(context, pd, qps, seconds);
+			try_qps(&(struct adapter){.device = device, .context = context, .pd = pd}, qps, seconds);
 			dealloc_pd(pd);
 		}
 	}

@@ -1,4 +1,5 @@
-/* A libibverbs with one adapter, which gives out at 100 queue pairs. FAULT names a way to fail. */
+/* A libibverbs with one adapter, which gives out at 100 queue pairs. FAULT names a way to fail,
+ * or a provider whose refusals it follows. It stands in for the vendors' providers too, if it is given their soname. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,14 +37,39 @@ int ibv_query_device(void *context, struct device_attr *attr)
 	return 0;
 }
 
-void *ibv_create_qp(void *pd)
+static void *queue_pair(void)
 {
-	if (fault("crash"))
-		_exit(9);
-	if (fault("hang"))
-		pause();
 	if (fault("qp") || queue_pairs == 100)
 		return unless(1, ENOMEM);
 	queue_pairs++;
 	return &thing;
+}
+
+void *ibv_create_qp(void *pd, struct qp_init_attr *attr)
+{
+	int type = attr->qp_type;
+
+	if (fault("crash") || (fault("crash-on-uc") && type == QPT_UC))
+		_exit(9);
+	if (fault("hang"))
+		pause();
+	if (fault("raw-only") || (fault("efa") && type != QPT_UD) || (fault("iwarp") && type != QPT_RC))
+		return unless(1, EOPNOTSUPP);
+	if (fault("full") || (fault("ud-only") && type != QPT_UD))
+		return unless(1, EINVAL);
+	return fault("memlock") && type == QPT_RC ? unless(1, ENOMEM) : queue_pair();
+}
+
+void *efadv_create_driver_qp(void *pd, struct qp_init_attr *attr, uint32_t type)
+{
+	return fault("efa") && attr->qp_type == QPT_DRIVER && type == EFA_SRD ? queue_pair() : unless(1, EOPNOTSUPP);
+}
+
+_Bool mlx5dv_is_supported(void *device) { return fault("mlx5"); }
+
+void *mlx5dv_create_qp(void *context, struct qp_init_attr_ex *attr, struct mlx5_qp_init_attr *own)
+{
+	if (!fault("mlx5"))
+		_exit(9);
+	return attr->pd && own->dc.type == MLX5_DC_INITIATOR ? queue_pair() : unless(1, EINVAL);
 }
