@@ -17,14 +17,22 @@ const maxFileSize = 64 << 20
 
 const howToMake = "write one with: mpiprobe --json > FILE"
 
-// Read reads what mpiprobe --json wrote, or a hand-written part of it, which may
-// have // comments. Every error means that the file is wrong, and says where.
+// Read reads what mpiprobe --json wrote, or a hand-written part of it, which may have // comments,
+// or what ibv_devinfo printed. Every error means that the file is wrong, and says where.
 func Read(file string) (Report, error) {
 	data, err := readBounded(file)
 	if err != nil {
 		return Report{}, err
 	}
-	text := blankComments(toUTF8(data))
+	data = toUTF8(data)
+	text := blankComments(bytes.Clone(data))
+	if !json.Valid(text) {
+		pasted := Devinfo{Fragment: !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))}
+		_, _ = pasted.Write(data)
+		if nodes := pasted.Nodes(file); nodes != nil {
+			return Report{Schema: Schema, Nodes: nodes}, nil
+		}
+	}
 	report, err := parse(text)
 	var wrong *mistake
 	if errors.As(err, &wrong) {

@@ -48,7 +48,7 @@ func Command(a *cli.App) *cobra.Command {
 	flags.StringVar(&req.Model, "model", "", "the connection model, or the conduit or network, of this `NAME` (default: what the stack would pick)")
 	flags.Var(&numQPs, "num-qps", "each connection is striped over `Q` queue pairs of one adapter (default 1)")
 	flags.Var(&maxQP, "max-qp", "the adapter has `N` queue pairs, whatever --facts says")
-	flags.StringVar(&req.FactsFile, "facts", "", "take the nodes' limits from `FILE`, as probe --json writes it")
+	flags.StringVar(&req.FactsFile, "facts", "", "take the nodes' limits from `FILE`, from probe --json or ibv_devinfo -v")
 	flags.StringArrayVar(&req.With, "with", nil, "the stack is built with the recipe's `OPTION[=VALUE]`")
 	flags.StringArrayVar(&req.Without, "without", nil, "the stack is built without the recipe's `OPTION`")
 	return cmd

@@ -73,6 +73,9 @@ const (
 	XRC Capability = "xrc"
 )
 
+// QPTypes are the capabilities that are a type of queue pair, under the names that the facts give them.
+var QPTypes = []Capability{"rc", "ud", "dc", "srd"}
+
 // Cost is how many of something one process opens.
 type Cost struct {
 	// PerPeer counts for each process on another node, and PerNode for each other node.
@@ -134,7 +137,7 @@ func (r *Recipe) finishScaling() error {
 func (r *Recipe) checkModel(m Model) error {
 	errs := []error{checkName(m.Pos, "name", m.Name), checkName(m.Pos, "network", m.Network), m.validate(r.OptionNames()), r.checkSteps(m.Pos, m.Steps)}
 	for _, capability := range m.Needs {
-		errs = append(errs, checkChoice(m.Pos.Key("needs"), "capability", capability, SRQ, XRC))
+		errs = append(errs, checkChoice(m.Pos.Key("needs"), "capability", capability, append([]Capability{SRQ, XRC}, QPTypes...)...))
 	}
 	for key, c := range map[string]Cost{"qps": m.QPs, "sockets": m.Sockets} {
 		errs = append(errs, checkCounts(m.Pos, key, 0, c.PerPeer, c.PerNode, c.Fixed, c.MostPeers))

@@ -27,6 +27,8 @@ func (b *bound) lower(most int64, source string) {
 type hardware struct {
 	qps, softFiles, hardFiles, cpus bound
 	lacks                           []recipe.Capability
+	// networks has each node's that is known.
+	networks []string
 	// withoutQPLimit names the nodes that gave none.
 	withoutQPLimit []string
 }
@@ -36,6 +38,9 @@ func hardwareOf(nodes []facts.Node, maxQP int64) hardware {
 	for _, n := range nodes {
 		if !h.addAdapters(n) {
 			h.withoutQPLimit = append(h.withoutQPLimit, printable.Line(n.Name))
+		}
+		if verbs := n.Facts.Verbs; verbs != nil && verbs.Network() != "" && !slices.Contains(h.networks, verbs.Network()) {
+			h.networks = append(h.networks, verbs.Network())
 		}
 		if limits := n.Facts.Limits; limits != nil && limits.OpenFiles != nil {
 			// A hand-written file may leave either out.
@@ -73,10 +78,19 @@ func (h *hardware) addAdapters(n facts.Node) (limited bool) {
 	if len(devices) == 0 {
 		devices = n.Facts.Verbs.Devices
 	}
+	// An iWARP port that happens to be on the board is not what a job gets beside InfiniBand or RoCE.
+	if network := n.Facts.Verbs.Network(); network == "infiniband" || network == "roce" {
+		devices = slices.DeleteFunc(devices, func(d facts.Device) bool { return d.Network() == "iwarp" || d.Network() == "other" })
+	}
 	for _, d := range devices {
 		for capability, has := range map[recipe.Capability]*bool{recipe.SRQ: d.SRQ, recipe.XRC: d.XRC} {
 			if has != nil && !*has {
 				h.lacks = append(h.lacks, capability)
+			}
+		}
+		for _, kind := range recipe.QPTypes {
+			if d.Lacks(facts.QPType(kind)) {
+				h.lacks = append(h.lacks, kind)
 			}
 		}
 		where := d.Name + " on " + n.Name

@@ -33,8 +33,12 @@ func newJob(r *recipe.Recipe, req Request) (j job, err error) {
 	if j.context.Version, err = versionOf(r, req.Version); err != nil {
 		return j, usage.Errorf("--stack %s@%s: %w", r.Name, req.Version, err)
 	}
+	j.context.Facts = facts.Flat{}
 	if j.hardware.qps.known() {
-		j.context.Facts = facts.Flat{"verbs.usable": {"true"}}
+		j.context.Facts["verbs.usable"] = []string{"true"}
+	}
+	if len(j.hardware.networks) == 1 {
+		j.context.Facts["verbs.network"] = j.hardware.networks
 	}
 	if err := j.setOptions(); err != nil {
 		return j, err
