@@ -63,3 +63,11 @@ func TestVerbsNeedsTheBuildAndEveryHost(t *testing.T) {
 		}
 	}
 }
+
+func TestRankHostsHasAnEntryForEachRank(t *testing.T) {
+	config := offlineConfig(t, openMPIFiles(), "n1", "n2")
+	config.Nodes = 2
+	if got := must(New(config))(t).placeholders(3).Replace("{rank_hosts}"); got != "n1,n1,n1,n2,n2,n2" {
+		t.Error(got)
+	}
+}
