@@ -18,7 +18,7 @@ import (
 	"github.com/mpiport/mpiport/internal/verify/barriers"
 )
 
-// cases are traced in this order. Those on other CPUs differ only in libgcc's atomic functions.
+// A barrier is judged by the first of these cases that executes it. Those on other CPUs differ only in libgcc's atomic functions.
 var cases = []string{"processes", "threads"}
 
 // Options say what to measure.
@@ -33,8 +33,8 @@ type Options struct {
 // barrier is a line of the source, with each of its instructions that was executed.
 type barrier struct {
 	offsets map[string][]uint64
-	// cases are those that executed it.
-	cases []string
+	// firstCase is the first that executed it.
+	firstCase string
 }
 
 // Counts sum up the barriers that were taken out.
@@ -112,8 +112,8 @@ func (i install) executedBarriers(ctx context.Context, known review) (map[string
 				// One of libgcc's functions orders for all its callers or for none.
 				key = fmt.Sprintf("%s+%#x, in %s", filepath.Base(b.File), b.Offset, b.Through)
 			}
-			entry := cmp.Or(found[key], &barrier{offsets: map[string][]uint64{}})
-			entry.offsets[b.File], entry.cases = append(entry.offsets[b.File], b.Offset), append(entry.cases, name)
+			entry := cmp.Or(found[key], &barrier{map[string][]uint64{}, name})
+			entry.offsets[b.File] = append(entry.offsets[b.File], b.Offset)
 			found[key] = entry
 		}
 	}
@@ -132,10 +132,6 @@ func (i install) traceWithout(ctx context.Context, b *barrier) (report string, e
 		}
 		defer func() { err = cmp.Or(err, restore()) }()
 	}
-	for _, name := range slices.Compact(b.cases) {
-		if run, err := i.trace(ctx, name); err != nil || run.report != "" {
-			return run.report, err
-		}
-	}
-	return "", nil
+	run, err := i.trace(ctx, b.firstCase)
+	return run.report, err
 }
