@@ -16,8 +16,10 @@ import (
 	"github.com/mpiport/mpiport/internal/dev/faults"
 )
 
-// Setup installs what this machine lacks, as root or through sudo.
-func Setup() error { return run("doctor", "--install") }
+// Setup installs what this machine lacks for the builds on the same command line, or with none for every platform.
+func Setup() error {
+	return run(append([]string{"doctor", "--install", "--"}, develop.PlatformsOf(os.Args[1:])...)...)
+}
 
 // Build builds and smoke-tests a platform's stacks.
 type Build mg.Namespace
@@ -59,7 +61,7 @@ func Lint() error { return develop.Lint() }
 
 // Bench times mpiport against a build by hand, for -platform=NAME (aarch64) and -stack=NAME (all).
 func Bench(platform, stack *string) error {
-	return develop.Bench(or(platform, "aarch64"), given(stack))
+	return develop.Bench(or(platform, develop.BenchPlatform), given(stack))
 }
 
 // Faults prints the share of planted faults that the smoke tests catch, of all or of the globs in MPIPORT_FAULTS.

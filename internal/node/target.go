@@ -65,7 +65,7 @@ func (e Emulator) Find(env process.Env, names ...string) (string, error) {
 		}
 	}
 	if names[0] == e.User || names[0] == e.System {
-		return "", fmt.Errorf("the emulator %s is missing, or is not a program; correct it in the platform's [toolchain] table", names[0])
+		return "", fmt.Errorf("the emulator %s is missing, or is not a program; correct its flag, or the platform's [toolchain] table", names[0])
 	}
 	return "", fmt.Errorf("%s is not installed; mpiport doctor --install adds it", strings.TrimSuffix(names[0], "-static"))
 }

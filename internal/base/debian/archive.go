@@ -55,7 +55,7 @@ func Unpack(ctx context.Context, r Request, dir string) error {
 	defer os.RemoveAll(downloads)
 	var failures error
 	for _, mirror := range mirrors {
-		f := fetcher{Mirror: mirror, suite: suite(), dir: downloads}
+		f := fetcher{Mirror: mirror, suite: Suite(), dir: downloads}
 		x, err := f.index(ctx, r.Arch, keys)
 		if err == nil {
 			return f.unpack(ctx, x, r, dir)
@@ -135,7 +135,7 @@ func (f *fetcher) unpack(ctx context.Context, x index, r Request, dir string) er
 	for i, p := range packages {
 		group.Go(func() (err error) {
 			if p.sha256 == "" {
-				return fmt.Errorf("the index has no sha256 for %s", p.Name)
+				return fmt.Errorf("the index has no sha256 for %s", p.name)
 			}
 			files[i], err = f.fetch(fetching, p.file, p.sha256)
 			return err

@@ -7,18 +7,18 @@ import (
 	"strings"
 )
 
-// Package is an entry of the archive's index.
-type Package struct {
-	Name, Version string
-	// Depends has the alternatives of each dependency. Versions are dropped, as a release has one of each package.
-	Depends [][]string
+// entry is a package in the archive's index.
+type entry struct {
+	name string
+	// depends has the alternatives of each dependency. Versions are dropped, as a release has one of each package.
+	depends [][]string
 
 	file, sha256 string
 }
 
 // index holds the packages of one release and architecture.
 type index struct {
-	packages map[string]Package
+	packages map[string]entry
 	// providers lists the packages that stand for each virtual one.
 	providers map[string][]string
 }
@@ -62,10 +62,10 @@ func relations(list string) (all [][]string) {
 }
 
 func parseIndex(text string) index {
-	x := index{map[string]Package{}, map[string][]string{}}
+	x := index{map[string]entry{}, map[string][]string{}}
 	for fields := range paragraphs(text) {
 		name := fields["Package"]
-		x.packages[name] = Package{name, fields["Version"], relations(fields["Pre-Depends"] + "," + fields["Depends"]), fields["Filename"], fields["SHA256"]}
+		x.packages[name] = entry{name, relations(fields["Pre-Depends"] + "," + fields["Depends"]), fields["Filename"], fields["SHA256"]}
 		for _, virtual := range slices.Concat(relations(fields["Provides"])...) {
 			x.providers[virtual] = append(x.providers[virtual], name)
 		}
@@ -85,8 +85,8 @@ func (x index) candidates(alternatives []string) (names []string) {
 }
 
 // closure gives the named packages, and then those of their dependencies that follow accepts, at any depth.
-func (x index) closure(names []string, follow func(name string) bool) ([]Package, error) {
-	var picked []Package
+func (x index) closure(names []string, follow func(name string) bool) ([]entry, error) {
+	var picked []entry
 	have := map[string]bool{}
 	pick := func(alternatives []string) error {
 		candidates := x.candidates(alternatives)
@@ -104,12 +104,12 @@ func (x index) closure(names []string, follow func(name string) bool) ([]Package
 		}
 	}
 	for i := 0; i < len(picked); i++ {
-		for _, alternatives := range picked[i].Depends {
+		for _, alternatives := range picked[i].depends {
 			if !follow(alternatives[0]) {
 				continue
 			}
 			if err := pick(alternatives); err != nil {
-				return nil, fmt.Errorf("%w, which %s needs", err, picked[i].Name)
+				return nil, fmt.Errorf("%w, which %s needs", err, picked[i].name)
 			}
 		}
 	}

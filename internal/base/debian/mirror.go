@@ -55,8 +55,8 @@ func Mirrors(ctx context.Context) ([]Mirror, error) {
 	return mirrors, nil
 }
 
-// suite is this machine's own release of Debian, whose libraries match its compilers.
-func suite() string {
+// Suite is this machine's own release of Debian, whose libraries match its compilers.
+func Suite() string {
 	text, _ := os.ReadFile("/etc/os-release")
 	lines := strings.Split(strings.ReplaceAll(string(text), `"`, ""), "\n")
 	for _, line := range lines {

@@ -1,15 +1,11 @@
 package doctor
 
 import (
-	"bytes"
 	"cmp"
-	_ "embed" // for packages.toml
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/mpiport/mpiport/internal/base/tomlfile"
 	"github.com/mpiport/mpiport/internal/build/tools"
 	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/node"
@@ -26,39 +22,6 @@ type Need struct {
 	emulator  *tools.Emulator
 }
 
-//go:embed packages.toml
-var packagesFile []byte
-
-type packageTable struct {
-	Compilers map[string]struct {
-		Apt    []string `toml:"apt"`
-		Dnf    []string `toml:"dnf"`
-		Zypper []string `toml:"zypper"`
-		Conda  string   `toml:"conda"`
-		Glibc  string   `toml:"glibc"`
-	} `toml:"compiler"`
-	Emulators map[string]emulatorFamilies `toml:"emulator"`
-	Conda     map[string][]string         `toml:"conda"`
-}
-
-type emulatorFamilies struct {
-	Apt    string `toml:"apt"`
-	Dnf    string `toml:"dnf"`
-	Zypper string `toml:"zypper"`
-	Execve bool   `toml:"execve"`
-}
-
-var knownPackages = sync.OnceValue(func() (table packageTable) {
-	doc, err := tomlfile.Parse("packages.toml", bytes.NewReader(packagesFile))
-	if err == nil {
-		err = doc.Decode(&table)
-	}
-	if err != nil {
-		panic(err) // the file is embedded
-	}
-	return table
-})
-
 // NeedsOf lists what a plan's build and tests need: what its files declare, and then the compilers and emulators that they leave out.
 func NeedsOf(p *plan.Plan) []Need {
 	if p.Unsupported != nil {
@@ -74,7 +37,7 @@ func NeedsOf(p *plan.Plan) []Need {
 // WithTracer adds an emulator that loads plug-ins to the needs of a plan for another architecture.
 func WithTracer(needs []Need, p *plan.Plan) []Need {
 	arch := p.Platform.QEMU
-	if p.Unsupported != nil || !emulated(p) || p.Platform.Toolchain.Emulator != "" {
+	if p.Unsupported != nil || !emulated(p) {
 		return needs
 	}
 	return withImplied(needs, Need{alternatives: []string{"qemu-execve-" + arch}, Need: recipe.Need{
@@ -134,7 +97,7 @@ func compilerNeeds(p *plan.Plan) []Need {
 
 func addCrossPackages(p *plan.Plan, cc, cxx, fc *Need) {
 	triple := p.Platform.Triple
-	known := knownPackages().Compilers[triple]
+	known := knownPackages().Compiler[triple]
 	if known.Conda != "" {
 		cc.compilers = &tools.Compilers{Triple: triple, Subdir: known.Conda, Glibc: known.Glibc, Fortran: p.UsesFortran()}
 		if cxx.compilers = cc.compilers; p.UsesFortran() {
@@ -156,7 +119,7 @@ func addCrossPackages(p *plan.Plan, cc, cxx, fc *Need) {
 func emulated(p *plan.Plan) bool { return p.Platform.QEMU != "" && p.Platform.Arch != p.Context().Host }
 
 func familiesOf(arch string) emulatorFamilies {
-	return cmp.Or(knownPackages().Emulators[arch], emulatorFamilies{Apt: arch, Dnf: arch, Zypper: "extra"})
+	return cmp.Or(knownPackages().Emulator[arch], emulatorFamilies{Apt: arch, Dnf: arch, Zypper: "extra"})
 }
 
 func (f emulatorFamilies) conda(arch string) []string {

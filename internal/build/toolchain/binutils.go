@@ -20,24 +20,37 @@ var compilerName = regexp.MustCompile(`^(.+-)(gcc|cc|clang)(-[\d.]+)?$`)
 // systemDirs hold the build host's own tools under their plain names.
 var systemDirs = []string{"/usr/bin", "/bin"}
 
-// Binutils sets AR, STRIP and the rest to the programs beside the C compiler. It leaves out
-// those that configure finds by itself, which goes by PATH and the triple.
-func Binutils(t plan.Toolchain, env process.Env) (settings []string) {
-	prefixes := binutilsPrefixes(t, env)
+// BinutilsOf gives the file of each tool that is installed: the one beside the C compiler, or else the one on PATH.
+func BinutilsOf(t plan.Toolchain, env process.Env) map[string]string {
+	files, prefixes := map[string]string{}, binutilsPrefixes(t, env)
 	for _, tool := range binutils {
-		i := slices.IndexFunc(prefixes, func(prefix string) bool { return env.Has(prefix + tool) })
-		if i < 0 {
-			continue
+		if i := slices.IndexFunc(prefixes, func(prefix string) bool { return env.Has(prefix + tool) }); i >= 0 {
+			files[tool] = prefixes[i] + tool
+		} else if file := onPath(t, env, tool); file != "" {
+			files[tool] = file
 		}
-		usual := tool
-		if t.Cross && env.Has(t.Triple+"-"+tool) {
-			usual = t.Triple + "-" + tool
-		}
-		if found, _ := env.LookPath(usual); !fsutil.Same(found, prefixes[i]+tool) {
-			settings = append(settings, strings.ToUpper(tool)+"="+prefixes[i]+tool)
+	}
+	return files
+}
+
+// Binutils sets AR, STRIP and the rest, but for those that configure finds by itself.
+func Binutils(t plan.Toolchain, env process.Env) (settings []string) {
+	files := BinutilsOf(t, env)
+	for _, tool := range binutils {
+		if file := files[tool]; file != "" && !fsutil.Same(file, onPath(t, env, tool)) {
+			settings = append(settings, strings.ToUpper(tool)+"="+file)
 		}
 	}
 	return settings
+}
+
+// onPath finds a tool as configure does.
+func onPath(t plan.Toolchain, env process.Env, tool string) string {
+	if t.Cross && env.Has(t.Triple+"-"+tool) {
+		tool = t.Triple + "-" + tool
+	}
+	file, _ := env.LookPath(tool)
+	return file
 }
 
 // binutilsPrefixes lists what the paths of the compiler's own binutils may start with, best first.

@@ -98,9 +98,12 @@ func Sysroot(ctx context.Context, t plan.Toolchain, loader string) string {
 	}
 	cc := compiler{t.CC, t.Loaded.Over(nil)}
 	declared, _ := cc.ask(ctx, "-print-sysroot")
-	// Debian's cross compilers declare none, and keep the loader in /usr/TRIPLE/lib.
-	found, _ := cc.ask(ctx, "-print-file-name="+filepath.Base(loader))
-	for _, root := range []string{filepath.Dir(filepath.Dir(filepath.Clean(strings.TrimSpace(found)))), strings.TrimSpace(declared)} {
+	// Debian's cross compilers declare none, and keep the C library in /usr/TRIPLE/lib. Some have the loader in lib64, which they do not search.
+	above := func(name string) string {
+		found, _ := cc.ask(ctx, "-print-file-name="+name)
+		return filepath.Dir(filepath.Dir(filepath.Clean(strings.TrimSpace(found))))
+	}
+	for _, root := range []string{above(filepath.Base(loader)), strings.TrimSpace(declared), above("libc.so.6")} {
 		if _, err := os.Stat(filepath.Join(root, loader)); err == nil && filepath.IsAbs(root) {
 			return root
 		}

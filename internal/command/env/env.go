@@ -2,10 +2,13 @@ package env
 
 import (
 	"context"
+	"io"
+	"slices"
 
 	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
+	"github.com/mpiport/mpiport/internal/config/platform"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/install/userenv"
 	"github.com/mpiport/mpiport/internal/pipeline"
@@ -18,6 +21,30 @@ import (
 type Report struct {
 	Schema int `json:"schema"`
 	userenv.Settings
+
+	install  install.Install
+	manifest install.Manifest
+	platform *platform.Platform
+}
+
+// formats lists all that env prints.
+func formats() []string { return append(userenv.Formats(), "cmake", "meson", "spack") }
+
+func (r Report) write(ctx context.Context, out io.Writer, w *workspace.Workspace, format string, on nodespec.Spec) error {
+	if slices.Contains(userenv.Formats(), format) {
+		return r.Write(out, format)
+	}
+	if format == "spack" {
+		return r.machine().WriteSpack(out, r.install)
+	}
+	project, err := r.project(ctx, w, on)
+	switch {
+	case err != nil:
+		return err
+	case format == "cmake":
+		return project.WriteCMake(out)
+	}
+	return project.WriteMeson(out)
 }
 
 // run works out what users need to use an install, on the nodes of q.FactsFile or of on.
@@ -66,7 +93,7 @@ func run(ctx context.Context, w *workspace.Workspace, q pipeline.Query, on testb
 			settings.Conflicts = append(settings.Conflicts, stack.Name)
 		}
 	}
-	return Report{result.Schema, settings}, err
+	return Report{result.Schema, settings, c.Install, m, c.Platform}, err
 }
 
 // publishedPrefix finds the install of one cell. One that has failed its tests is not for users.

@@ -29,6 +29,7 @@ type Runtime struct {
 	Run        []Setting   `toml:"run"`
 	Transports []Transport `toml:"transport"`
 	Symptoms   []Symptom   `toml:"symptom"`
+	Spack      Spack       `toml:"spack" digest:"omitempty"`
 }
 
 // Settings lists every setting, those of the transports, plug-ins and own tests too.

@@ -59,7 +59,12 @@ func installTestNeeds(ctx context.Context) error {
 		return err
 	}
 	platforms.Merge(doctor.Check(ctx, file.Needs, "gcc", nil))
-	return doctor.Install(ctx, platforms.Report, os.Stderr)
+	if err := doctor.Install(ctx, platforms.Report, os.Stderr); err != nil || !doctor.HasRoot(ctx) {
+		return err
+	}
+	// Only the binfmt handlers are left, for a kernel that gives no private ones.
+	_, err = checkup.Run(ctx, w, checkup.Request{Install: true})
+	return err
 }
 
 // Lint runs go vet, and golangci-lint 2: the one on PATH, or else one built from its module.
