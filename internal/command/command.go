@@ -22,6 +22,7 @@ import (
 	"github.com/mpiport/mpiport/internal/command/platform"
 	"github.com/mpiport/mpiport/internal/command/probe"
 	"github.com/mpiport/mpiport/internal/command/report"
+	"github.com/mpiport/mpiport/internal/command/run"
 	"github.com/mpiport/mpiport/internal/command/scale"
 	"github.com/mpiport/mpiport/internal/command/smoke"
 	"github.com/mpiport/mpiport/internal/command/upstream"
@@ -38,7 +39,8 @@ func root(a *cli.App) *cobra.Command {
 		Long: `Build MPI stacks for a platform, and prove that they work there.
 
 Exit status: 0 all is well; 1 a build, test or check failed; 2 the call or an
-input file is wrong; 130 interrupted.
+input file is wrong; 130 interrupted. run and shell pass on their program's,
+and exit with 125 for a failure of their own.
 
 Environment: MPIPORT_HOME, MPIPORT_SCRATCH, MPIPORT_SITE, MPIPORT_SOURCES, MPIPORT_MIRROR, MPIPORT_RUNS.`,
 	}
@@ -49,6 +51,8 @@ Environment: MPIPORT_HOME, MPIPORT_SCRATCH, MPIPORT_SITE, MPIPORT_SOURCES, MPIPO
 		fetch.Command(a),
 		build.Command(a),
 		smoke.Command(a),
+		run.Command(a),
+		run.ShellCommand(a),
 		probe.Command(a),
 		platform.Command(a),
 		clean.Command(a),

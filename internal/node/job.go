@@ -85,8 +85,11 @@ func runJob(caller context.Context, job Job, peers []peer, probe string) (Exit, 
 	}
 	var exit agent.Exit
 	err := run.begin(ctx, setup, abort)
+	if err == nil && job.Before != nil {
+		err = job.Before(ctx, run.byHost())
+	}
 	if err == nil {
-		command := agent.Command{Args: replaceAll(marks, job.Args), Main: true, Stdout: job.Output, Stderr: job.Errors}
+		command := agent.Command{Args: replaceAll(marks, job.Args), Main: true, Stdin: job.Input, Terminal: job.Terminal, Stdout: job.Output, Stderr: job.Errors}
 		exit, err = run.sessions[0].Run(ctx, command)
 		if err == nil && exit.NotStarted != "" {
 			err = &StartError{Host: peers[0].host, Program: command.Args[0], Reason: exit.NotStarted, Missing: exit.Code == agent.CodeNotFound}

@@ -58,6 +58,11 @@ type Job struct {
 	Env []string
 	// Files are written to the scratch directory before the command starts: text by name.
 	Files map[string]string
+	// Input, if set, is the command's standard input, and Terminal asks for one around it.
+	Input    io.Reader
+	Terminal *agent.Terminal
+	// Before, if set, is called before the command starts, and may start others beside it. Its context ends with the job.
+	Before func(ctx context.Context, sessions []Session) error
 	// Output receives standard output and standard error, as they are written.
 	Output io.Writer
 	// Errors, if set, receives standard error instead.

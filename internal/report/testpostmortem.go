@@ -16,6 +16,9 @@ func PostmortemLines(r *result.Postmortem) []string {
 	}
 	const maxPlaces, innerFrames, outerFrames = 8, 8, 6
 	var lines []string
+	for _, d := range r.Deaths {
+		lines = append(lines, processesText(d.Processes)+" died of "+d.Signal)
+	}
 	for _, b := range r.Backtraces[:min(len(r.Backtraces), maxPlaces)] {
 		state := "still running, at:"
 		if b.Signal != "" {

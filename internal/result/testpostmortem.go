@@ -4,8 +4,27 @@ package result
 type Postmortem struct {
 	Backtraces []Backtrace `json:"backtraces"`
 	Cores      []Core      `json:"cores"`
+	// Deaths are the crashes that have no backtrace.
+	Deaths []Death `json:"deaths,omitempty"`
 	// Notes say what is missing, and why.
 	Notes []string `json:"notes"`
+}
+
+// Death is the processes that one signal has ended.
+type Death struct {
+	Processes []Process `json:"processes"`
+	Signal    string    `json:"signal"`
+}
+
+// FirstSignal is that of the first crash that is listed, or "".
+func (p *Postmortem) FirstSignal() string {
+	if len(p.Backtraces) > 0 && p.Backtraces[0].Signal != "" {
+		return p.Backtraces[0].Signal
+	}
+	if len(p.Deaths) > 0 {
+		return p.Deaths[0].Signal
+	}
+	return ""
 }
 
 // Process is a rank, or another process of the job, such as a launcher's daemon.

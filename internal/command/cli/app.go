@@ -54,18 +54,24 @@ func Main(args []string, newRoot func(*App) *cobra.Command) int {
 	a.attach(root)
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra reads os.Args
 	cmd, err := root.ExecuteContextC(ctx)
+	status, isProgram := errors.AsType[Status](err)
 	switch {
 	case ctx.Err() != nil:
 		fmt.Fprintln(os.Stderr, "mpiport: interrupted")
 		return exitInterrupted
 	case err == nil:
 		return exitOK
+	case isProgram:
+		return int(status)
 	case errors.Is(err, ErrReported):
 		return exitFailed
 	}
 	fmt.Fprintln(os.Stderr, "mpiport:", strings.TrimSpace(err.Error()))
 	if !a.started {
 		fmt.Fprintf(os.Stderr, "Usage: %s\nSee %s --help.\n", cmd.UseLine(), cmd.CommandPath())
+	}
+	if cmd.Annotations[passesStatus] != "" {
+		return exitOwnFailure
 	}
 	if !a.started || usage.Is(err) {
 		return exitUsage

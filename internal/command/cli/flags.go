@@ -32,6 +32,8 @@ func toolchainFlags(flags *pflag.FlagSet, t *platform.Toolchain) {
 	flags.StringVar(&t.FC, "fc", "", "the Fortran compiler's `COMMAND`")
 	flags.StringArrayVar(&t.Modules, "module", nil, "load the environment module `NAME`, in place of the platform's; may repeat")
 	flags.StringVar(&t.Sysroot, "sysroot", "", "take the target's headers and libraries from `DIR`")
+	flags.StringVar(&t.Emulator, "emulator", "", "run --on qemu-user with this `PROGRAM`")
+	flags.StringVar(&t.SystemEmulator, "system-emulator", "", "run --on vm with this `PROGRAM`")
 	flags.StringArrayVar(&t.Configure, "configure-arg", nil, "give configure `ARG` after all others; may repeat")
 }
 

@@ -14,6 +14,8 @@ type Host struct {
 	TempDir string `json:"TempDir"`
 	// ProgramDirs are writable and let programs run, best first.
 	ProgramDirs []string `json:"ProgramDirs"`
+	// TakesInput says that commands can have input and a terminal. Older agents never send it.
+	TakesInput bool `json:"TakesInput,omitempty"`
 }
 
 const (
@@ -24,7 +26,7 @@ const (
 )
 
 func describeHost() Host {
-	var host Host
+	host := Host{TakesInput: true}
 	for _, dir := range []string{os.Getenv("TMPDIR"), "/tmp", "/var/tmp", os.Getenv("HOME"), sharedMemoryDir} {
 		dir = filepath.Clean(dir)
 		// Launchers paste these paths into shell commands without quotes.

@@ -36,6 +36,9 @@ type process struct {
 	item   uint32
 	main   bool
 	output sync.WaitGroup
+	// input and terminal are nil unless it has them.
+	input    chan []byte
+	terminal *os.File
 }
 
 func (r *reaper) start(f frame) {
@@ -70,31 +73,49 @@ func (r *reaper) spawn(p *process, command startMessage) error {
 	if len(args) == 0 {
 		return errors.New("no command to run")
 	}
-	stdout, err := r.pipe(p, kindStdout)
-	if err != nil {
-		return err
-	}
-	defer stdout.Close()
-	stderr := stdout
-	if !command.OneOutput {
-		if stderr, err = r.pipe(p, kindStderr); err != nil {
-			return err
-		}
-		defer stderr.Close()
-	}
 	path, err := r.lookPath(args[0])
 	if err != nil {
 		return err
 	}
-	cmd := &exec.Cmd{Path: path, Args: args, Env: r.env, Stdout: stdout, Stderr: stderr}
 	// A launcher that signals its own process group must not hit the reaper.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd := &exec.Cmd{Path: path, Args: args, Env: r.env, SysProcAttr: &syscall.SysProcAttr{Setpgid: true}}
+	files, err := r.connect(p, command, cmd)
+	for _, file := range files {
+		defer file.Close()
+	}
+	if err != nil {
+		return err
+	}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
 	r.running[cmd.Process.Pid] = p
 	r.descendants.record(cmd.Process.Pid)
 	return cmd.Process.Release()
+}
+
+// connect gives a command its input and outputs, and returns the files to close once it has started.
+func (r *reaper) connect(p *process, command startMessage, cmd *exec.Cmd) (files []*os.File, err error) {
+	keep := func(file *os.File, failure error) *os.File {
+		files, err = append(files, file), errors.Join(err, failure)
+		return file
+	}
+	if t := command.Terminal; t != nil {
+		terminal := keep(r.openTerminal(p, t.Size))
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
+		if !t.Unclaimed {
+			cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+		}
+		return files, err
+	}
+	cmd.Stdout = keep(r.pipe(p, kindStdout))
+	if cmd.Stderr = cmd.Stdout; !command.OneOutput {
+		cmd.Stderr = keep(r.pipe(p, kindStderr))
+	}
+	if command.Input {
+		cmd.Stdin = keep(r.inputPipe(p))
+	}
+	return files, err
 }
 
 // getenv reads the job's environment, in which the last pair of a name counts.
@@ -123,9 +144,13 @@ func (r *reaper) lookPath(program string) (string, error) {
 // pipe returns a file whose contents go to the driver.
 func (r *reaper) pipe(p *process, k kind) (*os.File, error) {
 	source, sink, err := os.Pipe()
-	if err != nil {
-		return nil, err
+	if err == nil {
+		r.pump(p, k, source)
 	}
+	return sink, err
+}
+
+func (r *reaper) pump(p *process, k kind, source *os.File) {
 	p.output.Go(func() {
 		defer source.Close()
 		buffer := make([]byte, chunkBytes)
@@ -140,7 +165,6 @@ func (r *reaper) pipe(p *process, k kind) (*os.File, error) {
 			}
 		}
 	})
-	return sink, nil
 }
 
 // ended reports a command's exit after the last of its output, as ssh does.

@@ -28,7 +28,9 @@ type reaper struct {
 	shm         *sharedMemory
 	calls       *rshServer
 	running     map[int]*process
-	pumps       sync.WaitGroup
+	// reading has the commands that take input, by their items.
+	reading map[uint32]*process
+	pumps   sync.WaitGroup
 	// dead is closed once the job has no process left to write output.
 	dead chan struct{}
 	// over is set once the job's main command has ended.
@@ -50,7 +52,7 @@ func reap(control io.Reader, events io.Writer) error {
 	if err := json.Unmarshal(begin.data, &setup); err != nil {
 		return err
 	}
-	r := &reaper{out: &sender{w: events}, descendants: newDescendants(), running: map[int]*process{}, dead: make(chan struct{})}
+	r := &reaper{out: &sender{w: events}, descendants: newDescendants(), running: map[int]*process{}, reading: map[uint32]*process{}, dead: make(chan struct{})}
 	r.shm = watchSharedMemory(r.descendants)
 	r.calls = &rshServer{out: r.out, callers: map[uint32]*caller{}}
 
@@ -113,9 +115,12 @@ func (r *reaper) serve(frames <-chan frame, stop <-chan os.Signal) error {
 			if !open {
 				return nil
 			}
-			if f.kind == kindStart {
+			switch f.kind {
+			case kindStart:
 				r.start(f)
-			} else {
+			case kindStdin, kindResize:
+				r.take(f)
+			default:
 				r.calls.answer(f)
 			}
 		case <-children:

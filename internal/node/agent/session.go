@@ -27,8 +27,11 @@ type Setup struct {
 type Command struct {
 	Args []string
 	// Main ends the job on this host when the command ends.
-	Main   bool
-	Stdout io.Writer
+	Main bool
+	// Stdin and Terminal may be nil.
+	Stdin    io.Reader
+	Terminal *Terminal
+	Stdout   io.Writer
 	// Stderr may be nil, to have both outputs in Stdout, in their true order.
 	Stderr io.Writer
 	// query, if set, is for the reaper itself to answer.
@@ -45,10 +48,12 @@ type setupMessage struct {
 }
 
 type startMessage struct {
-	Args      []byte `json:"Args"`
-	Main      bool   `json:"Main"`
-	OneOutput bool   `json:"OneOutput"`
-	Query     *query `json:"Inquiry"`
+	Args      []byte    `json:"Args"`
+	Main      bool      `json:"Main"`
+	OneOutput bool      `json:"OneOutput"`
+	Query     *query    `json:"Inquiry"`
+	Input     bool      `json:"Input,omitempty"`
+	Terminal  *Terminal `json:"Terminal,omitempty"`
 }
 
 // Session is a job's part on one host: a reaper and all that is started under it.
@@ -65,6 +70,8 @@ type Session struct {
 type started struct {
 	Command
 	exit chan Exit
+	// unread has an entry for each piece of input that is under way.
+	unread chan struct{}
 }
 
 // Begin starts a job's reaper, without waiting to hear from it. The session must be ended with End.
@@ -89,15 +96,22 @@ func (c *Client) Begin(ctx context.Context, setup Setup) (*Session, error) {
 // Run runs a command until it has ended and its output has closed.
 // Should ctx end first, the command lives on until the session ends.
 func (s *Session) Run(ctx context.Context, command Command) (Exit, error) {
-	run := &started{Command: command, exit: make(chan Exit, 1)}
+	if (command.Stdin != nil || command.Terminal != nil) && !s.channel.client.Host.TakesInput {
+		return Exit{}, errors.New("its mpiprobe is too old to give a command input; take it from this release")
+	}
+	run := &started{Command: command, exit: make(chan Exit, 1), unread: make(chan struct{}, inputWindow)}
 	s.mu.Lock()
 	item := uint32(len(s.commands))
 	s.commands = append(s.commands, run)
 	s.mu.Unlock()
 	message := startMessage{Args: joinWords(command.Args...), Main: command.Main, OneOutput: command.Stderr == nil, Query: command.query}
+	message.Input, message.Terminal = command.Stdin != nil, command.Terminal
 	if err := s.channel.send(ctx, kindStart, item, encode(message)); err != nil {
 		return Exit{}, err
 	}
+	forwarding, stop := context.WithCancel(ctx)
+	defer stop()
+	s.forward(forwarding, item, run)
 	select {
 	case exit := <-run.exit:
 		return exit, nil
@@ -162,6 +176,10 @@ func (s *Session) deliver(f frame) error {
 			return err
 		}
 		run.exit <- exit
+	case f.kind == kindTaken:
+		if len(run.unread) > 0 {
+			<-run.unread
+		}
 	case f.kind == kindStderr && run.Stderr != nil:
 		_, _ = run.Stderr.Write(f.data) // A reader that closes early does not stop the job.
 	case run.Stdout != nil:

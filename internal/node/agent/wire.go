@@ -39,6 +39,9 @@ const (
 	kindReceive     // a directory to make: opens an upload's channel
 	kindData        // part of an upload's stream
 	kindLink        // a symbolic link to make: target and path
+	kindStdin       // a piece of a command's input; an empty one ends it
+	kindTaken       // a piece of input has been written
+	kindResize      // the new Size of a command's terminal
 )
 
 // frame is the unit of every stream: to the agent, the reaper and the remote shell.
@@ -101,7 +104,7 @@ func readFrame(r io.Reader) (frame, error) {
 	}
 	f := frame{kind: kind(header[0]), channel: binary.BigEndian.Uint32(header[1:]), item: binary.BigEndian.Uint32(header[5:])}
 	size := binary.BigEndian.Uint32(header[9:])
-	if f.kind < kindHello || f.kind > kindLink || size > maxDataBytes {
+	if f.kind < kindHello || f.kind > kindResize || size > maxDataBytes {
 		return frame{}, fmt.Errorf("something else wrote to the agent's stream: %q", header)
 	}
 	f.data = make([]byte, size)

@@ -9,11 +9,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
-	noteAuxv  = 6
-	noteFiles = 0x46494c45
+	noteStatus = 1
+	noteAuxv   = 6
+	noteFiles  = 0x46494c45
 	// auxHeaders is AT_PHDR.
 	auxHeaders = 3
 	// auxProgramName is AT_EXECFN, which points just past the environment.
@@ -29,6 +33,8 @@ type core struct {
 	machine   elf.Machine
 	program   string
 	headersAt uint64
+	// signal is the one that ended it, if one did.
+	signal string
 	// files are those that it had mapped. An emulator's cores list none.
 	files       []string
 	environment []byte
@@ -58,6 +64,8 @@ func readCore(path string) (core, error) {
 					c.headersAt = pair[1]
 				}
 			}
+		case noteStatus:
+			c.signal = signalIn(file, body)
 		case noteFiles:
 			c.files = mappedFiles(file, body)
 		}
@@ -75,7 +83,21 @@ func readCore(path string) (core, error) {
 	return c, errTruncated
 }
 
-// notes keeps the last of each kind.
+// signalIn reads pr_cursig, which follows three ints on every architecture.
+func signalIn(file *elf.File, status []byte) string {
+	const at = 12
+	if len(status) < at+2 {
+		return ""
+	}
+	number := file.ByteOrder.Uint16(status[at:])
+	// These took their numbers from older systems.
+	if slices.Contains([]elf.Machine{elf.EM_MIPS, elf.EM_SPARC, elf.EM_SPARCV9, elf.EM_ALPHA, elf.EM_PARISC}, file.Machine) && number == 10 {
+		return "SIGBUS"
+	}
+	return unix.SignalName(syscall.Signal(number))
+}
+
+// notes keeps the first of each kind, which is that of the thread that got the signal.
 func notes(file *elf.File) map[uint32][]byte {
 	found := map[uint32][]byte{}
 	for _, p := range file.Progs {
@@ -89,7 +111,9 @@ func notes(file *elf.File) map[uint32][]byte {
 			if start+size > uint64(len(data)) {
 				break
 			}
-			found[file.ByteOrder.Uint32(data[8:])] = data[start : start+size]
+			if kind := file.ByteOrder.Uint32(data[8:]); found[kind] == nil {
+				found[kind] = data[start : start+size]
+			}
 			data = data[min(start+(size+3)&^3, uint64(len(data))):]
 		}
 	}

@@ -22,14 +22,8 @@ type files struct {
 // locate brings over what this machine lacks: a backtrace made with other libraries than the process's is wrong.
 func (e *Examiner) locate(ctx context.Context, session node.Session, c core, loaderPrefix string) (files, error) {
 	if len(c.files) == 0 {
-		// An emulated process ran on this machine, with the C library of its sysroot.
-		f := files{program: c.program}
-		for _, directory := range []string{"lib", "lib64", "usr/lib", "usr/lib64"} {
-			if info, err := os.Stat(filepath.Join(loaderPrefix, directory)); loaderPrefix != "" && err == nil && info.IsDir() {
-				f.sysroot, f.searchPath = loaderPrefix, append(f.searchPath, filepath.Join(loaderPrefix, directory))
-			}
-		}
-		f.searchPath = append(f.searchPath, e.LibraryDirs...)
+		f := emulatedFiles(loaderPrefix, e.LibraryDirs)
+		f.program = c.program
 		return f, nil
 	}
 	libraries := slices.DeleteFunc(slices.Clone(c.files), func(path string) bool { return !strings.Contains(filepath.Base(path), ".so") })

@@ -2,7 +2,6 @@ package postmortem
 
 import (
 	"context"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -26,34 +25,19 @@ var (
 	signalLine = regexp.MustCompile(`(?m)^Program terminated with signal (\w+)`)
 )
 
-// findDebugger prefers plain gdb for this machine's own programs. For others it is tried last: some builds know every architecture.
-func findDebugger(env process.Env, machine elf.Machine) (path string, foreign bool, err error) {
-	names := []string{"gdb", "gdb-multiarch"}
-	if self, err := elf.Open("/proc/self/exe"); err == nil {
-		foreign = self.Machine != machine
-		self.Close()
-	}
-	if foreign {
-		names[0], names[1] = names[1], names[0]
-	}
-	for _, name := range names {
-		if path, err := env.LookPath(name); err == nil {
-			return path, foreign, nil
-		}
-	}
-	return names[0], foreign, fmt.Errorf("%s is not on PATH", names[0])
-}
-
 // debugArguments open a core, for us and for the user alike.
 func (f files) debugArguments(core string) []string {
-	var args []string
+	return append(f.searchArguments(), f.program, core)
+}
+
+func (f files) searchArguments() (args []string) {
 	if f.sysroot != "" {
 		args = append(args, "-iex", "set sysroot "+f.sysroot)
 	}
 	if len(f.searchPath) > 0 {
 		args = append(args, "-iex", "set solib-search-path "+strings.Join(f.searchPath, ":"))
 	}
-	return append(args, f.program, core)
+	return args
 }
 
 // trace is what gdb made of a core.
@@ -71,9 +55,7 @@ func runDebugger(ctx context.Context, env process.Env, gdb string, open []string
 	for _, command := range []string{"backtrace " + maxFrames, `echo ` + allThreads + `\n`, "set print frame-arguments scalars", "thread apply all backtrace " + maxFrames} {
 		args = append(args, "-ex", command)
 	}
-	// Without its servers, debuginfod sends nothing off the machine.
-	env = env.With(map[string]string{"DEBUGINFOD_URLS": "", "LC_ALL": "C"})
-	text, err := process.Command{Args: slices.Concat([]string{gdb}, args, open), Env: env, Group: true}.CombinedOutput(ctx)
+	text, err := process.Command{Args: slices.Concat([]string{gdb}, args, open), Env: debuggerEnv(env), Group: true}.CombinedOutput(ctx)
 	t := parseTrace([]byte(text))
 	if len(t.frames) > 0 {
 		return t, nil
@@ -95,7 +77,7 @@ func parseTrace(text []byte) trace {
 	first, _, _ := strings.Cut(string(text), allThreads)
 	for line := range strings.Lines(first) {
 		match := frameLine.FindStringSubmatch(argumentList.ReplaceAllString(strings.TrimSpace(line), " ()"))
-		if match == nil {
+		if match == nil || strings.HasPrefix(match[2], "<unavailable>") { // gdb could not read the registers
 			continue
 		}
 		number, frame, relation, place := match[1], match[2], match[3], match[4]

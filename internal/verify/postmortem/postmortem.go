@@ -2,7 +2,9 @@
 package postmortem
 
 import (
+	"cmp"
 	"context"
+	"debug/elf"
 	"errors"
 	"fmt"
 	"os"
@@ -18,6 +20,7 @@ import (
 	"github.com/mpiport/mpiport/internal/node"
 	"github.com/mpiport/mpiport/internal/node/agent"
 	"github.com/mpiport/mpiport/internal/result"
+	"github.com/mpiport/mpiport/internal/verify/launch"
 )
 
 // The limits. Bytes leave out a file's holes.
@@ -48,6 +51,19 @@ type Examiner struct {
 
 	jobs, kept int
 	keptBytes  int64
+	debuggers  map[elf.Machine]string
+}
+
+// For is an examiner of a testbed's jobs, once the install and the programs are on the hosts.
+func For(bed *launch.Testbed) *Examiner {
+	originals := map[string]string{bed.NodePrograms: bed.ProgramDir()}
+	if !bed.Parts.System {
+		originals[bed.NodePrefix] = bed.Prefix
+	}
+	return &Examiner{
+		Dir: filepath.Join(bed.WorkDir, "cores"), Originals: originals, LibraryDirs: []string{bed.LibraryDir()},
+		RankVariables: bed.Launcher.RankVariables(), Machine: bed.Parts.Arch.Machine, Env: bed.Env,
+	}
 }
 
 // Job is one that has failed.
@@ -151,10 +167,12 @@ func (x *examination) examineCore(ctx context.Context, session node.Session, fil
 	kept := result.Core{Process: who, Path: file.Path}
 	t, err := x.backtrace(ctx, session, c, loaderPrefix, &kept)
 	if file.Live {
-		t.signal = ""
+		t.signal, c.signal = "", ""
 	}
+	t.signal = cmp.Or(t.signal, c.signal)
 	isNew := true
 	if err != nil {
+		x.report.addDeath(who, t.signal)
 		x.report.note("", "no backtrace: %s", strings.ReplaceAll(err.Error(), "\n", ": "))
 	} else {
 		isNew = x.report.fold(who, t)
@@ -180,7 +198,7 @@ func (x *examination) backtrace(ctx context.Context, session node.Session, c cor
 			return trace{}, err
 		}
 	}
-	gdb, foreign, err := findDebugger(x.Env, c.machine)
+	gdb, err := x.debuggerFor(ctx, c.machine, found.program)
 	open := found.debugArguments(kept.Path)
 	kept.Debug = shellescape.QuoteCommand(append([]string{filepath.Base(gdb)}, open...))
 	if err != nil {
@@ -188,12 +206,28 @@ func (x *examination) backtrace(ctx context.Context, session node.Session, c cor
 	}
 	t, err := runDebugger(ctx, x.Env, gdb, open)
 	log := strings.TrimSuffix(kept.Path, ".core") + ".txt"
-	if err != nil && foreign && filepath.Base(gdb) == "gdb" {
-		err = errors.New("this gdb cannot read another architecture's core, and gdb-multiarch is not on PATH")
-	} else if err != nil {
+	if err != nil {
 		err = fmt.Errorf("%w; see the .txt files in %s", err, x.Dir)
 	}
 	return t, errors.Join(err, os.WriteFile(log, t.text, 0o644))
+}
+
+// debuggerFor gives, with an error, the name of the one that is needed.
+func (e *Examiner) debuggerFor(ctx context.Context, machine elf.Machine, program string) (gdb string, err error) {
+	if e.debuggers[machine] != "" {
+		return e.debuggers[machine], nil
+	}
+	switch gdb, err = FindDebugger(ctx, e.Env, program); {
+	case errors.Is(err, errNoGDB):
+		return "gdb", err
+	case err != nil:
+		return "gdb-multiarch", err
+	}
+	if e.debuggers == nil {
+		e.debuggers = map[elf.Machine]string{}
+	}
+	e.debuggers[machine] = gdb
+	return gdb, nil
 }
 
 // Relevant returns p for a crash or a hang, and for any other failure that left a core or a backtrace.

@@ -37,6 +37,16 @@ func (r *builder) fold(who result.Process, t trace) (isNew bool) {
 	return false
 }
 
+// addDeath notes the signal of a process that has no backtrace, if it got one.
+func (r *builder) addDeath(who result.Process, signal string) {
+	if i := slices.IndexFunc(r.Deaths, func(d result.Death) bool { return d.Signal == signal }); i >= 0 {
+		r.Deaths[i].Processes = append(r.Deaths[i].Processes, who)
+		slices.SortStableFunc(r.Deaths[i].Processes, byRank)
+	} else if signal != "" {
+		r.Deaths = append(r.Deaths, result.Death{Processes: []result.Process{who}, Signal: signal})
+	}
+}
+
 func byRank(a, b result.Process) int {
 	last := new(math.MaxInt)
 	return cmp.Compare(*cmp.Or(a.Rank, last), *cmp.Or(b.Rank, last))

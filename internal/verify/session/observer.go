@@ -19,15 +19,7 @@ type observer struct {
 
 // newObserver needs the install and the programs on the hosts.
 func newObserver(s *Session) *observer {
-	bed := s.bed
-	originals := map[string]string{bed.NodePrograms: bed.ProgramDir()}
-	if !bed.Parts.System {
-		originals[bed.NodePrefix] = bed.Prefix
-	}
-	return &observer{s, postmortem.Examiner{
-		Dir: filepath.Join(bed.WorkDir, "cores"), Originals: originals, LibraryDirs: []string{bed.LibraryDir()},
-		RankVariables: bed.Launcher.RankVariables(), Machine: bed.Parts.Arch.Machine, Env: bed.Env,
-	}}
+	return &observer{s, *postmortem.For(s.bed)}
 }
 
 func (o *observer) ReadLog(bed *launch.Testbed, job, path string) launch.LogReader {
