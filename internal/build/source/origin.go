@@ -66,7 +66,7 @@ func distroLocations(ctx context.Context, t tarball) ([]location, error) {
 	for _, m := range mirrors {
 		locations = append(locations, location{t, download.Within(m.URL, t.url.Path), m.Proxy})
 	}
-	return locations, nil
+	return withRetired(locations), nil
 }
 
 func (f *Fetcher) download(ctx context.Context, name string, o location, part string) error {

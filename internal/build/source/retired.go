@@ -2,10 +2,12 @@ package source
 
 import (
 	"net/url"
+	"regexp"
 	"strings"
 )
 
-const debianDomain = ".debian.org"
+// debiansOwn matches a host in Debian's own domain, and captures that.
+var debiansOwn = regexp.MustCompile(`\.(debian\.[a-z]+)$`)
 
 // withRetired adds, after a tarball's places in the mirrors, those to which it moves when Debian retires its release.
 // Debian's own servers have one host for that, and other mirrors keep it beside the current archive.
@@ -16,9 +18,9 @@ func withRetired(current []location) []location {
 		pool := "/debian/" + place.tarball.url.Path
 		root, isUsual := strings.CutSuffix(place.url.Path, pool)
 		moved := *place.url
-		switch {
-		case strings.HasSuffix(moved.Hostname(), debianDomain):
-			moved = url.URL{Scheme: moved.Scheme, Host: "archive" + debianDomain, Path: pool}
+		switch domain := debiansOwn.FindStringSubmatch(moved.Hostname()); {
+		case domain != nil:
+			moved = url.URL{Scheme: moved.Scheme, Host: "archive." + domain[1], Path: pool}
 		case isUsual:
 			moved.Path, moved.RawPath = root+"/debian-archive"+pool, ""
 		default:
