@@ -22,6 +22,7 @@ func Command(a *cli.App) *cobra.Command {
 		Long: `Name the failure in a configure, compile or run log, and its remedy.
 
 With no LOG, or with -, it reads standard input. Logs may be compressed.
+Where a log holds what ibv_devinfo prints, the adapters are judged too.
 Exit status 1 means a fatal finding. A site adds rules in its rules/ directory.`,
 		Example: "  mpiport diagnose slurm-4711.out\n  make 2>&1 | mpiport diagnose\n  mpiport diagnose --stack openmpi@4.1.4 --facts node.json job.log.gz",
 		RunE: a.Run(func(ctx context.Context, w *workspace.Workspace, args []string) error {
@@ -39,6 +40,6 @@ Exit status 1 means a fatal finding. A site adds rules in its rules/ directory.`
 		}),
 	}
 	cmd.Flags().StringVar(&req.Stack, "stack", "", "choose remedies for `NAME[@VERSION]` (default: what the log shows)")
-	cmd.Flags().StringVar(&req.FactsFile, "facts", "", "rank the causes by the facts in `FILE`, as probe --json writes it")
+	cmd.Flags().StringVar(&req.FactsFile, "facts", "", "rank the causes by the facts in `FILE`, from probe --json or ibv_devinfo -v")
 	return cmd
 }

@@ -1,8 +1,10 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -58,9 +60,26 @@ func run(ctx context.Context, w *workspace.Workspace, req request) (diagnose.Rep
 		if log.ReadError != nil {
 			w.Say("%s breaks off (%v); only what came before was read", name, log.ReadError)
 		}
+		sayAdapters(w, log)
 		logs = append(logs, log)
 	}
-	return diagnose.ExplainWithSanitizers(logs, known, w.Catalog.Recipes()), nil
+	return diagnose.ExplainWithAdapters(logs, known, w.Catalog.Recipes()), nil
+}
+
+// sayAdapters shows that ibv_devinfo's output was understood, as a healthy adapter gives no finding.
+func sayAdapters(w *workspace.Workspace, log *diagnose.Log) {
+	for _, host := range log.Adapters() {
+		for _, device := range host.Facts.Verbs.Devices {
+			parts := []string{cmp.Or(facts.PortStates(device.Ports), "its ports are cut off")}
+			if network := device.Network(); network != "" {
+				parts = append(parts, "network "+network)
+			}
+			if device.MaxQP > 0 {
+				parts = append(parts, fmt.Sprintf("max_qp %d", device.MaxQP))
+			}
+			w.Say("%s lists the adapter %s: %s", host.Name, device.Name, strings.Join(parts, ", "))
+		}
+	}
 }
 
 func (req request) known(c *catalog.Catalog, set *rule.Set) (known diagnose.Known, err error) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/buildlog"
 	"github.com/mpiport/mpiport/internal/verify/sanitizer"
 )
@@ -39,6 +40,7 @@ type Log struct {
 	configLog  configLog
 	build      buildlog.Reader
 	sanitizers sanitizer.Parser
+	devinfo    facts.Devinfo
 	// lastEnd is where each term last matched, so that one message counts once.
 	lastEnd []int64
 }
@@ -74,6 +76,7 @@ func (r *Rules) Read(ctx context.Context, name string, in io.Reader) (*Log, erro
 		n, err = in.Read(block)
 		total += n
 		_, _ = l.Write(block[:n])
+		_, _ = l.devinfo.Write(block[:n])
 	}
 	if !errors.Is(err, io.EOF) {
 		if total == 0 {
