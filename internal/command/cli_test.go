@@ -29,11 +29,12 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
-	for _, program := range []string{"gcc", "make", "ccache", "mpicc.mpich", "aarch64-linux-gnu-gcc", "aarch64-linux-gnu-gfortran", "s390x-linux-gnu-gcc", "modulecmd", "tcsh", "git"} {
+	for _, program := range []string{"gcc", "make", "ccache", "mpicc.mpich", "aarch64-linux-gnu-gcc", "aarch64-linux-gnu-gfortran", "s390x-linux-gnu-gcc", "modulecmd", "tcsh", "git",
+		"cmake", "ctest", "meson", "ninja", "qemu-aarch64-static"} {
 		testenv.Need(t, program)
 	}
 	if architecture.OfThisMachine() == "x86_64" {
-		for _, program := range []string{"mips64el-linux-gnuabi64-gcc", "sparc64-linux-gnu-gcc", "x86_64-linux-musl-gcc", "qemu-mips64el-static"} {
+		for _, program := range []string{"mips64el-linux-gnuabi64-g++", "sparc64-linux-gnu-g++", "x86_64-linux-musl-gcc", "qemu-mips64el-static"} {
 			testenv.Need(t, program)
 		}
 	}

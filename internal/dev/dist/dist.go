@@ -16,6 +16,7 @@ import (
 	"github.com/mpiport/mpiport/internal/base/architecture"
 	"github.com/mpiport/mpiport/internal/base/download"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
+	"github.com/mpiport/mpiport/internal/config/catalog"
 	"github.com/mpiport/mpiport/internal/install/pack"
 	"github.com/mpiport/mpiport/internal/node/probebin"
 )
@@ -43,8 +44,8 @@ func Whole(checkout, dir string, progress io.Writer) Release {
 
 // Make replaces what is in Dir, and returns the paths of the archives and their sums.
 func (r Release) Make(ctx context.Context) (files []string, err error) {
-	if lacking := slices.DeleteFunc(slices.Clone(r.Probes), probebin.HasVerbsChild); len(lacking) > 0 {
-		return nil, fmt.Errorf("there is no C compiler for %s, so that probe could not test verbs; go tool mage setup installs it", strings.Join(lacking, ", "))
+	if err := r.checkCompilers(); err != nil {
+		return nil, err
 	}
 	if err := fsutil.CheckFree(r.Dir); err != nil {
 		return nil, err
@@ -65,6 +66,21 @@ func (r Release) Make(ctx context.Context) (files []string, err error) {
 		archives["mpiprobe_"+r.version+"_linux_"+arch] = append([]pack.File{programs.file("mpiprobe-"+arch, "mpiprobe")}, legal...)
 	}
 	return r.write(archives)
+}
+
+// checkCompilers insists on the verbs child for the shipped platforms. Debian has no compiler for some of Go's other ports.
+func (r Release) checkCompilers() error {
+	shipped, err := catalog.Load(nil)
+	if err != nil {
+		return err
+	}
+	for _, arch := range slices.DeleteFunc(slices.Clone(r.Probes), probebin.HasVerbsChild) {
+		if _, err := shipped.Generic(arch); err == nil {
+			return fmt.Errorf("there is no C compiler for %s, so that probe could not test verbs; go tool mage setup installs it", arch)
+		}
+		fmt.Fprintf(r.Progress, "mpiprobe-%s gets no verbs child, as there is no C compiler for it\n", arch)
+	}
+	return nil
 }
 
 // programs holds each one's contents, by its name with the architecture.
