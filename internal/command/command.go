@@ -42,7 +42,8 @@ Exit status: 0 all is well; 1 a build, test or check failed; 2 the call or an
 input file is wrong; 130 interrupted. run and shell pass on their program's,
 and exit with 125 for a failure of their own.
 
-Environment: MPIPORT_HOME, MPIPORT_SCRATCH, MPIPORT_SITE, MPIPORT_SOURCES, MPIPORT_MIRROR, MPIPORT_RUNS.`,
+Environment: MPIPORT_HOME, MPIPORT_SCRATCH, MPIPORT_SITE, MPIPORT_SOURCES, MPIPORT_MIRROR, MPIPORT_RUNS,
+MPIPORT_DEBIAN_MIRROR, MPIPORT_CONDA_MIRROR.`,
 	}
 	root.AddCommand(
 		doctor.Command(a),

@@ -39,6 +39,11 @@ func resolveCell(c *catalog.Catalog, req Request, r *recipe.Recipe, release reci
 			return nil, usage.Errorf("%s cannot be built %s: %s (%s)", cl.Title(), strings.Join(rule.When.Because(cl.context), ", "), rule.Why, rule.Pos)
 		}
 	}
+	for _, rule := range slices.Concat(r.Cautions, cl.picks.Cautions) {
+		if rule.When.Holds(cl.context) {
+			cl.Notices = append(cl.Notices, "warning: "+strings.TrimSpace(rule.Why))
+		}
+	}
 	if err := cl.addLibraries(c); err != nil || cl.Unsupported != nil {
 		return &cl.Plan, err
 	}
@@ -101,6 +106,14 @@ func newCell(req Request, r *recipe.Recipe, release recipe.Release) (*cell, erro
 	asked := maps.Clone(cl.Options)
 	for _, rule := range slices.Concat(r.Enables, cl.picks.Enables) {
 		if _, decided := asked[rule.Option]; decided || req.turnsOff(r, rule.Option) || !rule.When.Holds(cl.context) {
+			continue
+		}
+		if rule.Drop {
+			cl.drop(result.ChoiceOption, func(option string) bool { name, _ := splitOption(option); return name == rule.Option })
+			if _, on := cl.Options[rule.Option]; on {
+				cl.Notices = append(cl.Notices, rule.Option+" is left out: "+strings.TrimSpace(rule.Why))
+			}
+			delete(cl.Options, rule.Option)
 			continue
 		}
 		if lack := cl.fortranLack(r.Options[rule.Option]); lack != "" {
