@@ -2,7 +2,6 @@ package install
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -45,14 +44,9 @@ func (m Manifest) HeldFiles() (files []string) {
 
 // copyInto copies the library's files, and notes which. A file of the stack's own stays.
 func (h *Held) copyInto(dir string) error {
-	lock := Slot{h.Prefix}.Lock()
-	if err := lock.Share(context.Background(), func() {}); err != nil {
+	m, err := h.manifest()
+	if err != nil {
 		return err
-	}
-	defer lock.Release()
-	m, err := ReadManifest(h.Prefix)
-	if err != nil || !m.Built.Equal(h.Built) {
-		return fmt.Errorf("another run has replaced the library %s in %s meanwhile; build again", h.Name, h.Prefix)
 	}
 	h.Files = nil
 	for _, rel := range slices.Sorted(maps.Keys(m.Files)) {
@@ -73,7 +67,17 @@ func (h *Held) copyInto(dir string) error {
 		}
 		h.Files = append(h.Files, rel)
 	}
-	return nil
+	_, err = h.manifest() // so all files were of one install
+	return err
+}
+
+// manifest is that of the library's install, if this is still the one that the stack was built on.
+func (h *Held) manifest() (Manifest, error) {
+	m, err := ReadManifest(h.Prefix)
+	if err != nil || !m.Built.Equal(h.Built) {
+		return m, fmt.Errorf("another run has replaced the library %s in %s meanwhile; build again", h.Name, h.Prefix)
+	}
+	return m, nil
 }
 
 // hold copies the libraries into the install, and makes the text files that name their prefixes name its own.
