@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/mpiport/mpiport/internal/result"
 )
 
 func (c *cell) make(ctx context.Context) error {
@@ -54,5 +52,5 @@ func (c *cell) runMake(ctx context.Context, step string, args ...string) error {
 	if added {
 		env = append(slices.Clone(env), "LIBRARY_PATH="+strings.TrimPrefix(c.env.Get("LIBRARY_PATH")+":"+links, ":"))
 	}
-	return c.run(ctx, command{step: step, dir: c.objects, env: env, args: slices.Concat([]string{"make"}, c.plan.Values(result.ChoiceMake), args)})
+	return c.run(ctx, command{step: step, dir: c.objects, env: env, args: slices.Concat([]string{"make"}, c.plan.MakeArgs(c.Home.Installs()), args)})
 }

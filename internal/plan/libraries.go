@@ -204,32 +204,46 @@ func (p *Plan) PrefixIn(installs string) string {
 
 // ConfigureLine is the whole configure line, for an install at prefix whose libraries are built below installs.
 func (p *Plan) ConfigureLine(prefix, installs string) []string {
-	args := []string{"--prefix=" + prefix}
-	for _, arg := range p.ConfigureArgs() {
-		if len(p.Built) > 0 && installs != "" {
-			arg = strings.ReplaceAll(arg, installsMark, installs)
+	return append([]string{"--prefix=" + prefix}, p.placed(p.ConfigureArgs(), installs)...)
+}
+
+// MakeArgs is the same for make.
+func (p *Plan) MakeArgs(installs string) []string {
+	return p.placed(p.withLibraryPrefixes(p.Values(result.ChoiceMake)), installs)
+}
+
+func (p *Plan) placed(args []string, installs string) []string {
+	if len(p.Built) == 0 || installs == "" {
+		return args
+	}
+	return replaceInAll(args, installsMark, installs)
+}
+
+// withLibraryPrefixes fills in the marks that optionValue has left.
+func (p *Plan) withLibraryPrefixes(args []string) []string {
+	for _, name := range p.Recipe.OptionNames() {
+		if library := p.BuiltLibrary(p.Recipe.Options[name].Builds); library != nil {
+			args = replaceInAll(args, "{"+name+"}", library.PrefixIn(installsMark))
 		}
-		args = append(args, arg)
 	}
 	return args
 }
 
-// libraryArgs is configure's arguments with the prefixes of the libraries that are built, and the library directories of the site's.
-func (p *Plan) libraryArgs(given []string) []string {
-	var dirs []string
-	for _, name := range p.Recipe.OptionNames() {
-		option := p.Recipe.Options[name]
-		if library := p.BuiltLibrary(option.Builds); library != nil {
-			prefix := library.PrefixIn(installsMark)
-			for i := range given {
-				given[i] = strings.ReplaceAll(given[i], "{"+name+"}", prefix)
-			}
-		}
-		if dir := p.LibraryDirs[name]; dir != "" && option.LibDir != "" {
-			dirs = append(dirs, option.LibDir+"="+dir)
+func replaceInAll(args []string, mark, value string) (replaced []string) {
+	for _, arg := range args {
+		replaced = append(replaced, strings.ReplaceAll(arg, mark, value))
+	}
+	return replaced
+}
+
+// libraryDirArgs tells configure the library directories that it would not try.
+func (p *Plan) libraryDirArgs() (args []string) {
+	for _, name := range slices.Sorted(maps.Keys(p.LibraryDirs)) {
+		if flag := p.Recipe.Options[name].LibDir; flag != "" {
+			args = append(args, flag+"="+p.LibraryDirs[name])
 		}
 	}
-	return append(dirs, given...) // so that one of the user's wins
+	return args
 }
 
 // libraryFlags lets the compiler, the linker and the loader find the libraries that are built, also those that no option names.

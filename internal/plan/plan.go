@@ -101,7 +101,7 @@ func (p *Plan) chosenArgs() []string {
 	if variables == nil {
 		variables = []string{"CFLAGS", "CXXFLAGS"}
 	}
-	given := p.libraryArgs(p.Values(result.ChoiceConfigure))
+	given := append(p.libraryDirArgs(), p.Values(result.ChoiceConfigure)...)
 	// configure takes only the last CFLAGS=, which would silently drop the flags before it.
 	join := func(variable string, flags []string) {
 		given = slices.DeleteFunc(given, func(arg string) bool {
@@ -129,7 +129,7 @@ func (p *Plan) chosenArgs() []string {
 		join("FFLAGS", nil)
 		join("FCFLAGS", nil)
 	}
-	return append(args, given...)
+	return p.withLibraryPrefixes(append(args, given...))
 }
 
 // Series is the start of the names of all installs of this stack and version.
