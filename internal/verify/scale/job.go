@@ -88,6 +88,9 @@ func (j *job) setOptions() error {
 	for _, rule := range j.recipe.Enables {
 		if _, decided := j.asked[rule.Option]; !decided && !slices.Contains(j.Without, rule.Option) && rule.When.Holds(j.context) {
 			j.context.Options[rule.Option] = cmp.Or(rule.Value, j.recipe.Options[rule.Option].Default)
+			if rule.Drop {
+				delete(j.context.Options, rule.Option)
+			}
 		}
 	}
 	return nil
