@@ -18,6 +18,7 @@ type Devinfo struct {
 	Fragment bool
 
 	partial []byte
+	lines   int
 	// wrapped is a field's name whose value is on the next line.
 	wrapped string
 	// patience is how many more lines are read closely without one that has a field.
@@ -31,6 +32,7 @@ type Devinfo struct {
 type listing struct {
 	Device
 	host, guid      string
+	line            int
 	port, portCount int
 	seen            map[string]bool
 }
@@ -67,6 +69,7 @@ func (d *Devinfo) Write(text []byte) (int, error) {
 }
 
 func (d *Devinfo) line(raw []byte) {
+	d.lines++
 	if d.patience == 0 && !d.Fragment && !bytes.Contains(raw, []byte("hca_id")) && !bytes.Contains(raw, []byte(`hca\_id`)) {
 		return
 	}
@@ -103,7 +106,7 @@ func (d *Devinfo) field(host, name, value string) {
 	// A fragment that grep cut out has no names, so a second max_qp is another adapter's.
 	unnamed := d.Fragment && name == "max_qp" && (l == nil || l.seen[name] || l.Ports != nil)
 	if name == "hca_id" && deviceName.MatchString(value) || unnamed {
-		l = &listing{host: host, seen: map[string]bool{}}
+		l = &listing{host: host, line: d.lines, seen: map[string]bool{}}
 		if l.Name = deviceName.FindString(value); unnamed {
 			l.Name = fmt.Sprintf("adapter %d", len(d.listings)+1)
 		}
@@ -179,6 +182,14 @@ func (l *listing) device() Device {
 		d.Ports = nil // one that was cut off may be active
 	}
 	return d
+}
+
+// FirstLine is the number of the line on which the first device is listed, or 0.
+func (d *Devinfo) FirstLine() int {
+	if len(d.listings) == 0 {
+		return 0
+	}
+	return d.listings[0].line
 }
 
 // Nodes ends the text, and returns the hosts that it shows. Those that it does not name are called after source.

@@ -30,6 +30,7 @@ func ExplainWithAdapters(logs []*Log, known Known, recipes []*recipe.Recipe) Rep
 				if host.Name != l.Name {
 					f.Evidence = host.Name + ": " + f.Evidence
 				}
+				f.Line = l.devinfo.FirstLine()
 				faults = append(faults, Finding{Finding: f, File: l.Name, Count: 1, Confidence: rule.Certain})
 			}
 		}
