@@ -7,8 +7,8 @@
 #include <glob.h>
 #include <limits.h>
 #include <link.h>
-#include <linux/tcp.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sched.h>
 #include <stdint.h>
 #include <sys/socket.h>
