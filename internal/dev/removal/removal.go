@@ -110,7 +110,7 @@ func (i install) executedBarriers(ctx context.Context, known review) (map[string
 			key := b.Source()
 			if b.Shared {
 				// One of libgcc's functions orders for all its callers or for none.
-				key = fmt.Sprintf("%s+%#x, in %s", filepath.Base(b.File), b.Offset, b.Through)
+				key = b.Through
 			}
 			entry := cmp.Or(found[key], &barrier{map[string][]uint64{}, name})
 			entry.offsets[b.File] = append(entry.offsets[b.File], b.Offset)
