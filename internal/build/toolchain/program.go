@@ -39,6 +39,14 @@ func Version(ctx context.Context, command string, env process.Env) string {
 	return version
 }
 
+// RuntimeDir is where a compiler keeps libgcc, or "" if it does not say.
+func RuntimeDir(ctx context.Context, command string, env process.Env) string {
+	if file, _ := (compiler{command, env}).ask(ctx, "-print-libgcc-file-name"); filepath.IsAbs(file) {
+		return filepath.Dir(strings.TrimSpace(file))
+	}
+	return ""
+}
+
 // FortranAccepts reports whether the Fortran compiler knows a flag. One that is not installed is taken to.
 func FortranAccepts(t plan.Toolchain, flag string) bool {
 	env := t.Loaded.Over(nil)

@@ -10,10 +10,12 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/mpiport/mpiport/internal/base/process"
 	"github.com/mpiport/mpiport/internal/base/usage"
 	"github.com/mpiport/mpiport/internal/build/toolchain"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/platform"
+	"github.com/mpiport/mpiport/internal/config/recipe"
 	"github.com/mpiport/mpiport/internal/install"
 	"github.com/mpiport/mpiport/internal/install/userenv"
 	"github.com/mpiport/mpiport/internal/node"
@@ -62,7 +64,7 @@ func (r Report) project(ctx context.Context, w *workspace.Workspace, on nodespec
 	target := w.Target(ctx, p)
 	project.CFlags, project.Sysroot = plan.PlatformCFlags(p, host), target.Sysroot
 	if t.Cross {
-		project.Binutils = toolchain.BinutilsOf(t, env)
+		project.Binutils, project.RuntimeDir = toolchain.BinutilsOf(t, env), toolchain.RuntimeDir(ctx, t.CC, env)
 	}
 	variables := append([]string{"/usr/bin/env"}, r.Environment()...)
 	if local := on.Kind == nodespec.Default || on.Kind == nodespec.Local; local && node.RunsHere(target) == nil {
@@ -80,9 +82,17 @@ func (r Report) project(ctx context.Context, w *workspace.Workspace, on nodespec
 	}
 	project.Emulator = append(slices.Clone(project.Launcher), "-n", "1")
 	if emulator, missing := target.Emulator.Find(env, target.Emulator.UserNames()...); missing == nil && (on.Kind == nodespec.Default || on.Kind == nodespec.QEMUUser) {
-		project.Emulator = slices.Concat(variables, target.EmulatorEnv(), []string{emulator})
+		project.Emulator = slices.Concat(variables, singletonEnv(i, parts), target.EmulatorEnv(), []string{emulator})
 	}
 	return project, nil
+}
+
+func singletonEnv(i install.Install, parts install.Parts) process.Env {
+	env := process.Env{}
+	for _, choice := range i.JobOn(parts, recipe.OneHost, nil).Choose(i.Recipe.Singleton) {
+		env = env.With(choice.Env)
+	}
+	return env
 }
 
 // asBuilt is the platform with the modules and the compilers that made the install, unless the user named others or those are gone.

@@ -25,6 +25,8 @@ type Runtime struct {
 	Relocate []Setting `toml:"relocate"`
 	// Launch is what every job needs.
 	Launch []Setting `toml:"launch"`
+	// Singleton is for a program with no launcher under a bare emulator, where it cannot start another.
+	Singleton []Setting `toml:"singleton" digest:"omitempty"`
 	// Run is tuning: what a job needs because of its node's facts.
 	Run        []Setting   `toml:"run"`
 	Transports []Transport `toml:"transport"`
@@ -34,7 +36,7 @@ type Runtime struct {
 
 // Settings lists every setting, those of the transports, plug-ins and own tests too.
 func (r Runtime) Settings() []Setting {
-	settings := slices.Concat(r.Relocate, r.Launch, r.Run)
+	settings := slices.Concat(r.Relocate, r.Launch, r.Run, r.Singleton)
 	for _, transport := range r.Transports {
 		settings = append(settings, transport.Setting)
 	}

@@ -53,7 +53,9 @@ func (p Project) WriteCMake(w io.Writer) error {
 		f.WriteString("\n")
 		f.set("CMAKE_SYSTEM_NAME", "Linux")
 		f.set("CMAKE_SYSTEM_PROCESSOR", p.Arch)
-		fmt.Fprintf(&f, "list(APPEND CMAKE_FIND_ROOT_PATH %s)\n", strings.TrimSuffix(quoteCMake(p.Prefix)+" "+quoteCMake(p.Sysroot), ` ""`))
+		for _, root := range p.findRoots() {
+			fmt.Fprintf(&f, "list(APPEND CMAKE_FIND_ROOT_PATH %s)\n", quoteCMake(root))
+		}
 		f.set("CMAKE_FIND_ROOT_PATH_MODE_PROGRAM", "NEVER")
 		for _, kind := range []string{"LIBRARY", "INCLUDE", "PACKAGE"} {
 			f.set("CMAKE_FIND_ROOT_PATH_MODE_"+kind, "ONLY")
@@ -80,6 +82,24 @@ func (p Project) WriteCMake(w io.Writer) error {
 	return err
 }
 
+// findRoots must hold every library that the wrappers name, as FindMPI looks each one up.
+func (p Project) findRoots() (roots []string) {
+	candidates := []string{p.Prefix, p.Sysroot, p.RuntimeDir}
+	for _, l := range p.Languages {
+		for _, flag := range l.Link {
+			if dir, found := strings.CutPrefix(flag, "-L"); found {
+				candidates = append(candidates, dir)
+			}
+		}
+	}
+	for _, dir := range candidates {
+		if dir != "" && !slices.ContainsFunc(roots, func(root string) bool { return strings.HasPrefix(dir+"/", root+"/") }) {
+			roots = append(roots, dir)
+		}
+	}
+	return roots
+}
+
 func (p Project) cmakeMPI(f *cmakeFile) {
 	// For the wrappers, which FindMPI runs.
 	for _, pair := range p.Environment() {
@@ -95,7 +115,6 @@ func (p Project) cmakeMPI(f *cmakeFile) {
 		if l.Link == nil {
 			continue
 		}
-		f.set("MPI_SKIP_COMPILER_WRAPPER", "TRUE")
 		f.cache(prefix+"HEADER_DIR", "PATH", filepath.Dir(l.Header))
 		f.cache(prefix+"LIB_NAMES", "STRING", libraryName(l.Library))
 		f.cache("MPI_"+libraryName(l.Library)+"_LIBRARY", "FILEPATH", l.Library)

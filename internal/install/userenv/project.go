@@ -27,7 +27,8 @@ type Project struct {
 	// Binutils has each tool's file by its name, such as ar.
 	Binutils map[string]string
 	// Sysroot holds the target's C library. The compilers' own arguments name it, if they have to.
-	Sysroot string
+	// RuntimeDir holds the compiler's own libraries, such as libatomic.
+	Sysroot, RuntimeDir string
 	// Emulator goes before a program. It is empty where programs run here.
 	Emulator []string
 	// Launcher goes before -n N and a program. It is empty for an install that has none.
