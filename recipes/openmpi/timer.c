@@ -9,6 +9,8 @@
 
 #if defined(OPAL_MCA_TIMER_BASE_TIMER_BASE_RDTIME_H)
 #define TIMER "rdtime"
+#elif defined(OPAL_TIMER_IS_CLOCK_GETTIME)
+#define TIMER "clock_gettime"
 #elif !OPAL_TIMER_CYCLE_SUPPORTED && !OPAL_TIMER_USEC_SUPPORTED
 #define TIMER "the null timer"
 #elif defined(__aarch64__)
