@@ -38,7 +38,7 @@ func Mirrors(ctx context.Context) ([]Mirror, error) {
 	}
 	addresses, err := aptconf.Mirrors(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%w; set %s to the URL or the directory of a mirror of Debian, such as one from https://www.debian.org/mirror/list", err, MirrorVariable)
+		return nil, fmt.Errorf("%w; set %s to the URL or the directory of a mirror of Debian", err, MirrorVariable)
 	}
 	proxy, err := aptconf.Proxy(ctx)
 	if err != nil {
