@@ -3,6 +3,7 @@ package build
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -35,6 +36,7 @@ func (c *cell) autogenInputs() (sums []string) {
 func (c *cell) prepare(ctx context.Context, dir string, generate bool) (err error) {
 	again, lent := generate && fsutil.Exists(filepath.Join(dir, "configure")), srctree.Edits{}
 	if generate {
+		c.report.Say("running autogen; its output is in %s", c.logPath("unpack"))
 		if lent, err = c.patchInputs(dir); err != nil {
 			return err
 		}
@@ -54,11 +56,16 @@ func (c *cell) prepare(ctx context.Context, dir string, generate bool) (err erro
 			}
 		}
 	}
-	_, err = lent.Write(dir)
+	for name, file := range lent {
+		// One that autogen has made anew stays.
+		if now, _ := os.ReadFile(filepath.Join(dir, name)); bytes.Equal(now, file.Content) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, name)))
+		}
+	}
 	return err
 }
 
-// patchInputs writes the patches' new files too, as autogen may look for them, and returns the edits that take those away again.
+// patchInputs writes the patches' new files too, as autogen may look for them, and returns those, to be taken away again.
 func (c *cell) patchInputs(dir string) (lent srctree.Edits, err error) {
 	base, git := os.DirFS(dir), c.plan.Recipe.Git
 	var parts []*patch.Patch
@@ -86,7 +93,7 @@ func (c *cell) patchInputs(dir string) (lent srctree.Edits, err error) {
 			return nil, err
 		}
 		if !git.IsInput(name) {
-			lent[name] = patch.Change{Deleted: true}
+			lent[name] = change
 		}
 	}
 	return lent, nil

@@ -119,7 +119,7 @@ func (c *cell) fillFromCheckout(ctx context.Context, frame string) error {
 		return recipe.OutputsOf(name)
 	})
 	if hasConfigure && outdated != "" {
-		c.report.Say("%s is newer than what is made from it, so autogen runs on the copy", outdated)
+		c.report.Say("%s is newer than what is made from it", outdated)
 	}
 	generate := !hasConfigure || outdated != "" || c.plan.PatchesNeedAutogen()
 	key := inputs.Set{"frame": {frame}, "files": {c.checkout.Sum()}, "outdated": {outdated}}.Hash()

@@ -67,7 +67,7 @@ func Command(a *cli.App) *cobra.Command {
 		cmd.MarkFlagsMutuallyExclusive(mixed, "baseline")
 		cmd.MarkFlagsMutuallyExclusive(mixed, "wrap")
 	}
-	for _, picksABuild := range []string{"with", "without", "without-patch", "facts"} {
+	for _, picksABuild := range []string{"with", "without", "without-patch", "patch", "source", "facts"} {
 		cmd.MarkFlagsMutuallyExclusive("prefix", picksABuild)
 	}
 	return cmd

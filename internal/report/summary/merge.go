@@ -101,6 +101,7 @@ func (e *Entry) variant() string {
 	for _, name := range result.Chosen(e.Choices, result.ChoiceLeftOut) {
 		words = append(words, "-"+filepath.Base(name))
 	}
+	words = append(words, result.OwnSource(e.Choices)...)
 	for _, arg := range e.Configure {
 		if strings.HasPrefix(arg, "CC=") {
 			words = append(words, arg)

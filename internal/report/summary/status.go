@@ -43,5 +43,8 @@ func (e *Entry) context() string {
 			asked = append(asked, " -"+path.Base(strings.Join(choice.Values, "")))
 		}
 	}
+	for _, name := range result.OwnSource(e.Choices) {
+		asked = append(asked, " +"+path.Base(name))
+	}
 	return oneLine("mpiport/" + e.Name() + strings.Join(slices.Sorted(slices.Values(asked)), ""))
 }

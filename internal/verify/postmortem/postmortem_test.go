@@ -145,6 +145,16 @@ func TestQEMUUser(t *testing.T) {
 	s.checkCrash(t)
 	_, text := s.fail(t, "sleep")
 	checkContains(t, text, "still running", "#1  ", "main at testdata/ranks.c")
+
+	// Debian's plain gdb opens another architecture's core, and can read nothing in it.
+	dir := t.TempDir()
+	check(t, os.Symlink(testenv.Need(t, "gdb"), filepath.Join(dir, "gdb")))
+	s.Examiner = &Examiner{Dir: filepath.Join(dir, "cores"), RankVariables: s.RankVariables, Env: []string{"PATH=" + dir}}
+	report, text := s.fail(t, "crash")
+	checkContains(t, text, "rank 0 on", "died of SIGSEGV", "gdb cannot read them; install gdb-multiarch")
+	if len(report.Backtraces) != 0 {
+		t.Errorf("want no backtrace:\n%s", text)
+	}
 }
 
 // The guest has no gdb and other libraries than this machine, and runs jobs as an ordinary user.

@@ -1,0 +1,62 @@
+package command_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mpiport/mpiport/internal/dev/testcluster"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
+)
+
+const whereProgram = `#include <mpi.h>
+#include <stdio.h>
+#include <unistd.h>
+int main(int argc, char **argv)
+{
+    char host[64], word[64] = "nothing";
+    int rank, size;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    gethostname(host, sizeof host);
+    scanf("%63s", word);
+    printf("%d/%d@%s:%s\n", rank, size, host, word);
+    MPI_Finalize();
+    return rank == 2 ? 5 : 0;
+}
+`
+
+func TestRunOverSSH(t *testing.T) {
+	testenv.Need(t, "mpicc.mpich")
+	testenv.Need(t, "gdb")
+	testcluster.WithSlurm(t)
+	source := filepath.Join(useTiny(t), "where.c")
+	if err := os.WriteFile(source, []byte(whereProgram), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	call := func(status int, input, command string, args ...string) string {
+		t.Helper()
+		var complaints strings.Builder
+		cmd := exec.Command("mpiport", append([]string{command, "--prefix=/usr", "--stack=mpich"}, args...)...)
+		cmd.Stdin, cmd.Stderr = strings.NewReader(input), &complaints
+		out, _ := cmd.Output()
+		if cmd.ProcessState.ExitCode() != status {
+			t.Errorf("%q: %v\n%s%s", args, cmd.ProcessState, out, &complaints)
+		}
+		return string(out)
+	}
+	ranks := slices.Sorted(strings.FieldsSeq(call(5, "hello", "run", "--on=ssh:n1,n2", "-n3", "--", source)))
+	if want := []string{"0/3@n1:hello", "1/3@n1:nothing", "2/3@n2:nothing"}; !slices.Equal(ranks, want) {
+		t.Errorf("got %q, want %q", ranks, want)
+	}
+	if out := call(0, "shell echo at $(hostname)\ncontinue\n", "run", "--on=ssh:n1,n2", "-n2", "--gdb=1", "--", source); !strings.Contains(out, "at n2") {
+		t.Errorf("gdb said %s", out)
+	}
+	if out := call(3, "hostname; exit 3", "shell", "--on=ssh:n2"); out != "n2\n" {
+		t.Errorf("the shell said %q", out)
+	}
+}
