@@ -45,14 +45,15 @@ func Mirrors(ctx context.Context) ([]Mirror, error) {
 		return nil, err
 	}
 	var mirrors []Mirror
+	var bases []*url.URL
 	for _, address := range addresses {
 		base, err := download.ParseAddress(address)
 		if err != nil {
 			return nil, fmt.Errorf("apt's address for Debian's archive %w", err)
 		}
-		mirrors = append(mirrors, Mirror{base, proxy})
+		mirrors, bases = append(mirrors, Mirror{base, proxy}), append(bases, base)
 	}
-	return mirrors, nil
+	return mirrors, aptconf.WithLogins(ctx, bases)
 }
 
 // Suite is this machine's own release of Debian, whose libraries match its compilers.
