@@ -183,15 +183,19 @@ static void locks(MPI_Win window)
 
 static void atomics(MPI_Win window)
 {
-    long one = 1, old, seen;
+    long one = 1, old, seen = 0;
 
     MPI_Win_lock_all(0, window);
     for (int i = 0; i < 2 * ROUNDS; i++) {
         MPI_Accumulate(&one, 1, MPI_LONG, 0, WORDS, 1, MPI_LONG, MPI_SUM, window);
         MPI_Fetch_and_op(&one, &old, MPI_LONG, 0, WORDS, MPI_SUM, window);
         MPI_Win_flush(0, window);
-        MPI_Compare_and_swap(&old, &one, &seen, MPI_LONG, 0, WORDS + 1, window);
-        MPI_Win_flush(0, window);
+        /* The second try has the value that the first has seen, and so mostly stores. */
+        for (int try = 0; try < 2; try++) {
+            long expected = seen, next = seen + 1;
+            MPI_Compare_and_swap(&next, &expected, &seen, MPI_LONG, 0, WORDS + 1, window);
+            MPI_Win_flush(0, window);
+        }
     }
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Fetch_and_op(&one, &seen, MPI_LONG, 0, WORDS, MPI_NO_OP, window);
