@@ -33,7 +33,7 @@ int main(int argc, char **argv)
 func TestRunOverSSH(t *testing.T) {
 	testenv.Need(t, "mpicc.mpich")
 	testenv.Need(t, "gdb")
-	testcluster.WithSlurm(t)
+	testcluster.WithSSH(t)
 	source := filepath.Join(useTiny(t), "where.c")
 	if err := os.WriteFile(source, []byte(whereProgram), 0o666); err != nil {
 		t.Fatal(err)
@@ -56,7 +56,7 @@ func TestRunOverSSH(t *testing.T) {
 	if out := call(0, "shell echo at $(hostname)\ncontinue\n", "run", "--on=ssh:n1,n2", "-n2", "--gdb=1", "--", source); !strings.Contains(out, "at n2") {
 		t.Errorf("gdb said %s", out)
 	}
-	if out := call(3, "hostname; exit 3", "shell", "--on=ssh:n2"); out != "n2\n" {
+	if out := call(3, "hostname; exit 3", "shell", "--on=ssh:n2"); !strings.HasSuffix(out, "n2\n") { // after what its start-up files print
 		t.Errorf("the shell said %q", out)
 	}
 }
