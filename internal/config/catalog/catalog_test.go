@@ -82,21 +82,22 @@ func TestSiteAddsToShippedFiles(t *testing.T) {
 	}
 }
 
-func TestShippedPlatformsNameTheNewestVersionProvenOnThem(t *testing.T) {
+// A newer proof does not move a default, as that names the installs which users have.
+func TestShippedPlatformsNameAVersionThatIsProvenOnThem(t *testing.T) {
 	c, err := Load(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, p := range c.Platforms() {
 		for _, stack := range p.DefaultStacks {
-			newest := ""
+			var proven []string
 			for _, release := range c.recipes[stack].Releases {
 				if slices.ContainsFunc(release.Proven, func(proof recipe.Proof) bool { return proof.Platform == p.Name }) {
-					newest = release.Version.String()
+					proven = append(proven, release.Version.String())
 				}
 			}
-			if got := p.Stacks[stack].Version.String(); got != newest {
-				t.Errorf("%s names %s %s, and the newest proven there is %q", p.Name, stack, got, newest)
+			if got := p.Stacks[stack].Version.String(); !slices.Contains(proven, got) && (got != "" || proven != nil) {
+				t.Errorf("%s names %s %s, and those proven there are %q", p.Name, stack, got, proven)
 			}
 		}
 	}
