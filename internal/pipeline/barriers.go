@@ -38,7 +38,7 @@ func (r *run) tracesBeside(ctx context.Context, c *Cell) bool {
 	asked := r.req.Options
 	named := slices.Contains(asked.Tests, result.BarriersTest) && !r.onlyBarriers() && r.req.Spec.Kind != nodespec.QEMUUser
 	byDefault := r.building && len(asked.Tests)+len(asked.Transports) == 0 && asked.Program == "" && len(c.Install.Recipe.OwnTests) == 0
-	return (named || byDefault && c.Platform != nil && barriers.ByDefault(c.Platform.Arch)) && r.canTrace(ctx, c)
+	return (named || byDefault) && r.canTrace(ctx, c)
 }
 
 // test runs the smoke tests, and opens qemu-user beside their node if the test barriers needs it.

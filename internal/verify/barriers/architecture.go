@@ -30,9 +30,8 @@ type Variant struct {
 }
 
 type traits struct {
-	Machine   string    `toml:"elf_machine"`
-	Also      []Variant `toml:"also"`
-	ByDefault bool      `toml:"by_default"`
+	Machine string    `toml:"elf_machine"`
+	Also    []Variant `toml:"also"`
 }
 
 var architectures = sync.OnceValue(func() map[string]traits {
@@ -54,9 +53,6 @@ func Architectures() []string { return slices.Sorted(maps.Keys(architectures()))
 
 // Knows reports whether arch is one of Architectures.
 func Knows(arch string) bool { return slices.Contains(Architectures(), arch) }
-
-// ByDefault reports whether the model is proven far enough for a build to be held to it unasked.
-func ByDefault(arch string) bool { return architectures()[arch].ByDefault }
 
 // NameOf gives the one of Architectures that programs are for, or else a description of theirs.
 func NameOf(programs architecture.ELF) string {
