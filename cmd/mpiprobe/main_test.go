@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,8 +67,8 @@ func TestWhatItPrintsIsAFactsFile(t *testing.T) {
 	}
 	flat := report.Nodes[0].Facts.Flat()
 	for _, fact := range facts.Definitions() {
-		// Only a node of a Slurm cluster has that one.
-		if _, known := flat[fact.Name]; !known && fact.Name != "slurm.mpi" {
+		// Those need Slurm or an adapter, and libc is a platform's.
+		if _, known := flat[fact.Name]; !known && !slices.Contains([]string{"slurm.mpi", "verbs.network", "verbs.qp_types", "libc"}, fact.Name) {
 			t.Errorf("no %s in %+v", fact.Name, flat)
 		}
 	}
