@@ -79,7 +79,7 @@ func TestAffected(t *testing.T) {
 		{"recipes/mpich.toml", "", "[[release]]\nversion = '9.0'\nsha256 = '" + strings.Repeat("a", 64) + "'", ""},
 		{"recipes/mpich.toml", "", "[[configure]]\nwhen = {with = 'debug'}\nflags = ['--x']\nwhy = 'w'", ""},
 		{"patches/openmpi/riscv64-timer.patch", "Why: configure", "Why: the configure script", ""},
-		{"patches/openmpi/riscv64-timer.patch", "rdtime %0", "rdcycle %0", "riscv64/openmpi@4.1.4"},
+		{"patches/openmpi/riscv64-timer.patch", "rdtime %0", "rdcycle %0", "riscv64/openmpi@4.1.4 riscv64/openmpi@5.0.7"},
 		{"recipes/mpich.toml", "5b2f52bd", "00000000", "aarch64-generic/mpich@3.4.1"},
 		{"platforms/aarch64-generic.toml", "", "[[stack.mpich.configure]]\nwhen = {cross = false}\nflags = ['--x']\nwhy = 'w'", aarch64MPICH},
 		{"platforms/aarch64-juno.toml", `cpu = "cortex-a57"`, `cpu = "max"`, "aarch64-juno/mpich@4.0.2 aarch64-juno/openmpi@5.0.7"},

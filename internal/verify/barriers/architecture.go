@@ -23,7 +23,7 @@ var Driver []byte
 //go:embed architectures.toml
 var architecturesFile string
 
-// Variant is a CPU on which the same programs take other instructions.
+// Variant is a CPU on which the same programs take other instructions. Its name is the feature that it adds.
 type Variant struct {
 	Name string `toml:"name"`
 	CPU  string `toml:"cpu"`

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpiport/mpiport/facts"
 	"github.com/mpiport/mpiport/internal/base/fsutil"
 	"github.com/mpiport/mpiport/internal/config/nodespec"
 	"github.com/mpiport/mpiport/internal/config/recipe"
@@ -101,7 +102,10 @@ func tracedJobs(r *Runner) (jobs []tracedJob) {
 	// A stack that is made ready for threads takes locks, whose barriers would hide those that are missing without them.
 	jobs = append(jobs, ours(tracedProcesses, ""), ours(tracedThreads, "", "threads"))
 	for _, variant := range barriers.Variants(barriers.NameOf(r.bed.Parts.Arch)) {
-		jobs = append(jobs, ours(variant.Name, variant.CPU))
+		// A platform whose own CPU has the feature may need others that the variant lacks.
+		if !slices.ContainsFunc(r.bed.Facts, func(host facts.Node) bool { return slices.Contains(host.Facts.Flat()["cpu.features"], variant.Name) }) {
+			jobs = append(jobs, ours(variant.Name, variant.CPU))
+		}
 	}
 	if r.Program.Path != "" && r.otherMPI == "" {
 		job := r.Program.Job(r.bed)
