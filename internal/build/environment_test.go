@@ -13,7 +13,7 @@ func TestABuildFindsItsCompilerThroughItsModulesAlone(t *testing.T) {
 	f := newFixture(t, project("", "all:\n\tsitecc --version; echo site=$$SITE_ROOT"), 1)
 	f.write("module/bin/sitecc", "#!/bin/sh\ntest \"$1\" = --version && echo site compiler 1 || exec gcc \"$@\"\n")
 	f.setPlatform("[toolchain]\ncc = 'sitecc'")
-	if err := f.try(t.Context(), f.builder, f.slot); err == nil {
+	if err := f.try(t.Context(), &f.builder, f.slot); err == nil {
 		t.Fatal("the compiler was found without its module")
 	}
 	f.loaded = modules.Settings{"PATH": filepath.Join(f.dir, "module", "bin"), "SITE_ROOT": "/site"}

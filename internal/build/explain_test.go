@@ -35,7 +35,7 @@ func TestOnlyAKillOrAFullDiskAbortsAStep(t *testing.T) {
 			files := project("", "all:\n\t"+c.command)
 			files["a.c"] = &fstest.MapFile{Data: []byte(c.text + "\n")}
 			f := newFixture(t, files, 1)
-			err := f.try(t.Context(), f.builder, f.slot)
+			err := f.try(t.Context(), &f.builder, f.slot)
 			if step, failed := errors.AsType[*result.StepError](err); !failed || step.Aborted != c.aborted {
 				t.Errorf("want aborted = %v, for %v", c.aborted, err)
 			}

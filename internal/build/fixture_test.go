@@ -95,7 +95,7 @@ func (f *fixture) plan() *plan.Plan {
 }
 
 // try builds and publishes.
-func (f *fixture) try(ctx context.Context, b Builder, slot install.Slot) error {
+func (f *fixture) try(ctx context.Context, b *Builder, slot install.Slot) error {
 	result, err := b.Build(ctx, f.plan(), slot, progress.New(io.Discard, ""))
 	if err == nil && result.Dir != slot.Prefix {
 		err = slot.Publish()
@@ -105,7 +105,7 @@ func (f *fixture) try(ctx context.Context, b Builder, slot install.Slot) error {
 
 func (f *fixture) build() {
 	f.Helper()
-	f.check(f.try(f.Context(), f.builder, f.slot))
+	f.check(f.try(f.Context(), &f.builder, f.slot))
 }
 
 func (f *fixture) log(step string) string {

@@ -102,7 +102,7 @@ func (p *editSession) killInMidRebuild(n int) {
 			time.Sleep(5 * time.Millisecond)
 		}
 	}()
-	if err := p.try(ctx, p.builder, p.slot); ctx.Err() == nil {
+	if err := p.try(ctx, &p.builder, p.slot); ctx.Err() == nil {
 		p.Fatalf("the build ended before it was killed: %v", err)
 	}
 	kill()
@@ -123,8 +123,8 @@ func (p *editSession) compare() {
 	p.Helper()
 	p.save()
 	p.build()
-	clean, slot := p.builder, install.Slot{Prefix: p.path("xiferp")}
-	clean.Clean = true
+	clean := &Builder{Home: p.builder.Home, Fetcher: p.builder.Fetcher, Jobs: p.builder.Jobs, Clean: true}
+	slot := install.Slot{Prefix: p.path("xiferp")}
 	p.check(p.try(p.Context(), clean, slot))
 	if got, want := p.info(p.slot.Prefix), p.info(slot.Prefix); got != want {
 		p.Fatalf("the incremental build says %q, and the clean one %q", got, want)

@@ -36,7 +36,7 @@ func TestJobsBoundsAllCellsTogether(t *testing.T) {
 	var cells sync.WaitGroup
 	for i := range 2 {
 		cells.Go(func() {
-			if err := f.try(t.Context(), f.builder, install.Slot{Prefix: f.path(fmt.Sprint("prefix", i))}); err != nil {
+			if err := f.try(t.Context(), &f.builder, install.Slot{Prefix: f.path(fmt.Sprint("prefix", i))}); err != nil {
 				t.Error(err)
 			}
 		})
@@ -67,7 +67,7 @@ func TestAnInstallThatLacksAnExpectedFileIsNotFinished(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, project("", "all:"), 1)
 	f.write("site/recipes/tiny.toml", strings.Replace(f.read(f.path("site/recipes/tiny.toml")), `"bin/tinyinfo"`, `"include/mpio.h"`, 1))
-	if err := f.try(t.Context(), f.builder, f.slot); err == nil || !strings.Contains(err.Error(), "lacks include/mpio.h") || f.slot.Latest() != "" {
+	if err := f.try(t.Context(), &f.builder, f.slot); err == nil || !strings.Contains(err.Error(), "lacks include/mpio.h") || f.slot.Latest() != "" {
 		t.Errorf("got %v, and an install at %q", err, f.slot.Latest())
 	}
 }
@@ -90,7 +90,7 @@ func TestAnIncludedSourceIsRebuiltWithoutDependencyFiles(t *testing.T) {
 func TestAnEditDuringTheBuildIsNotInstalled(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, project("", "all:\n\tsleep 0.1; touch ../src/generated.c; echo >>../src/rules"), 1)
-	if err := f.try(t.Context(), f.builder, f.slot); err == nil || !strings.Contains(err.Error(), "src/rules was edited") || f.slot.Latest() != "" {
+	if err := f.try(t.Context(), &f.builder, f.slot); err == nil || !strings.Contains(err.Error(), "src/rules was edited") || f.slot.Latest() != "" {
 		t.Errorf("got %v, and an install at %q", err, f.slot.Latest())
 	}
 }
@@ -127,7 +127,7 @@ func TestAFullDiskKeepsTheGoodInstall(t *testing.T) {
 		var free syscall.Statfs_t
 		f.check(syscall.Statfs(disk, &free))
 		f.check(os.WriteFile(f.path("ballast"), make([]byte, int64(free.Bavail)*int64(free.Bsize)-room), 0o666)) //nolint:unconvert // narrower on some machines
-		if err := f.try(t.Context(), f.builder, f.slot); err != nil {
+		if err := f.try(t.Context(), &f.builder, f.slot); err != nil {
 			failures++
 			if latest, says := f.slot.Latest(), f.info(f.slot.Prefix); latest != f.slot.Prefix || !strings.Contains(says, good) {
 				t.Fatalf("after %v\nthe latest install is %s, and the prefix says %s", err, latest, says)

@@ -108,7 +108,7 @@ func (l *lister) addLink(ctx context.Context, name string, above []string) error
 		if written, _ := os.Readlink(link); !path.IsAbs(written) && filepath.IsLocal(path.Join(path.Dir(name), written)) {
 			l.Files[name] = File{Link: written}
 		}
-		return nil //nolint:nilerr // any other leads nowhere
+		return nil // any other leads nowhere
 	}
 	if isWithin(target, l.Dir) {
 		relative, err := filepath.Rel(filepath.Dir(link), target)

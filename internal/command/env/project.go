@@ -69,7 +69,7 @@ func (r Report) project(ctx context.Context, w *workspace.Workspace, on nodespec
 	variables := append([]string{"/usr/bin/env"}, r.Environment()...)
 	if local := on.Kind == nodespec.Default || on.Kind == nodespec.Local; local && node.RunsHere(target) == nil {
 		if parts.Launcher != "" {
-			project.Launcher = append(variables, filepath.Join(i.Prefix, parts.Launcher))
+			project.Launcher = slices.Concat(variables, []string{filepath.Join(i.Prefix, parts.Launcher)})
 		}
 		return project, nil
 	}

@@ -120,9 +120,9 @@ func (j job) nodeJob() node.Job {
 func (j job) run(caller context.Context) (err error) {
 	ctx, output, release := watchOutput(caller)
 	defer release()
-	if j.runRequest.Timeout > 0 {
+	if j.Timeout > 0 {
 		var cancel func()
-		ctx, cancel = context.WithTimeoutCause(ctx, j.runRequest.Timeout, errTimedOut)
+		ctx, cancel = context.WithTimeoutCause(ctx, j.Timeout, errTimedOut)
 		defer cancel()
 	}
 	var terminal *agent.Terminal
@@ -162,7 +162,7 @@ func (j job) examine(ctx context.Context, sessions []node.Session, hung bool) *r
 	examiner := postmortem.For(j.Testbed)
 	failed := postmortem.Job{Name: "run", Sessions: sessions}
 	if hung {
-		j.Say("the job is ended after %s", j.runRequest.Timeout)
+		j.Say("the job is ended after %s", j.Timeout)
 		if failed.Hung = []string{j.program.path}; j.program.brought {
 			failed.Hung[0] = filepath.Join(j.NodePrograms, j.program.path)
 		}

@@ -60,7 +60,7 @@ func TestAnInstallIsHeldAgainstItsPlatform(t *testing.T) {
 				t.Fatal(err)
 			}
 			err := CheckInstall(named(c.platform), prefix)
-			if (err == nil) != (c.want == "") || err != nil && !(strings.HasPrefix(err.Error(), "made ") && strings.Contains(err.Error(), c.want)) {
+			if (err == nil) != (c.want == "") || err != nil && (!strings.HasPrefix(err.Error(), "made ") || !strings.Contains(err.Error(), c.want)) {
 				t.Errorf("got %v, want %q", err, c.want)
 			}
 		})

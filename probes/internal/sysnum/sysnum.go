@@ -19,5 +19,8 @@ var byGOARCH = map[string]Numbers{
 	"ppc64": {351, 360, 8}, "ppc64le": {351, 360, 8},
 }
 
-// Here are this program's. Known is false on a port of Go that is newer than this table.
-var Here, Known = byGOARCH[runtime.GOARCH]
+// Here are this program's.
+var Here = byGOARCH[runtime.GOARCH]
+
+// Known is false on a port of Go that is newer than this table.
+var Known = Here != byGOARCH[""]
