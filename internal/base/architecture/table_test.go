@@ -11,6 +11,7 @@ import (
 	"github.com/mpiport/mpiport"
 	"github.com/mpiport/mpiport/internal/base/tomlfile"
 	"github.com/mpiport/mpiport/internal/base/usage"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
 )
 
 func TestEveryLinuxPortOfGoHasARow(t *testing.T) {
@@ -46,7 +47,7 @@ func TestRowsAgreeWithTheirCompilers(t *testing.T) {
 		f.Close()
 	}
 	if checked == 0 {
-		t.Skip("no compiler here goes by Debian's triple")
+		testenv.Lacks(t, "no compiler here goes by Debian's triple")
 	}
 }
 

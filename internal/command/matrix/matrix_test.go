@@ -84,7 +84,7 @@ func TestAffected(t *testing.T) {
 		{"platforms/aarch64-generic.toml", "", "[[stack.mpich.configure]]\nwhen = {cross = false}\nflags = ['--x']\nwhy = 'w'", aarch64MPICH},
 		{"platforms/aarch64-juno.toml", `cpu = "cortex-a57"`, `cpu = "max"`, "aarch64-juno/mpich@4.0.2 aarch64-juno/openmpi@5.0.7"},
 		{"platforms/s390x.toml", `'bcr 1[45],(%r)?0'`, `'bcr 15,0'`, "s390x/mpich@4.0.2 s390x/openmpi@5.0.7"},
-		{"platforms/armhf.toml", `stacks = ["mpich"]`, `stacks = ["mpich", "openmpi"]`, "armhf/openmpi@4.1.4"},
+		{"platforms/armhf.toml", `stacks = ["mpich"]`, `stacks = ["mpich", "openmpi"]`, "armhf/openmpi@4.1.4 armhf/openmpi@5.0.7"},
 		{"architectures/linux.toml", "cache_line       = 256", "cache_line = 128", ""},
 		{"platforms/ppc64le.toml", "", "[[stack.mpich.known_failure]]\nwhy = 'w'", "ppc64le/mpich@4.0.2"},
 		{"recipes/openmpi/run.toml", "", "[[launch]]\nwhen = {version = '<5'}\nenv = {A = 'b'}\nwhy = 'w'", openMPI4},

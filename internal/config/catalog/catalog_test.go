@@ -109,7 +109,7 @@ func TestEveryShippedPatchIsPickedAndEveryFixIsAPatch(t *testing.T) {
 		t.Fatal(err)
 	}
 	var rules []recipe.Patch
-	for _, r := range c.Recipes() {
+	for _, r := range c.StacksAndLibraries() {
 		rules = append(rules, r.Patches...)
 		for _, p := range c.Platforms() {
 			rules = append(rules, p.Stacks[r.Name].Patches...)

@@ -26,7 +26,7 @@ func TestAStackReferenceResolvesAliasesAndVersions(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"ucx": "unknown stack", "": "unknown stack", "mpich@": "not a version", "mpich@new": "not a version", "mpich@9.9": "unknown mpich version",
+		"ucx": "not an MPI stack", "slurm": "unknown stack", "": "unknown stack", "mpich@": "not a version", "mpich@new": "not a version", "mpich@9.9": "unknown mpich version",
 	} {
 		ref, err := c.Stack(text)
 		if err == nil {

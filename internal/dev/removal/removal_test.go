@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/mpiport/mpiport/internal/base/process"
+	"github.com/mpiport/mpiport/internal/dev/testenv"
 )
 
 // realInstall is the one that MPIPORT_BARRIERS_PREFIX names, with this checkout's mpiport.
@@ -14,7 +15,7 @@ func realInstall(b *testing.B) install {
 	b.Helper()
 	i := install{filepath.Join(b.TempDir(), "mpiport"), os.Getenv("MPIPORT_BARRIERS_PREFIX")}
 	if i.prefix == "" {
-		b.Skip("set MPIPORT_BARRIERS_PREFIX to an install from mpiport build aarch64 --with debug")
+		testenv.Lacks(b, "set MPIPORT_BARRIERS_PREFIX to an install from mpiport build aarch64 --with debug")
 	}
 	if err := (process.Command{Args: []string{"go", "build", "-o", i.command, "../../../cmd/mpiport"}}).Run(b.Context()); err != nil {
 		b.Fatal(err)

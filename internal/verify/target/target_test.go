@@ -48,7 +48,7 @@ func TestAnInstallIsHeldAgainstItsPlatform(t *testing.T) {
 	} {
 		t.Run(c.platform+" "+c.command, func(t *testing.T) {
 			if strings.HasPrefix(c.command, "x86_64") && architecture.OfThisMachine() != "x86_64" {
-				t.Skip("Debian has a musl compiler only for the machine's own architecture")
+				testenv.Lacks(t, "Debian has a musl compiler only for the machine's own architecture")
 			}
 			prefix, words := t.TempDir(), strings.Fields(c.command)
 			link := exec.Command(testenv.Need(t, words[0]), append(words[1:], "-x", "c", "-", "-o", filepath.Join(prefix, "made"))...)
