@@ -51,7 +51,7 @@ func LocateIn(ctx context.Context, table *architecture.Table, arch, cacheDir str
 		}
 	}
 	// Installing a C compiler changes the key, so that the verbs child is then added.
-	key, compiler := sourceHash()+"-"+a.GOARCH+a.GoBaseline, findCompiler(a)
+	key, compiler := sourceHash()+"-"+a.GOARCH+"-"+strings.ReplaceAll(a.GoBaseline, "=", "-"), findCompiler(a)
 	if compiler == "" {
 		key += "-plain"
 	}

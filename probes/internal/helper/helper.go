@@ -86,8 +86,9 @@ func StartUnder(ctx context.Context, role, wrap string) (*Child, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A container may drop the caller's variables, so the role goes in its command.
-	return start(ctx, exec.CommandContext(ctx, "/bin/sh", "-c", "exec "+wrap+` "$@"`, "sh", "env", roleVariable+"="+role, program))
+	// A container may drop the caller's variables, so the role goes in its command. env would take a path with = for another.
+	withRole := "export " + roleVariable + "=" + role + `; exec "$0"`
+	return start(ctx, exec.CommandContext(ctx, "/bin/sh", "-c", "exec "+wrap+` "$@"`, "sh", "/bin/sh", "-c", withRole, program))
 }
 
 func start(ctx context.Context, cmd *exec.Cmd) (*Child, error) {
