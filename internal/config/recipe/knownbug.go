@@ -11,6 +11,8 @@ type KnownBug struct {
 	// Links is a glob of a library that the MPI library must depend on, and Hosts the job's span, as for a setting.
 	Links string `toml:"links"`
 	Hosts Span   `toml:"hosts" digest:"omitempty"`
+	// Transports holds globs of the transports over which it shows, and empty means any.
+	Transports []string `toml:"transports" digest:"omitempty"`
 	// Cases holds globs of TEST/CASE. Calls, Types and Ops hold globs of what is wrong there, and empty means any.
 	Cases []string `toml:"cases"`
 	Calls []string `toml:"calls"`
@@ -26,6 +28,9 @@ type KnownBug struct {
 
 // In reports whether the bug shows in a case of a test.
 func (b KnownBug) In(test, name string) bool { return matchesAny(b.Cases, test+"/"+name) }
+
+// Over reports whether the bug shows over a transport.
+func (b KnownBug) Over(transport string) bool { return matchesAny(b.Transports, transport) }
 
 // Explains reports whether the bug is a wrong result of that call, on that type, with that operation.
 func (b KnownBug) Explains(call, datatype, op string) bool {
@@ -48,7 +53,7 @@ func (b KnownBug) validate() error {
 	if len(b.Cases) == 0 {
 		return b.Pos.Errorf(`a known bug must say where it shows; add cases = ["TEST/CASE"], as mpiport smoke names them`)
 	}
-	for _, glob := range slices.Concat(b.Cases, b.Calls, b.Types, b.Ops, []string{b.Links}) {
+	for _, glob := range slices.Concat(b.Cases, b.Calls, b.Types, b.Ops, b.Transports, []string{b.Links}) {
 		if _, err := path.Match(glob, ""); err != nil {
 			return b.Pos.Errorf("%q is no glob; close its bracket", glob)
 		}

@@ -96,7 +96,7 @@ func (k *knownBugs) avoid(s *step, transport recipe.Transport) (Case, bool) {
 	}
 	for _, bug := range k.bugs {
 		switch {
-		case !k.byDefault || !bug.Aborts || !bug.In(s.name, s.part):
+		case !k.byDefault || !bug.Aborts || !bug.In(s.name, s.part) || !bug.Over(transport.Name):
 		case strings.HasSuffix(s.part, layoutsPart):
 			for _, call := range orAny(bug.Calls) {
 				for _, datatype := range orAny(bug.Types) {
@@ -118,7 +118,7 @@ func (k *knownBugs) judge(s step, c *Case) {
 	aborted := c.Verdict == result.Fail
 	var shown *knownBug
 	for _, bug := range k.bugs {
-		if !bug.In(s.name, s.part) {
+		if !bug.In(s.name, s.part) || !bug.Over(c.Transport) {
 			continue
 		}
 		bug.passed = bug.passed || c.Verdict == result.Pass

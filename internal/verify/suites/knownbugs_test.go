@@ -12,6 +12,8 @@ import (
 func TestAKnownBugExcusesOnlyItself(t *testing.T) {
 	signed := recipe.KnownBug{Cases: []string{"reductions/*"}, Types: []string{"MPI_UNSIGNED*"}, Ops: []string{"MPI_MAX"}}
 	aborting := recipe.KnownBug{Cases: []string{"reductions/local"}, Aborts: true}
+	overTCP, overShm := signed, signed
+	overTCP.Transports, overShm.Transports = []string{"tcp"}, []string{"shm"}
 	known := result.WrongCall{Call: "MPI_Reduce", Type: "MPI_UNSIGNED_LONG", Op: "MPI_MAX"}
 	other := result.WrongCall{Call: "MPI_Reduce", Type: "MPI_UNSIGNED_LONG", Op: "MPI_SUM"}
 	for name, c := range map[string]struct {
@@ -26,6 +28,9 @@ func TestAKnownBugExcusesOnlyItself(t *testing.T) {
 		"it shows":                     {signed, "reductions", []result.WrongCall{known}, "", true, result.Skip, "known-bug"},
 		"beside another":               {signed, "reductions", []result.WrongCall{known, other}, "", true, result.Fail, "known-bug"},
 		"in another test":              {signed, "atomics", []result.WrongCall{known}, "", true, result.Fail, ""},
+		"over its transport":           {overTCP, "reductions", []result.WrongCall{known}, "", true, result.Skip, "known-bug"},
+		"over another transport":       {overShm, "reductions", []result.WrongCall{known}, "", true, result.Fail, ""},
+		"not gone by another's pass":   {overShm, "reductions", nil, "", true, result.Pass, ""},
 		"before a crash":               {signed, "reductions", []result.WrongCall{known}, result.Crash, true, result.Fail, "known-bug"},
 		"gone from our build":          {signed, "reductions", nil, "", true, result.Pass, "known-bug-gone"},
 		"gone from a vendor's":         {signed, "reductions", nil, "", false, result.Pass, ""},
@@ -34,7 +39,7 @@ func TestAKnownBugExcusesOnlyItself(t *testing.T) {
 	} {
 		r := &Runner{table: table, Config: Config{Tests: Names(), Findings: &postmortem.Findings{}, Rerun: func(string) string { return "" }}}
 		bugs, ran := &knownBugs{Runner: r, bugs: []*knownBug{{KnownBug: c.bug}}, ours: c.ours}, Case{}
-		if ran.Verdict, ran.WrongCalls = result.Pass, c.calls; c.failure != "" {
+		if ran.Verdict, ran.Transport, ran.WrongCalls = result.Pass, "tcp", c.calls; c.failure != "" {
 			ran.fail(c.failure, "it has ended")
 		}
 		bugs.judge(step{test: lookup(c.test), part: "local"}, &ran)

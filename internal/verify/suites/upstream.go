@@ -21,7 +21,9 @@ func runUpstream(ctx context.Context, r *Runner, t test, suite *upstream.Suite) 
 	known := newKnownBugs(r)
 	round := upstream.Round{Transport: r.soleTransport(), Spread: spread, Launch: r.launchUpstream, Strict: known.ours, Rerun: r.Rerun(t.name)}
 	for _, bug := range known.bugs {
-		round.Bugs = append(round.Bugs, bug.KnownBug)
+		if bug.Over(round.Transport.Name) {
+			round.Bugs = append(round.Bugs, bug.KnownBug)
+		}
 	}
 	results, findings, err := suite.Run(ctx, round)
 	r.Findings.Add(findings...)

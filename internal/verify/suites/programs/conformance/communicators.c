@@ -167,6 +167,12 @@ PART(communicators, creation)
     MPI_Comm comm;
     for (int i = 0; i < COUNT(colours) * COUNT(keys); i++)
         split_by(colours[i / COUNT(keys)], keys[i % COUNT(keys)]);
+    for (int turn = 0; turn < 12; turn++) { /* Ties among keys that are out of order. */
+        int few[MAX_RANKS];
+        for (int i = 0; i < ranks; i++)
+            few[i] = turn < 2 ? (i == ranks - 1 - turn ? 0 : 1) : random_of(turn * MAX_RANKS + i) % 3;
+        split_by(colours[0], few);
+    }
     for (int i = 0; i < ranks; i++)
         down[i] = ranks - 1 - i;
     MPI_Comm_group(world, &all);

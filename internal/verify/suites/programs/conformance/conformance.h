@@ -105,7 +105,7 @@ unsigned char *new_long_message(void);
 /* Calls check with a world of the first and the last rank, while the others sleep. Where ranks outnumber cores,
  * a call then takes microseconds and not a time slice, which makes room for many more of them. */
 void on_a_pair(void (*check)(void));
-/* Calls check on the first rank alone. */
+/* Calls check with a world of the first rank alone. */
 void on_one_rank(void (*check)(void));
 
 /* Returns once the rank after this one has come as far. No wildcard on the world takes its message. */

@@ -45,8 +45,9 @@ static void (*lone_check)(void);
 
 static void check_on_first(void)
 {
+    MPI_Comm pair = world;
     if (me == 0)
-        lone_check();
+        join_world(MPI_COMM_SELF), lone_check(), join_world(pair);
 }
 
 void on_one_rank(void (*check)(void)) { lone_check = check, on_a_pair(check_on_first); }

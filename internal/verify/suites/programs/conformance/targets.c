@@ -23,8 +23,12 @@ static void reach_all(const struct window *w, enum epoch epoch)
         MPI_Accumulate(own + w->rank, 1, MPI_BYTE, rank, displacement(w, rank, 16 + w->rank), 1, MPI_BYTE, MPI_REPLACE, w->handle);
         MPI_Get(&got[rank], 1, MPI_BYTE, rank, displacement(w, rank, 32), 1, MPI_BYTE, w->handle);
     }
-    if (epoch == LOCK_ALL)
-        MPI_Win_flush_all(w->handle), expect_bytes("what MPI_Win_flush_all has fetched", got, own, w->size);
+    if (epoch == LOCK_ALL) {
+        at("MPI_Win_flush_local", "of one target among all, after %s", flavour_names[w->flavour]);
+        MPI_Win_flush_local(w->next, w->handle), expect("what it has fetched", got[w->next], own[w->next]);
+        at("MPI_Win_flush_all", "after %s", flavour_names[w->flavour]);
+        MPI_Win_flush_all(w->handle), expect_bytes("what it has fetched", got, own, w->size);
+    }
     for (int rank = 0; epoch == LOCK && rank < w->size; rank++)
         MPI_Win_unlock(rank, w->handle);
     if (epoch != LOCK)

@@ -139,6 +139,17 @@ static void reduce_on_own_copy(int thread)
     MPI_Comm_free(&copy);
 }
 
+/* A race may show once in thousands, so this goes on for as long as a moment lasts on any rank. */
+static void reduce_many_times(int thread)
+{
+    double end = now() + 0.15;
+    for (int round = 0, stops = 0; !stops && round < 2000; round++) {
+        int values[] = {1000 * thread + round + me, now() > end}, sums[] = {0, 0};
+        MPI_Allreduce(values, sums, 2, MPI_INT, MPI_SUM, thread_comms[thread]), stops = sums[1];
+        expect("a sum", sums[0], (1000 * thread + round) * ranks + ranks * (ranks - 1) / 2);
+    }
+}
+
 /* No call waits for another rank, so the threads can take turns many times. */
 static void take_turns_alone(int thread)
 {
@@ -314,7 +325,7 @@ PART(threads, calls)
     AT_ONCE("MPI_Isend"), in_threads(exchange_by_tag), in_threads(send_in_a_burst);
     AT_ONCE("MPI_Improbe"), in_threads(share_messages), expect_each_once(MPI_COMM_SELF, THREADS * THREAD_ROUNDS);
     AT_ONCE("MPI_Recv"), in_threads(wait_for_another_thread);
-    AT_ONCE("MPI_Allreduce"), in_threads(reduce_on_own_copy);
+    AT_ONCE("MPI_Allreduce"), in_threads(reduce_on_own_copy), in_threads(reduce_many_times);
     AT_ONCE("MPI_Pack"), in_threads(make_own_types);
     for (int i = 0; i < THREADS; i++)
         MPI_Comm_free(&thread_comms[i]), MPI_Comm_dup(MPI_COMM_SELF, &thread_comms[i]);

@@ -10,18 +10,35 @@
      sizeof(index_type), sizeof(PAIR_OF(value_type, index_type))}
 
 /* Another language's type is left out if this build lacks it, or if its size is not the usual one. */
-static int is_there(const struct type *type)
+static int has_usual_size(const struct type *type)
 {
     int size = 0;
     if (type->handle == MPI_DATATYPE_NULL)
         return 0;
     return_errors();
-    long double in[2] = {0, 0}, out[2] = {0, 0};
     int code = MPI_Type_size(type->handle, &size);
-    if (code == MPI_SUCCESS && size == type->size + type->index_size)
-        code = MPI_Reduce_local(in, out, 1, type->handle, type->index_size ? MPI_MAXLOC : type->kind == LOGICAL ? MPI_LOR : MPI_SUM);
     report_errors();
     return code == MPI_SUCCESS && size == type->size + type->index_size;
+}
+
+static int is_reduced(const struct type *type)
+{
+    long double in[2] = {0, 0}, out[2] = {0, 0};
+    return_errors();
+    int code = MPI_Reduce_local(in, out, 1, type->handle, type->index_size ? MPI_MAXLOC : type->kind == LOGICAL ? MPI_LOR : MPI_SUM);
+    report_errors();
+    return code == MPI_SUCCESS;
+}
+
+/* A build without a language may keep its handles and refuse them. One that reduces any of them must reduce all. */
+static int add_language(struct type *to, const struct type *types, int count)
+{
+    int added = 0, is_built = 0;
+    for (int i = 0; i < count; i++)
+        if (has_usual_size(&types[i]))
+            to[added++] = types[i], is_built = is_built || is_reduced(&types[i]);
+    memset(to, 0, is_built ? 0 : added * sizeof *to);
+    return is_built ? added : 0;
 }
 
 const struct type *reducible_types(void)
@@ -46,10 +63,12 @@ const struct type *reducible_types(void)
         PAIR(MPI_LONG_INT, SIGNED, long, SIGNED, int), PAIR(MPI_FLOAT_INT, REAL, float, SIGNED, int),
         PAIR(MPI_DOUBLE_INT, REAL, double, SIGNED, int), PAIR(MPI_LONG_DOUBLE_INT, REAL, long double, SIGNED, int),
     };
-    /* MPI_LOGICAL is not among them, as only its compiler knows what true is. */
-    const struct type of_others[] = {
+    const struct type of_cxx[] = {
         SCALAR(MPI_CXX_BOOL, LOGICAL, _Bool, 0), SCALAR(MPI_CXX_FLOAT_COMPLEX, COMPLEX, float[2], 0),
         SCALAR(MPI_CXX_DOUBLE_COMPLEX, COMPLEX, double[2], 0), SCALAR(MPI_CXX_LONG_DOUBLE_COMPLEX, COMPLEX, long double[2], 0),
+    };
+    /* MPI_LOGICAL is not among them, as only its compiler knows what true is. */
+    const struct type of_fortran[] = {
         SCALAR(MPI_INTEGER, SIGNED, int, 0), SCALAR(MPI_REAL, REAL, float, 0), SCALAR(MPI_DOUBLE_PRECISION, REAL, double, 0),
         SCALAR(MPI_COMPLEX, COMPLEX, float[2], 0), SCALAR(MPI_DOUBLE_COMPLEX, COMPLEX, double[2], 0),
         PAIR(MPI_2INTEGER, SIGNED, int, SIGNED, int), PAIR(MPI_2REAL, REAL, float, REAL, float),
@@ -65,9 +84,8 @@ const struct type *reducible_types(void)
     if (!all[0].name) {
         int count = COUNT(of_c);
         memcpy(all, of_c, sizeof of_c);
-        for (int i = 0; i < COUNT(of_others); i++)
-            if (is_there(&of_others[i]))
-                all[count++] = of_others[i];
+        count += add_language(all + count, of_cxx, COUNT(of_cxx));
+        add_language(all + count, of_fortran, COUNT(of_fortran));
     }
     return all;
 }
