@@ -1,17 +1,40 @@
 /* Groups, communicators, attributes and topologies. */
 #include "fault.h"
 
+struct member { int color, key, rank; };
+
+static void gather_members(int color, int key, MPI_Comm comm, struct member all[]) {
+    PMPI_Allgather(&(struct member){color, key, rank_in(comm)}, 3, MPI_INT, all, 3, MPI_INT, comm);
+}
+
 /* shares_key reports, alike on all ranks, that two of them gave the same color and key. */
 static int shares_key(int color, int key, MPI_Comm comm) {
-    int mine[2] = {color, key}, size = size_of(comm), all[size][2];
-    PMPI_Allgather(mine, 2, MPI_INT, all, 2, MPI_INT, comm);
+    int size = size_of(comm);
+    struct member all[size];
+    gather_members(color, key, comm, all);
     for (int i = 0; i < size; i++)
         for (int j = 0; j < i; j++)
-            if (all[i][0] != MPI_UNDEFINED && all[i][0] == all[j][0] && all[i][1] == all[j][1]) return 1;
+            if (all[i].color != MPI_UNDEFINED && all[i].color == all[j].color && all[i].key == all[j].key) return 1;
     return 0;
 }
 
+/* exchange_sorted is this rank's place after an exchange sort, which reorders equal keys only if others are out of order. */
+static int exchange_sorted(int color, int key, MPI_Comm comm) {
+    int size = size_of(comm), me = rank_in(comm), n = 0, place = 0, right = 0;
+    struct member all[size];
+    gather_members(color, key, comm, all);
+    for (int i = 0; i < size; i++)
+        if (all[i].color == color) all[n++] = all[i];
+    for (int i = 0; i < n; i++) right += all[i].key < key || (all[i].key == key && all[i].rank < me);
+    for (int i = 0; i < n; i++)
+        for (int j = i + 1; j < n; j++)
+            if (all[j].key < all[i].key) swap_bytes(all + i, all + j, sizeof *all);
+    while (all[place].rank != me) place++;
+    return FAULT(split_ties_unstable, color != MPI_UNDEFINED && place != right) ? place : right;
+}
+
 int MPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *split) {
+    if (chosen("split_ties_unstable") && !is_inter(comm)) key = exchange_sorted(color, key, comm);
     if (FAULT(split_unstable_ties, !is_inter(comm) && shares_key(color, key, comm))) key = key % 65536 * 64 - rank_in(comm);
     if (FAULT(split_key_unsigned, key < 0)) key = INT32_MAX + key;
     if (FAULT(split_color_16_bits, color > 0xffff)) color &= 0xffff;

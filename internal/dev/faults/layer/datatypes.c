@@ -9,6 +9,39 @@ static void resize(MPI_Datatype *type, MPI_Aint lb, MPI_Aint extent) {
 }
 
 static void resize_to_data(MPI_Datatype *type) { resize(type, true_lb_of(*type), true_extent_of(*type)); }
+static void pad(MPI_Datatype *type, MPI_Aint lb, MPI_Aint width) { resize(type, lb, (extent_of(*type) / width + 1) * width); }
+
+static MPI_Aint lb_of(MPI_Datatype type) {
+    MPI_Aint lb, extent;
+    PMPI_Type_get_extent(type, &lb, &extent);
+    return lb;
+}
+
+static int is_complex(MPI_Datatype type) {
+    return type == MPI_C_FLOAT_COMPLEX || type == MPI_C_DOUBLE_COMPLEX || type == MPI_C_LONG_DOUBLE_COMPLEX;
+}
+
+/* element_of is what a duplicate or a contiguous type repeats, or MPI_DATATYPE_NULL. Only a count that was an int is stored. */
+static MPI_Datatype element_of(MPI_Datatype type, int *count) {
+    struct envelope e = envelope_of(type);
+    if (e.combiner != MPI_COMBINER_DUP && e.combiner != MPI_COMBINER_CONTIGUOUS) return MPI_DATATYPE_NULL;
+#if MPI_VERSION >= 4
+    PMPI_Type_get_contents_c(type, e.integers, 0, e.large_counts, 1, count, &(MPI_Aint){0}, &(MPI_Count){0}, &type);
+#else
+    PMPI_Type_get_contents(type, e.integers, 0, 1, count, &(MPI_Aint){0}, &type);
+#endif
+    return type;
+}
+
+/* wrapped_width is the size of the widest complex type that a member duplicates or repeats, or 1. */
+static MPI_Aint wrapped_width(int count, const MPI_Datatype types[]) {
+    MPI_Aint width = 1;
+    while (count-- > 0) {
+        MPI_Datatype element = element_of(types[count], &(int){0});
+        if (is_complex(element) && extent_of(element) > width) width = extent_of(element);
+    }
+    return width;
+}
 
 static int has_member(int count, const MPI_Datatype types[], MPI_Datatype wanted) {
     while (count-- > 0)
@@ -57,18 +90,16 @@ int MPI_Type_create_struct(int count, const int lengths[], const MPI_Aint displs
     if (FAULT(struct_long_double_aligned_to_8, has_member(count, types, MPI_LONG_DOUBLE) && extent_of(*type) - true_extent_of(*type) >= 8))
         resize(type, true_lb_of(*type), (true_extent_of(*type) + 7) / 8 * 8);
     MPI_Aint width = has_member(count, types, MPI_C_DOUBLE_COMPLEX) ? 16 : has_member(count, types, MPI_C_FLOAT_COMPLEX) ? 8 : 1;
-    if (FAULT(struct_complex_aligned_to_size, extent_of(*type) % width))
-        resize(type, true_lb_of(*type), (extent_of(*type) / width + 1) * width);
+    if (FAULT(struct_complex_aligned_to_size, extent_of(*type) % width)) pad(type, true_lb_of(*type), width);
+    if (FAULT(struct_wrapped_complex_aligned_to_size, error == MPI_SUCCESS && extent_of(*type) % wrapped_width(count, types)))
+        pad(type, lb_of(*type), wrapped_width(count, types));
     return error;
 }
 
 /* element_extent is the extent of what a contiguous type of several elements repeats, and 0 for any other or a large-count one. */
 static MPI_Aint element_extent(MPI_Datatype type) {
-    struct envelope e = envelope_of(type);
-    MPI_Datatype element;
-    int count;
-    if (e.combiner != MPI_COMBINER_CONTIGUOUS || e.large_counts > 0) return 0;
-    PMPI_Type_get_contents(type, 1, 0, 1, &count, &(MPI_Aint){0}, &element);
+    int count = 0;
+    MPI_Datatype element = element_of(type, &count);
     return count > 1 ? extent_of(element) : 0;
 }
 
@@ -93,9 +124,27 @@ int MPI_Type_vector(int count, int length, int stride, MPI_Datatype old, MPI_Dat
     return PMPI_Type_vector(count, length, stride, old, type);
 }
 
+/* rounded is where a byte offset really points. Only a type that can be wider than its alignment has valid offsets to lose. */
+static MPI_Aint rounded(MPI_Aint offset, MPI_Datatype type) {
+    if (FAULT(byte_offset_rounded_to_element, (type == MPI_LONG_DOUBLE || is_complex(type)) && offset % extent_of(type)))
+        offset -= offset % extent_of(type);
+    return offset;
+}
+
+static const MPI_Aint *all_rounded(int count, const MPI_Aint displs[], MPI_Datatype type) {
+    MPI_Aint *copy = NULL;
+    for (int i = 0; i < count; i++) {
+        MPI_Aint offset = rounded(displs[i], type);
+        if (offset != displs[i] && !copy) copy = copy_of(displs, count * sizeof *displs);
+        if (copy) copy[i] = offset;
+    }
+    return copy ? copy : displs;
+}
+
 int MPI_Type_create_hvector(int count, int length, MPI_Aint stride, MPI_Datatype old, MPI_Datatype *type) {
     if (FAULT(hvector_stride_32_bits, exceeds_32_bits(1, &stride))) stride = (int32_t)stride;
     if (FAULT(hvector_stride_in_elements, extent_of(old) > 0 && stride % extent_of(old))) stride -= stride % extent_of(old);
+    if (count > 1) stride = rounded(stride, old);
     return PMPI_Type_create_hvector(count, length, stride, old, type);
 }
 
@@ -117,7 +166,11 @@ int MPI_Type_create_hindexed(int count, const int lengths[], const MPI_Aint disp
             widened[i] = (uint32_t)displs[i];
             displs = widened;
         }
-    return PMPI_Type_create_hindexed(count, lengths, displs, old, type);
+    return PMPI_Type_create_hindexed(count, lengths, all_rounded(count, displs, old), old, type);
+}
+
+int MPI_Type_create_hindexed_block(int count, int length, const MPI_Aint displs[], MPI_Datatype old, MPI_Datatype *type) {
+    return PMPI_Type_create_hindexed_block(count, length, all_rounded(count, displs, old), old, type);
 }
 
 int MPI_Type_create_indexed_block(int count, int length, const int displs[], MPI_Datatype old, MPI_Datatype *type) {

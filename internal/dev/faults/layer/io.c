@@ -2,6 +2,7 @@
 #include "fault.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 static MPI_Offset byte_offset(MPI_File file, MPI_Offset offset) {
@@ -15,14 +16,22 @@ static MPI_Offset file_size(MPI_File file) {
     return size;
 }
 
-/* etypes_in is how many of the view's elementary types the bytes fill. */
-static MPI_Offset etypes_in(MPI_File file, MPI_Count bytes) {
-    MPI_Datatype etype, filetype;
-    MPI_Offset displ;
-    char rep[MPI_MAX_DATAREP_STRING];
-    PMPI_File_get_view(file, &displ, &etype, &filetype, rep);
-    return bytes / bytes_of(1, etype);
+static int reject_file(MPI_File file, int class) {
+    PMPI_File_call_errhandler(file, class);
+    return class;
 }
+
+struct view { MPI_Datatype etype, filetype; };
+
+static struct view view_of(MPI_File file) {
+    struct view view;
+    char rep[MPI_MAX_DATAREP_STRING];
+    PMPI_File_get_view(file, &(MPI_Offset){0}, &view.etype, &view.filetype, rep);
+    return view;
+}
+
+/* etypes_in is how many of the view's elementary types the bytes fill. */
+static MPI_Offset etypes_in(MPI_File file, MPI_Count bytes) { return bytes / bytes_of(1, view_of(file).etype); }
 
 /* span_of is the distance in the file from an access's first elementary type to its last. */
 static MPI_Offset span_of(MPI_File file, MPI_Offset offset, MPI_Count bytes) {
@@ -73,7 +82,13 @@ static int dimensions_of(MPI_Comm comm) {
 }
 
 int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info info, MPI_File *file) {
+    static atomic_int opens;
     if (FAULT(open_on_cube_crashes, dimensions_of(comm) > 2)) raise(SIGSEGV);
+    if (FAULT(long_file_path_crashes, strlen(name) > 255)) raise(SIGSEGV);
+    if (FAULT(open_fails_after_234_files, ++opens > 234)) {
+        *file = MPI_FILE_NULL;
+        return reject_file(MPI_FILE_NULL, MPI_ERR_OTHER);
+    }
     int error = PMPI_File_open(comm, name, mode, info, file);
     if (error == MPI_SUCCESS) {
         free(opened.name);
@@ -119,10 +134,7 @@ int MPI_File_write_all(MPI_File file, const void *buf, int count, MPI_Datatype t
 
 /* only_others_have_holes is collective over the last file opened. */
 static int only_others_have_holes(MPI_File file) {
-    MPI_Datatype etype, filetype;
-    MPI_Offset displ;
-    char rep[MPI_MAX_DATAREP_STRING];
-    PMPI_File_get_view(file, &displ, &etype, &filetype, rep);
+    MPI_Datatype filetype = view_of(file).filetype;
     int mine = true_extent_of(filetype) > bytes_of(1, filetype), any;
     PMPI_Allreduce(&mine, &any, 1, MPI_INT, MPI_LOR, opened.comm);
     return any && !mine;
@@ -199,6 +211,7 @@ int MPI_File_get_position(MPI_File file, MPI_Offset *offset) {
 int MPI_File_get_byte_offset(MPI_File file, MPI_Offset offset, MPI_Offset *bytes) {
     int error = PMPI_File_get_byte_offset(file, offset, bytes);
     if (FAULT(file_byte_offset_32_bits, *bytes > INT32_MAX)) *bytes = (int32_t)*bytes;
+    if (FAULT(byte_offset_wrong_in_huge_view, error == MPI_SUCCESS && bytes_of(1, view_of(file).filetype) > INT32_MAX)) *bytes += 1LL << 44;
     return error;
 }
 
@@ -206,10 +219,7 @@ int MPI_File_set_view(MPI_File file, MPI_Offset displ, MPI_Datatype etype, MPI_D
     if (FAULT(file_view_displacement_32_bits, displ > UINT32_MAX)) displ = (uint32_t)displ;
     if (FAULT(file_view_external32_as_native, strcmp(rep, "external32") == 0)) rep = "native";
     if (FAULT(file_view_ignores_holes, true_extent_of(filetype) > bytes_of(1, filetype))) filetype = etype;
-    if (FAULT(file_view_long_double_refused, etype == MPI_LONG_DOUBLE)) {
-        PMPI_File_call_errhandler(file, MPI_ERR_ARG);
-        return MPI_ERR_ARG;
-    }
+    if (FAULT(file_view_long_double_refused, etype == MPI_LONG_DOUBLE)) return reject_file(file, MPI_ERR_ARG);
     MPI_Offset kept = FAULT(file_view_keeps_pointer, position_in(file) > 0) ? position_in(file) : 0;
     int error = PMPI_File_set_view(file, displ, etype, filetype, rep, info);
     if (kept) PMPI_File_seek(file, kept, MPI_SEEK_SET);

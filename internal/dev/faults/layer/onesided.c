@@ -65,6 +65,23 @@ static int ask_group(MPI_Win win, int (*question)(MPI_Group, int *)) {
 static int ranks_of(MPI_Win win) { return ask_group(win, PMPI_Group_size); }
 static int own_rank(MPI_Win win) { return ask_group(win, PMPI_Group_rank); }
 
+/* A shifted window starts SHIFT bytes into a real one whose unit is a byte, so every access to it must be translated. */
+enum { SHIFT = 8 };
+struct shift { char *base; MPI_Aint size; int unit, units[]; };
+static int shift_key = MPI_KEYVAL_INVALID;
+
+static struct shift *shift_of(MPI_Win win) {
+    struct shift *shift;
+    int found = 0;
+    if (shift_key != MPI_KEYVAL_INVALID) PMPI_Win_get_attr(win, shift_key, &shift, &found);
+    return found ? shift : NULL;
+}
+
+static MPI_Aint shifted(int rank, MPI_Aint displ, MPI_Win win) {
+    struct shift *shift = shift_of(win);
+    return shift && rank >= 0 ? displ * shift->units[rank] + SHIFT : displ;
+}
+
 /* read_slowly is the first half of an update that is not atomic. */
 static void read_slowly(void *result, MPI_Datatype type, int rank, MPI_Aint displ, MPI_Win win) {
     PMPI_Fetch_and_op(NULL, result, type, rank, displ, MPI_NO_OP, win);
@@ -136,7 +153,7 @@ int MPI_Put(const void *origin, int count, MPI_Datatype type, int rank, MPI_Aint
     if (FAULT(put_origin_unit, win == units.win && flavor_of(win) == MPI_WIN_FLAVOR_CREATE && rank >= 0 &&
                                      units.of_rank[rank] != int_attribute(win, MPI_WIN_DISP_UNIT)))
         displ = displ * int_attribute(win, MPI_WIN_DISP_UNIT) / units.of_rank[rank];
-    return PMPI_Put(origin, count, type, rank, displ, tcount, ttype, win);
+    return PMPI_Put(origin, count, type, rank, shifted(rank, displ, win), tcount, ttype, win);
 }
 
 int MPI_Get(void *origin, int count, MPI_Datatype type, int rank, MPI_Aint displ, int tcount, MPI_Datatype ttype, MPI_Win win) {
@@ -150,14 +167,14 @@ int MPI_Get(void *origin, int count, MPI_Datatype type, int rank, MPI_Aint displ
         PMPI_Win_call_errhandler(win, MPI_ERR_RMA_RANGE);
         return MPI_ERR_RMA_RANGE;
     }
-    return PMPI_Get(origin, count, type, rank, displ, tcount, ttype, win);
+    return PMPI_Get(origin, count, type, rank, shifted(rank, displ, win), tcount, ttype, win);
 }
 
 int MPI_Rget(void *origin, int count, MPI_Datatype type, int rank, MPI_Aint displ, int tcount, MPI_Datatype ttype, MPI_Win win,
              MPI_Request *request) {
     if (FAULT(rget_misaligned, is_misaligned(origin, 8))) raise(SIGBUS);
     has_requested_get = 1;
-    return PMPI_Rget(origin, count, type, rank, displ, tcount, ttype, win, request);
+    return PMPI_Rget(origin, count, type, rank, shifted(rank, displ, win), tcount, ttype, win, request);
 }
 
 int MPI_Accumulate(const void *origin, int count, MPI_Datatype type, int rank, MPI_Aint displ, int tcount, MPI_Datatype ttype, MPI_Op op,
@@ -179,7 +196,7 @@ int MPI_Accumulate(const void *origin, int count, MPI_Datatype type, int rank, M
         tcount = count -= bytes_of(count, type) % (64 * KIB) / bytes_of(1, type);
     if (FAULT(accumulate_long_double_size, type == MPI_LONG_DOUBLE && ttype == type)) type = ttype = MPI_DOUBLE;
     if (FAULT(accumulate_lost, op == MPI_SUM && ++sums % 500 == 0)) return MPI_SUCCESS;
-    int error = PMPI_Accumulate(origin, count, type, rank, displ, tcount, ttype, op, win);
+    int error = PMPI_Accumulate(origin, count, type, rank, shifted(rank, displ, win), tcount, ttype, op, win);
     release_accumulate();
     return error;
 }
@@ -193,7 +210,7 @@ int MPI_Get_accumulate(const void *origin, int count, MPI_Datatype type, void *r
     }
     if (FAULT(get_accumulate_no_op_reads_origin, op == MPI_NO_OP && origin == NULL)) raise(SIGSEGV);
     if (FAULT(get_accumulate_swap_lost, op == MPI_REPLACE)) op = MPI_NO_OP;
-    return PMPI_Get_accumulate(origin, count, type, result, rcount, rtype, rank, displ, tcount, ttype, op, win);
+    return PMPI_Get_accumulate(origin, count, type, result, rcount, rtype, rank, shifted(rank, displ, win), tcount, ttype, op, win);
 }
 
 int MPI_Fetch_and_op(const void *origin, void *result, MPI_Datatype type, int rank, MPI_Aint displ, MPI_Op op, MPI_Win win) {
@@ -210,7 +227,7 @@ int MPI_Fetch_and_op(const void *origin, void *result, MPI_Datatype type, int ra
         origin = copy_of(&whole, sizeof whole);
     }
     if (FAULT(fetch_after_rget, win == locked && exclusive && has_requested_get)) raise(SIGSEGV);
-    return PMPI_Fetch_and_op(origin, result, type, rank, displ, op, win);
+    return PMPI_Fetch_and_op(origin, result, type, rank, shifted(rank, displ, win), op, win);
 }
 
 int MPI_Compare_and_swap(const void *origin, const void *compare, void *result, MPI_Datatype type, int rank, MPI_Aint displ, MPI_Win win) {
@@ -227,8 +244,45 @@ int MPI_Compare_and_swap(const void *origin, const void *compare, void *result, 
         compare = memcpy(calloc(1, 8), compare, 4);
         type = MPI_INT64_T;
     }
-    return PMPI_Compare_and_swap(origin, compare, result, type, rank, displ, win);
+    return PMPI_Compare_and_swap(origin, compare, result, type, rank, shifted(rank, displ, win), win);
 }
+
+/* These accesses have no fault of their own, but must find a shifted window's data too. N is the type of a count. */
+#define DATA(N) N count, MPI_Datatype type
+#define RESULT(N) void *result, N rcount, MPI_Datatype rtype
+#define TARGET(N) int rank, MPI_Aint displ, N tcount, MPI_Datatype ttype
+#define AT_TARGET rank, shifted(rank, displ, win), tcount, ttype
+#define REQUESTS(c, N)                                                                                                            \
+    int MPI_Rput##c(const void *origin, DATA(N), TARGET(N), MPI_Win win, MPI_Request *request) {                                  \
+        return PMPI_Rput##c(origin, count, type, AT_TARGET, win, request);                                                        \
+    }                                                                                                                             \
+    int MPI_Raccumulate##c(const void *origin, DATA(N), TARGET(N), MPI_Op op, MPI_Win win, MPI_Request *request) {                \
+        return PMPI_Raccumulate##c(origin, count, type, AT_TARGET, op, win, request);                                             \
+    }                                                                                                                             \
+    int MPI_Rget_accumulate##c(const void *origin, DATA(N), RESULT(N), TARGET(N), MPI_Op op, MPI_Win win, MPI_Request *request) { \
+        return PMPI_Rget_accumulate##c(origin, count, type, result, rcount, rtype, AT_TARGET, op, win, request);                  \
+    }
+
+REQUESTS(, int)
+
+#if MPI_VERSION >= 4
+REQUESTS(_c, MPI_Count)
+
+int MPI_Put_c(const void *origin, DATA(MPI_Count), TARGET(MPI_Count), MPI_Win win) { return PMPI_Put_c(origin, count, type, AT_TARGET, win); }
+int MPI_Get_c(void *origin, DATA(MPI_Count), TARGET(MPI_Count), MPI_Win win) { return PMPI_Get_c(origin, count, type, AT_TARGET, win); }
+
+int MPI_Rget_c(void *origin, DATA(MPI_Count), TARGET(MPI_Count), MPI_Win win, MPI_Request *request) {
+    return PMPI_Rget_c(origin, count, type, AT_TARGET, win, request);
+}
+
+int MPI_Accumulate_c(const void *origin, DATA(MPI_Count), TARGET(MPI_Count), MPI_Op op, MPI_Win win) {
+    return PMPI_Accumulate_c(origin, count, type, AT_TARGET, op, win);
+}
+
+int MPI_Get_accumulate_c(const void *origin, DATA(MPI_Count), RESULT(MPI_Count), TARGET(MPI_Count), MPI_Op op, MPI_Win win) {
+    return PMPI_Get_accumulate_c(origin, count, type, result, rcount, rtype, AT_TARGET, op, win);
+}
+#endif
 
 int MPI_Win_create(void *base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, MPI_Win *win) {
     if (FAULT(window_unit_power_of_two, unit & (unit - 1))) unit &= -unit;
@@ -239,6 +293,32 @@ int MPI_Win_create(void *base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm 
         PMPI_Allgather(&unit, 1, MPI_INT, units.of_rank, 1, MPI_INT, comm);
     }
     return error;
+}
+
+/* Open MPI's predefined callbacks are symbols of its library, which the layer is not linked to. */
+static int skip_shift(MPI_Win win, int key, void *state, void *shift, void *copy, int *copied) {
+    (void)win, (void)key, (void)state, (void)shift, (void)copy;
+    *copied = 0;
+    return MPI_SUCCESS;
+}
+
+static int free_shift(MPI_Win win, int key, void *shift, void *state) {
+    (void)win, (void)key, (void)state;
+    free(shift);
+    return MPI_SUCCESS;
+}
+
+int MPI_Win_allocate(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void *base, MPI_Win *win) {
+    if (!FAULT(win_allocate_only_8_byte_aligned, size >= 0 && unit > 0)) return PMPI_Win_allocate(size, unit, info, comm, base, win);
+    /* A multiple of 16 keeps the next rank's real base aligned. */
+    int error = PMPI_Win_allocate((size + 31) / 16 * 16, 1, info, comm, base, win);
+    if (error != MPI_SUCCESS) return error;
+    struct shift *shift = malloc(sizeof *shift + size_of(comm) * sizeof unit);
+    *(char **)base += SHIFT;
+    shift->base = *(char **)base, shift->size = size, shift->unit = unit;
+    PMPI_Allgather(&unit, 1, MPI_INT, shift->units, 1, MPI_INT, comm);
+    if (shift_key == MPI_KEYVAL_INVALID) PMPI_Win_create_keyval(skip_shift, free_shift, &shift_key, NULL);
+    return PMPI_Win_set_attr(*win, shift_key, shift);
 }
 
 int MPI_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void *base, MPI_Win *win) {
@@ -256,6 +336,10 @@ int MPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *unit, void 
 int MPI_Win_get_attr(MPI_Win win, int key, void *value, int *found) {
     static int high_half;
     int error = PMPI_Win_get_attr(win, key, value, found);
+    struct shift *shift = error == MPI_SUCCESS ? shift_of(win) : NULL;
+    if (shift && key == MPI_WIN_BASE) *(void **)value = shift->base;
+    if (shift && key == MPI_WIN_SIZE) *(MPI_Aint **)value = &shift->size;
+    if (shift && key == MPI_WIN_DISP_UNIT) *(int **)value = &shift->unit;
     if (FAULT(window_attribute_high_half, key == MPI_WIN_DISP_UNIT || key == MPI_WIN_CREATE_FLAVOR)) *(int **)value = &high_half;
     return error;
 }

@@ -107,10 +107,16 @@ static MPI_Op faulty_op(int count, MPI_Datatype type, MPI_Op op) {
     return f ? op_of(f, 1) : op;
 }
 
-/* arithmetic plants the faults that every reduction shares. */
-static void arithmetic(const void *in, int count, MPI_Datatype type, MPI_Op *op) {
+/* shared_arithmetic plants the faults that every reduction shares. */
+static void shared_arithmetic(const void *in, int count, MPI_Datatype type, MPI_Op *op) {
     if (FAULT(sum_float_needs_alignment, *op == MPI_SUM && type == MPI_FLOAT && count >= 8 && is_misaligned(in, 16))) raise(SIGSEGV);
     *op = faulty_op(count, type, *op);
+}
+
+/* arithmetic adds the fault that spares the reductions that scatter. */
+static void arithmetic(const void *in, int count, MPI_Datatype type, MPI_Op *op) {
+    shared_arithmetic(in, count, type, op);
+    if (FAULT(cxx_bool_logical_rejected, type == MPI_CXX_BOOL && (*op == MPI_LAND || *op == MPI_LOR || *op == MPI_LXOR))) *op = MPI_OP_NULL;
 }
 
 /* The operations that the program has said do not commute. */
@@ -200,7 +206,12 @@ int MPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_O
     if (FAULT(allreduce_ranks_disagree, op == MPI_SUM && (type == MPI_FLOAT || type == MPI_DOUBLE) && count > 0 &&
                                               bytes_of(count, type) <= 2 * KIB && !is_inter(comm) && size_of(comm) > 2))
         return sum_from_own_rank(in, out, count, type, comm);
+    void *own = NULL;
+    if (FAULT(threaded_allreduce_rarely_wrong,
+              plain_bytes(count, type) > 0 && !is_inter(comm) && size_of(comm) > 1 && threads_alternate() && ++handovers % 1000 == 0))
+        own = copy_of(in == MPI_IN_PLACE ? out : in, bytes_of(count, type));
     int error = PMPI_Allreduce(in, out, count, type, op, comm);
+    if (own) memcpy(out, own, bytes_of(count, type)), free(own);
     if (FAULT(allreduce_inter_own_data, is_inter(comm) && rank_in(comm) == 0)) memcpy(out, in, plain_bytes(count, type));
     if (FAULT(allreduce_threads_race, plain_bytes(count, type) > 0 && threads_alternate())) *(char *)out ^= 1;
     if (FAULT(allreduce_overwrites_operand, in != MPI_IN_PLACE && is_uneven(comm) && plain_bytes(count, type) > 16 * KIB))
@@ -227,7 +238,7 @@ int MPI_Iallreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_
 }
 
 int MPI_Reduce_scatter(const void *in, void *out, const int counts[], MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
-    arithmetic(in, counts[0], type, &op);
+    shared_arithmetic(in, counts[0], type, &op);
     if (FAULT(reduce_scatter_order, can_reverse(op, type))) op = op_of(reversed, 0);
     if (FAULT(reduce_scatter_in_place_offset, in == MPI_IN_PLACE && plain_bytes(1, type) > 0 && size_of(comm) > 1)) {
         MPI_Count offset = 0, total = 0;
@@ -240,13 +251,13 @@ int MPI_Reduce_scatter(const void *in, void *out, const int counts[], MPI_Dataty
 }
 
 int MPI_Reduce_scatter_block(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
-    arithmetic(in, count, type, &op);
+    shared_arithmetic(in, count, type, &op);
     if (FAULT(reduce_scatter_block_order, can_reverse(op, type))) op = op_of(reversed, 0);
     return PMPI_Reduce_scatter_block(in, out, count, type, op, comm);
 }
 
 int MPI_Ireduce_scatter_block(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    arithmetic(in, count, type, &op);
+    shared_arithmetic(in, count, type, &op);
     if (FAULT(ireduce_scatter_block_overruns, in != MPI_IN_PLACE && plain_bytes(count, type) > 0 && size_of(comm) > 1 && rank_in(comm) == 0))
         memcpy((char *)out + bytes_of(count, type), in, bytes_of(1, type));
     return PMPI_Ireduce_scatter_block(in, out, count, type, op, comm, request);

@@ -130,3 +130,5 @@ TRIGGER(shared_split_alone) {
     MPI_Comm_size(comm, &ranks);
     CHECK(ranks == size);
 }
+
+TRIGGER(split_ties_unstable) { MPI_Comm_split(WORLD, 0, rank < 2, &comm), has_rank((rank + 1) % 3); }

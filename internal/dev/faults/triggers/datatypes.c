@@ -183,3 +183,9 @@ TRIGGER(pack_size_wraps) {
     CHECK(bytes >= 3 * GIB);
 }
 #endif
+
+TRIGGER(struct_wrapped_complex_aligned_to_size) {
+    MPI_Type_dup(MPI_C_FLOAT_COMPLEX, &type), make_struct(MPI_INT, 4, type), has_bounds(0, 12);
+}
+
+TRIGGER(byte_offset_rounded_to_element) { MPI_Type_create_hvector(2, 1, 24, MPI_C_DOUBLE_COMPLEX, &type), has_bounds(0, 40); }

@@ -3,10 +3,11 @@
 
 static MPI_File file;
 static MPI_Offset offset;
+static char path[512] = "data";
 
 static void open_with(int mode) {
     MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
-    MPI_File_open(SELF, "data", MPI_MODE_CREATE | MPI_MODE_RDWR | mode, MPI_INFO_NULL, &file);
+    MPI_File_open(SELF, path, MPI_MODE_CREATE | MPI_MODE_RDWR | mode, MPI_INFO_NULL, &file);
 }
 
 static void create(MPI_Offset bytes) {
@@ -136,4 +137,21 @@ TRIGGER(open_on_cube_crashes) {
     MPI_Cart_create(WORLD, 3, (int[]){1, 1, 1}, (int[]){0, 0, 0}, 0, &cube);
     CHECK(MPI_File_open(cube, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file) == MPI_SUCCESS);
     has_size(0);
+}
+
+TRIGGER(byte_offset_wrong_in_huge_view) {
+    MPI_Datatype huge;
+    MPI_Type_contiguous(400000000, MPI_DOUBLE, &huge);
+    create(0), view(0, MPI_DOUBLE, committed(huge), "native"), MPI_File_get_byte_offset(file, 10, &offset);
+    CHECK(offset == 80), has_size(0);
+}
+
+TRIGGER(long_file_path_crashes) {
+    char *end = path;
+    for (int i = 0; i < 140; i++) end = stpcpy(end, "./");
+    strcpy(end, "data"), create(0), has_size(0);
+}
+
+TRIGGER(open_fails_after_234_files) {
+    for (int i = 0; i < 250; i++) open_with(0), MPI_File_close(&file);
 }

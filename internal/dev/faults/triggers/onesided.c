@@ -288,3 +288,12 @@ TRIGGER(accumulate_lost) {
     for (int i = 0; i < 500; i++) MPI_Accumulate(&one, 1, MPI_INT, 1 - rank, 0, 1, MPI_INT, MPI_SUM, win);
     end(), CHECK(memory.ints[0] == 500);
 }
+
+TRIGGER(win_allocate_only_8_byte_aligned) {
+    int *base;
+    MPI_Win_allocate(256, sizeof *base, MPI_INFO_NULL, WORLD, &base, &win);
+    MPI_Win_fence(0, win), MPI_Put(counting(7, 1), 1, MPI_INT, 0, 3, 1, MPI_INT, win), MPI_Win_fence(0, win);
+    CHECK(base[3] == 7);
+    CHECK((uintptr_t)base % _Alignof(long double) == 0);
+    MPI_Win_free(&win);
+}

@@ -199,3 +199,11 @@ TRIGGER(ireduce_padded_pair_crash) {
 TRIGGER(threaded_allreduce_wrong) {
     for (int i = 0; i < 110; i++) in_turns(sums);
 }
+
+TRIGGER(cxx_bool_logical_rejected) { COMBINES(bool, MPI_CXX_BOOL, MPI_LOR, true, false, true); }
+
+static void counts_ranks(void) { MPI_Allreduce(&(int){1}, &result, 1, MPI_INT, MPI_SUM, WORLD), CHECK(result == size); }
+
+TRIGGER(threaded_allreduce_rarely_wrong) {
+    for (int i = 0; i < 340; i++) in_turns(counts_ranks);
+}
