@@ -73,6 +73,10 @@ const struct type *reducible_types(void)
         SCALAR(MPI_COMPLEX, COMPLEX, float[2], 0), SCALAR(MPI_DOUBLE_COMPLEX, COMPLEX, double[2], 0),
         PAIR(MPI_2INTEGER, SIGNED, int, SIGNED, int), PAIR(MPI_2REAL, REAL, float, REAL, float),
         PAIR(MPI_2DOUBLE_PRECISION, REAL, double, REAL, double),
+    };
+    /* The standard leaves each of these to the MPI. */
+    const struct type optional[] = {
+        {.handle = MPI_DATATYPE_NULL},
 #if defined MPI_INTEGER1 && defined MPI_INTEGER2 && defined MPI_INTEGER8
         SCALAR(MPI_INTEGER1, SIGNED, int8_t, 0), SCALAR(MPI_INTEGER2, SIGNED, int16_t, 0), SCALAR(MPI_INTEGER8, SIGNED, int64_t, 0),
 #endif
@@ -85,7 +89,9 @@ const struct type *reducible_types(void)
         int count = COUNT(of_c);
         memcpy(all, of_c, sizeof of_c);
         count += add_language(all + count, of_cxx, COUNT(of_cxx));
-        add_language(all + count, of_fortran, COUNT(of_fortran));
+        count += add_language(all + count, of_fortran, COUNT(of_fortran));
+        for (int i = 0; i < COUNT(optional); i++)
+            count += add_language(all + count, &optional[i], 1);
     }
     return all;
 }
