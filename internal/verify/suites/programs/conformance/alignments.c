@@ -103,4 +103,4 @@ static void allocate_each_way(void)
     }
 }
 
-PART(windows, alignment) { on_a_pair(allocate_each_way); }
+PART(windows, alignment) { MPI_VERSION >= 4 ? on_a_pair(allocate_each_way) : skip("the promise of alignment came with MPI 4.0"); }

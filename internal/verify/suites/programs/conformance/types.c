@@ -70,13 +70,13 @@ const struct type *reducible_types(void)
     /* MPI_LOGICAL is not among them, as only its compiler knows what true is. */
     const struct type of_fortran[] = {
         SCALAR(MPI_INTEGER, SIGNED, int, 0), SCALAR(MPI_REAL, REAL, float, 0), SCALAR(MPI_DOUBLE_PRECISION, REAL, double, 0),
-        SCALAR(MPI_COMPLEX, COMPLEX, float[2], 0), SCALAR(MPI_DOUBLE_COMPLEX, COMPLEX, double[2], 0),
+        SCALAR(MPI_COMPLEX, COMPLEX, float[2], 0),
         PAIR(MPI_2INTEGER, SIGNED, int, SIGNED, int), PAIR(MPI_2REAL, REAL, float, REAL, float),
         PAIR(MPI_2DOUBLE_PRECISION, REAL, double, REAL, double),
     };
     /* The standard leaves each of these to the MPI. */
     const struct type optional[] = {
-        {.handle = MPI_DATATYPE_NULL},
+        SCALAR(MPI_DOUBLE_COMPLEX, COMPLEX, double[2], 0),
 #if defined MPI_INTEGER1 && defined MPI_INTEGER2 && defined MPI_INTEGER8
         SCALAR(MPI_INTEGER1, SIGNED, int8_t, 0), SCALAR(MPI_INTEGER2, SIGNED, int16_t, 0), SCALAR(MPI_INTEGER8, SIGNED, int64_t, 0),
 #endif
