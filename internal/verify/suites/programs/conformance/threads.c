@@ -142,11 +142,12 @@ static void reduce_on_own_copy(int thread)
 /* A race may show once in thousands, so this goes on for as long as a moment lasts on any rank. */
 static void reduce_many_times(int thread)
 {
-    double end = now() + 0.15;
+    double end = now() + 0.4;
     for (int round = 0, stops = 0; !stops && round < 2000; round++) {
         int values[] = {1000 * thread + round + me, now() > end}, sums[] = {0, 0};
         MPI_Allreduce(values, sums, 2, MPI_INT, MPI_SUM, thread_comms[thread]), stops = sums[1];
         expect("a sum", sums[0], (1000 * thread + round) * ranks + ranks * (ranks - 1) / 2);
+        sched_yield();
     }
 }
 
