@@ -9,8 +9,6 @@ static int alignment_in_struct(const struct type *type)
     return width > 8 ? ALIGNMENT_OF(long double) : width == 8 ? ALIGNMENT_OF(int64_t) : width;
 }
 
-static const enum constructor builders[] = {CONTIGUOUS, VECTOR, HVECTOR, INDEXED, HINDEXED, INDEXED_BLOCK, HINDEXED_BLOCK, STRUCT, RESIZED, DUP};
-
 static int takes_bytes(enum constructor how) { return how == HVECTOR || how == HINDEXED || how == HINDEXED_BLOCK || how == STRUCT || how == RESIZED; }
 
 /* Two elements, the second so many bytes after the first. That is the element's size, unless the constructor takes bytes. */
@@ -76,12 +74,12 @@ static void move_apart(const struct type *type, enum constructor how, int gap)
 static void build_on_each_type(void)
 {
     for (const struct type *type = reducible_types(); type->name; type++)
-        for (int i = 0; type->of_c && i < COUNT(builders); i++) {
+        for (enum constructor how = CONTIGUOUS; type->of_c && how <= DUP; how++) {
             with(type->name, NULL);
-            if (builders[i] != RESIZED) /* Its bounds are its own. */
-                pad_for_member(type, builders[i]);
-            for (int gaps = 1; takes_bytes(builders[i]) && gaps <= 3; gaps += 2)
-                move_apart(type, builders[i], gaps * alignment_in_struct(type));
+            if (how != RESIZED) /* Its bounds are its own. */
+                pad_for_member(type, how);
+            for (int gaps = 1; takes_bytes(how) && gaps <= 3; gaps += 2)
+                move_apart(type, how, gaps * alignment_in_struct(type));
         }
 }
 

@@ -34,11 +34,12 @@ static int is_reduced(const struct type *type)
 static int add_language(struct type *to, const struct type *types, int count)
 {
     int added = 0, is_built = 0;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count && !is_built; i++)
+        is_built = has_usual_size(&types[i]) && is_reduced(&types[i]);
+    for (int i = 0; i < count && is_built; i++)
         if (has_usual_size(&types[i]))
-            to[added++] = types[i], is_built = is_built || is_reduced(&types[i]);
-    memset(to, 0, is_built ? 0 : added * sizeof *to);
-    return is_built ? added : 0;
+            to[added++] = types[i];
+    return added;
 }
 
 const struct type *reducible_types(void)
