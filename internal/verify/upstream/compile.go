@@ -26,8 +26,8 @@ import (
 var rankSource []byte
 
 var (
-	// Optimising would take longer than most programs run.
-	compileFlags = []string{"-std=gnu99", "-O0", "-w", "-pthread", "-ffunction-sections"}
+	// Some programs check gigabytes, which takes an emulator minutes without the optimiser.
+	compileFlags = []string{"-std=gnu99", "-O2", "-w", "-pthread", "-ffunction-sections"}
 	// As with an archive, a program takes only the support that it uses, and its own names come first.
 	linkFlags = []string{
 		"-Wl,--gc-sections,--allow-multiple-definition", "-lm", "-lrt",
