@@ -1,4 +1,4 @@
-/* The accumulating calls: every operation and type, and all ranks at once. */
+/* The accumulating calls: every operation and type. */
 #include "conformance.h"
 
 enum accumulation { ACCUMULATE, GET_ACCUMULATE, FETCH_AND_OP, ACCUMULATIONS };
@@ -66,31 +66,48 @@ static void accumulate_types(int compound)
 /* Each operation and type again, in each call that has a request, for one element, in pieces, and into every other place. */
 static void accumulate_otherwise(const struct window *w, const struct terms *terms, int way)
 {
-    static const char *const names[] = {"MPI_Accumulate", "MPI_Get_accumulate", "MPI_Raccumulate", "MPI_Rget_accumulate"};
     MPI_Datatype type = terms->type->handle, spread = type;
-    MPI_Op op = terms->op->handle;
-    MPI_Request request = MPI_REQUEST_NULL;
     int call = way % 4, shape = way / 4 % 3, extent = terms->type->extent, count = shape == 0 ? 1 : shape == 1 ? PERIOD : LONG_ACCUMULATION / extent, step = shape == 1 ? 2 : 1;
     unsigned char *out = new_buffer(count * extent, 0), *got = new_buffer(count * extent, 0), *first = w->base + extent;
-    at(names[call], "%d elements, %d apart, after %s", count, step, flavour_names[w->flavour]);
+    at(array_accumulation_names[call], "%d elements, %d apart, after %s", count, step, flavour_names[w->flavour]);
     if (step > 1)
         MPI_Type_vector(count, 1, step, type, &spread), MPI_Type_commit(&spread);
     fill_with_terms(terms, 1, out, count), begin_own(w), fill_with_terms(terms, 0, first, count);
     for (int i = 1; step > 1 && i < count; i++)
         memcpy(first + step * i * extent, terms->of[0] + i * extent, extent);
     end_own(w), begin_epoch(w, LOCK);
-#define SPREAD_THERE w->next, displacement(w, w->next, extent), step > 1 ? 1 : count, spread, op, w->handle
-    call == 0   ? MPI_Accumulate(out, count, type, SPREAD_THERE)
-    : call == 1 ? MPI_Get_accumulate(out, count, type, got, count, type, SPREAD_THERE)
-    : call == 2 ? MPI_Raccumulate(out, count, type, SPREAD_THERE, &request)
-                : MPI_Rget_accumulate(out, count, type, got, count, type, SPREAD_THERE, &request);
-    await(&request, MPI_STATUS_IGNORE), end_epoch(w, LOCK), MPI_Barrier(w->comm), begin_own(w);
+    accumulate(w, &(struct accumulating){call, w->next, displacement(w, w->next, extent), out, got, count, step > 1 ? 1 : count, type, spread, terms->op->handle});
+    end_epoch(w, LOCK), MPI_Barrier(w->comm), begin_own(w);
     for (int i = 0; i < (step > 1 ? count : 1); i++)
         expect_result(terms, 1, first + step * i * extent, i, step > 1 ? 1 : count);
     MPI_Win_unlock(w->rank, w->handle), expect_result(terms, 0, got, 0, call % 2 * count);
     if (step > 1)
         MPI_Type_free(&spread);
     free_buffer(out), free_buffer(got);
+}
+
+/* A stack treats a few elements as one word, or as a vector that it takes for aligned. The last ends the window. */
+static void accumulate_few(const struct window *w, const struct terms *terms)
+{
+    static const int counts[] = {2, 4, 9, PERIOD};
+    enum { TRIES = ARRAY_ACCUMULATIONS * COUNT(counts) };
+    MPI_Datatype type = terms->type->handle;
+    int extent = terms->type->extent, places[TRIES + 1] = {(int)w->bytes / extent * extent};
+    unsigned char *got = new_buffer(w->bytes, 0);
+#define FEW(i) counts[(i) / ARRAY_ACCUMULATIONS]
+#define AT_FEW(i) at(array_accumulation_names[(i) % ARRAY_ACCUMULATIONS], "%d elements at offset %d, after %s", FEW(i), places[(i) + 1], flavour_names[w->flavour])
+    begin_own(w);
+    for (int i = 0; i < TRIES; i++)
+        places[i + 1] = places[i] - (FEW(i) + (i == 1)) * extent, fill_with_terms(terms, 0, w->base + places[i + 1], FEW(i));
+    end_own(w), begin_epoch(w, LOCK);
+    for (int i = 0; i < TRIES; i++) {
+        MPI_Aint there = displacement(w, w->next, places[i + 1]);
+        AT_FEW(i), accumulate(w, &(struct accumulating){i % ARRAY_ACCUMULATIONS, w->next, there, terms->of[1], got + places[i + 1], FEW(i), FEW(i), type, type, terms->op->handle});
+    }
+    end_epoch(w, LOCK), MPI_Barrier(w->comm), begin_own(w);
+    for (int i = 0; i < TRIES; i++)
+        AT_FEW(i), expect_result(terms, 1, w->base + places[i + 1], 0, FEW(i)), expect_result(terms, 0, got + places[i + 1], 0, i % 2 * FEW(i));
+    MPI_Win_unlock(w->rank, w->handle), free_buffer(got);
 }
 
 static void accumulate_every_way(void)
@@ -106,6 +123,8 @@ static void accumulate_every_way(void)
                 make_terms(&terms, type, op, 2, FULL_RANGE), turn++;
                 for (int i = 0; i < 4; i++)
                     accumulate_otherwise(&windows[(turn / 3 + i) % 4], &terms, i + 4 * ((turn + i) % 3));
+                if (op->code == SUM || turn % 4 == 0)
+                    accumulate_few(&windows[turn / 4 % 4], &terms);
             }
     for (enum flavour flavour = CREATED; flavour <= SHARED; flavour++)
         close_window(&windows[flavour]);
@@ -119,11 +138,11 @@ PART(atomics, operations) { on_a_pair(accumulate_scalars), on_a_pair(accumulate_
 /* Pairs and complex numbers are apart, as they crash some stacks. */
 PART(atomics, compound) { on_a_pair(accumulate_compounds), accumulate_compounds(); }
 
-/* The word lies among others, at each place within 8 bytes, and differs from the wrong guesses in one end alone. */
-static void swap_type(const struct window *w, const struct type *type, int turn)
+/* The word lies among others, at each place within 8 bytes or at the window's end, and differs from the wrong guesses in one end alone. */
+static void swap_type(const struct window *w, const struct type *type, int turn, int at_end)
 {
-    enum { BYTES = 32 };
-    int size = type->size, offset = 8 + turn * size % 8;
+    enum { BYTES = 64 };
+    int size = type->size, offset = at_end ? BYTES - size : 8 + turn * size % 8;
     uint64_t top = (uint64_t)1 << (8 * size - 1), first = random_of(turn) | top, second = ~first, third = first ^ 0x5a;
     const struct {
         const char *call, *op;
@@ -190,7 +209,7 @@ static void swap_types(void)
         int turn = 3 * flavour;
         for (const struct type *type = reducible_types(); type->name; type++)
             if (!type->index_size && (type->kind == SIGNED || type->kind == UNSIGNED || type->kind == BYTE))
-                swap_type(&w, type, turn++);
+                swap_type(&w, type, turn, 0), swap_type(&w, type, turn++, 1);
             else if (type->of_c && type->kind == REAL)
                 replace_real(&w, type);
         close_window(&w);
@@ -198,101 +217,6 @@ static void swap_types(void)
 }
 
 PART(atomics, swaps) { on_a_pair(swap_types); }
-
-/* All ranks work on these at once, on rank 0. The 64-bit ones start just below a carry into their upper half. */
-struct contended {
-    int64_t tickets, swapped, sum;
-    double real_sum;
-    int32_t small_tickets, locked;
-    uint8_t bytes[MAX_RANKS];
-    int32_t latest[MAX_RANKS];
-};
-
-#define AT_FIELD(w, field) displacement(w, 0, offsetof(struct contended, field))
-enum { ROUNDS = 24 };
-static const int64_t below_carry = 0xfffffff0;
-
-static void contend(const struct window *w, int64_t ticket_sums[2])
-{
-    static const int64_t one = 1;
-    static const int32_t small_one = 1;
-    static const uint8_t byte_one = 1;
-    static const double real_one = 1;
-    int64_t tickets[ROUNDS], guess = below_carry;
-    int32_t small_tickets[ROUNDS], numbers[ROUNDS];
-    MPI_Win_lock_all(0, w->handle);
-    for (int i = 0; i < ROUNDS; i++) {
-        numbers[i] = i + 1;
-        MPI_Fetch_and_op(&one, &tickets[i], MPI_INT64_T, 0, AT_FIELD(w, tickets), MPI_SUM, w->handle);
-        MPI_Get_accumulate(&small_one, 1, MPI_INT, &small_tickets[i], 1, MPI_INT, 0, AT_FIELD(w, small_tickets), 1, MPI_INT, MPI_SUM, w->handle);
-        MPI_Accumulate(&one, 1, MPI_INT64_T, 0, AT_FIELD(w, sum), 1, MPI_INT64_T, MPI_SUM, w->handle);
-        MPI_Accumulate(&real_one, 1, MPI_DOUBLE, 0, AT_FIELD(w, real_sum), 1, MPI_DOUBLE, MPI_SUM, w->handle);
-        MPI_Accumulate(&byte_one, 1, MPI_UINT8_T, 0, AT_FIELD(w, bytes) + w->rank, 1, MPI_UINT8_T, MPI_SUM, w->handle);
-        /* One origin's accumulations keep their order. */
-        MPI_Accumulate(&numbers[i], 1, MPI_INT, 0, AT_FIELD(w, latest) + 4 * w->rank, 1, MPI_INT, MPI_REPLACE, w->handle);
-        if (i % 4 == 0)
-            MPI_Win_flush(0, w->handle);
-    }
-    /* A try fails only if another rank's has succeeded, which bounds them. */
-    for (int done = 0, tries = 0; done < ROUNDS / 4 && tries < ROUNDS * w->size; tries++) {
-        int64_t next = guess + 5, found;
-        MPI_Compare_and_swap(&next, &guess, &found, MPI_INT64_T, 0, AT_FIELD(w, swapped), w->handle);
-        MPI_Win_flush(0, w->handle);
-        done += found == guess, guess = found == guess ? next : found;
-    }
-    MPI_Win_unlock_all(w->handle);
-    for (int i = 0; i < ROUNDS; i++)
-        ticket_sums[0] += tickets[i] - below_carry, ticket_sums[1] += small_tickets[i];
-    MPI_Barrier(w->comm);
-    for (int i = 0; i < ROUNDS / 4; i++) {
-        int32_t value;
-        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, w->handle);
-        MPI_Get(&value, 1, MPI_INT, 0, AT_FIELD(w, locked), 1, MPI_INT, w->handle);
-        MPI_Win_flush(0, w->handle);
-        pause_for(0.0001);
-        value++;
-        MPI_Put(&value, 1, MPI_INT, 0, AT_FIELD(w, locked), 1, MPI_INT, w->handle);
-        MPI_Win_unlock(0, w->handle);
-    }
-}
-
-static void contend_in(enum flavour flavour)
-{
-    struct window w = open_window(flavour, sizeof(struct contended), 1);
-    struct contended c = {.tickets = below_carry, .swapped = below_carry, .sum = below_carry};
-    int64_t ticket_sums[2] = {0, 0}, all = ROUNDS * w.size;
-    begin_own(&w);
-    memcpy(w.base, &c, sizeof c);
-    end_own(&w);
-#define AT_CONTENDED(call, type, op) with(type, op), at(call, "by %d ranks at once, after %s", w.size, flavour_names[flavour])
-    AT_CONTENDED("MPI_Win_flush", NULL, NULL);
-    contend(&w, ticket_sums);
-    MPI_Allreduce(MPI_IN_PLACE, ticket_sums, 2, MPI_INT64_T, MPI_SUM, w.comm);
-    begin_own(&w);
-    memcpy(&c, w.base, sizeof c);
-    MPI_Win_unlock(w.rank, w.handle);
-    if (w.rank == 0) {
-        AT_CONTENDED("MPI_Fetch_and_op", "MPI_INT64_T", "MPI_SUM");
-        expect("the counter", c.tickets, below_carry + all), expect("the sum of what was fetched", ticket_sums[0], all * (all - 1) / 2);
-        AT_CONTENDED("MPI_Get_accumulate", "MPI_INT", "MPI_SUM");
-        expect("the counter", c.small_tickets, all), expect("the sum of what was fetched", ticket_sums[1], all * (all - 1) / 2);
-        AT_CONTENDED("MPI_Accumulate", NULL, "MPI_SUM");
-        expect("the MPI_INT64_T", c.sum, below_carry + all), expect("the MPI_DOUBLE", (long long)c.real_sum, all);
-        for (int rank = 0; rank < w.size; rank++)
-            expect("a rank's own MPI_UINT8_T", c.bytes[rank], ROUNDS), expect("the last of a rank's replacements", c.latest[rank], ROUNDS);
-        AT_CONTENDED("MPI_Compare_and_swap", "MPI_INT64_T", NULL);
-        expect("the counter", c.swapped, below_carry + 5 * all / 4);
-        AT_CONTENDED("MPI_Win_lock", NULL, NULL);
-        expect("a counter under the exclusive lock", c.locked, all / 4);
-    }
-    close_window(&w);
-}
-
-PART(atomics, contention)
-{
-    for (enum flavour flavour = CREATED; flavour <= SHARED; flavour++)
-        contend_in(flavour);
-}
 
 /* Long, strided, and with requests. */
 PART(atomics, arrays)

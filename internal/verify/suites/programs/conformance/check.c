@@ -247,11 +247,11 @@ void end_part(void)
 
 void repeat(void (*check)(int round), int rounds, double seconds)
 {
-    enum { BATCH = 100 };
     double start = now();
     for (int round = 0, goes_on = 1; goes_on; round++) {
         check(round);
-        if (round % BATCH == BATCH - 1)
+        /* The first look comes early, as a round may be long. */
+        if (round == 9 || round % 100 == 99)
             goes_on = round + 1 < rounds && now() - start < 0.03 + seconds * round / rounds, MPI_Bcast(&goes_on, 1, MPI_INT, 0, world);
     }
 }

@@ -143,32 +143,48 @@ static void receive_less(int count)
     wait_for_receiver(), MPI_Type_free(&spaced), free_buffer(in), free_buffer(want);
 }
 
-static void send_otherwise(void) { with("MPI_INT", NULL), send_to_nobody(), buffer_in_a_ring(), receive_less(1), receive_less(301), receive_less(20001); }
+/* More than a stack's queues hold, from one buffer, before any is received. */
+static void buffer_a_backlog(void)
+{
+    enum { MESSAGES = 1100, SIZE = 200 };
+    int room = MESSAGES * (SIZE + MPI_BSEND_OVERHEAD);
+    unsigned char data[SIZE], *attached = allocate(room);
+    at("MPI_Bsend", "%d times before any receive", MESSAGES), MPI_Buffer_attach(attached, room);
+    for (int i = 0; i < MESSAGES; i++)
+        MPI_Bsend(memcpy(data, pattern(i), SIZE), SIZE, MPI_BYTE, after, 0, world);
+    for (int i = 0; i < MESSAGES; i++)
+        MPI_Recv(data, SIZE, MPI_BYTE, before, 0, world, MPI_STATUS_IGNORE), expect_bytes("a message", data, pattern(i), SIZE);
+    MPI_Buffer_detach(&attached, &room), free(attached);
+}
+
+static void send_otherwise(void) { with("MPI_INT", NULL), send_to_nobody(), buffer_in_a_ring(), buffer_a_backlog(), receive_less(1), receive_less(301), receive_less(20001); }
 
 PART(messages, leftovers) { on_a_pair(send_otherwise); }
 
 /* A call on several requests says in their statuses which has failed. */
-static void truncate_in(int way)
+static void truncate_in(int way, int is_persistent)
 {
-    static const char *const names[] = {"MPI_Waitall", "MPI_Waitsome", "MPI_Waitany", "MPI_Sendrecv", "MPI_Mrecv", "MPI_Recv_init"};
+    static const char *const names[] = {"MPI_Waitall", "MPI_Waitsome", "MPI_Waitany", "MPI_Sendrecv", "MPI_Mrecv", "MPI_Wait"};
     int in[3] = {0, 0, 0}, code, index, count;
     MPI_Request send, receive = MPI_REQUEST_NULL;
     MPI_Message message;
     MPI_Status status;
-    at(names[way], "of 3 elements into 2");
+    at(names[way], "of 3 elements into 2%s", is_persistent ? ", by MPI_Recv_init" : "");
     MPI_Isend(pattern(way), 3, MPI_INT, after, way, world, &send);
-    if (way <= 2)
+    if (is_persistent)
+        MPI_Recv_init(in, 2, MPI_INT, before, way, world, &receive), MPI_Start(&receive);
+    else if (way <= 2)
         MPI_Irecv(in, 2, MPI_INT, before, way, world, &receive);
     code = way == 0   ? MPI_Waitall(1, &receive, &status)
            : way == 1 ? MPI_Waitsome(1, &receive, &count, &index, &status)
            : way == 2 ? MPI_Waitany(1, &receive, &index, &status)
            : way == 3 ? MPI_Sendrecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, in, 2, MPI_INT, before, way, world, &status)
            : way == 4 ? (MPI_Mprobe(before, way, world, &message, &status), MPI_Mrecv(in, 2, MPI_INT, &message, &status))
-                      : (MPI_Recv_init(in, 2, MPI_INT, before, way, world, &receive), MPI_Start(&receive), MPI_Wait(&receive, &status));
+                      : MPI_Wait(&receive, &status);
     if (way <= 1)
         expect_class(code, MPI_ERR_IN_STATUS), code = status.MPI_ERROR;
     expect_class(code, MPI_ERR_TRUNCATE), expect("what lies after the buffer", in[2], 0);
-    if (way == 5 && receive != MPI_REQUEST_NULL)
+    if (is_persistent && receive != MPI_REQUEST_NULL)
         MPI_Request_free(&receive);
     MPI_Wait(&send, MPI_STATUS_IGNORE);
 }
@@ -177,7 +193,9 @@ static void truncate_each_way(void)
 {
     with("MPI_INT", NULL), return_errors(), MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN);
     for (int way = 0; way < 6; way++)
-        truncate_in(way);
+        truncate_in(way, way == 5);
+    for (int way = 0; way <= 2; way++)
+        truncate_in(way, 1);
     report_errors();
 }
 

@@ -78,8 +78,10 @@ void free_buffer(void *buffer);
 /* Has malloc reuse memory, as the first touch of a page takes longer than the tests spend on it. */
 void keep_freed_memory(void);
 
-/* Pages between two that may not be touched. earlier is NULL, or where others were. */
-unsigned char *map_pages(unsigned char *earlier, size_t bytes);
+/* Pages between two that may not be touched. They go where they are wanted, if that is not NULL and has room. */
+unsigned char *map_pages(unsigned char *wanted, size_t bytes);
+/* A page before an address whose lower 32 bits wrap round, or else turn negative. */
+unsigned char *before_carry(int wraps);
 void unmap_pages(unsigned char *pages, size_t bytes);
 
 /* Addresses that take no memory until they are touched, or NULL on all ranks of the world if one has none. */
@@ -216,7 +218,7 @@ extern int with_large_counts;
 /* Calls check with the world, and then with its splits in two, so that every smaller size has its turn. */
 void on_each_size(void (*check)(MPI_Comm comm, int rank, int size));
 
-/* exchanges.c and reductions.c */
+/* exchanges.c, neighbours.c and reductions.c */
 
 enum exchange { BCAST, GATHER, GATHERV, SCATTER, SCATTERV, ALLGATHER, ALLGATHERV, ALLTOALL, ALLTOALLV, ALLTOALLW, EXCHANGES };
 enum reduction { REDUCE, ALLREDUCE, REDUCE_SCATTER, REDUCE_SCATTER_BLOCK, SCAN, EXSCAN, REDUCTIONS };
@@ -282,10 +284,33 @@ struct model *nested_model(int number);
 struct model *long_model(enum constructor how, const struct basic *basic, int blocks, int length);
 /* Elements side by side, which begin so many of them from the address. */
 struct model *shifted_model(const struct basic *basic, int shift, int length);
+/* A struct of short vectors of one type, which may overlap. Each begins where the last ends, or would go on. */
+struct model *tight_model(int number);
 void free_model(struct model *m);
 
 enum direction { PACKING, UNPACKING };
 void copy_elements(const struct model *m, int count, void *spread, void *packed, enum direction direction);
+
+/* contents.c */
+
+/* Makes the type anew from its contents, all the way down. */
+MPI_Datatype rebuild_type(MPI_Datatype type);
+
+/* far.c */
+
+/* Each of the two has two blocks of FAR_COUNT elements, one past 2 GiB and one past 4. */
+enum { FAR_COUNT = 3 };
+extern int64_t *far_out, *far_in;
+
+/* Calls check on a pair, unless a process has too few addresses. */
+void with_far_memory(void (*check)(void));
+/* One of the type covers both blocks, or two if it is RESIZED, from the element that from gives. */
+MPI_Datatype far_type(enum constructor how, int *from);
+int64_t far_value(int rank, int block, int i);
+/* Names the call, fills far_out and blanks far_in. */
+void begin_far(const char *call, const char *type);
+/* Checks that a block of far_in holds one of a rank's. */
+void expect_far(int slot, int rank, int block);
 
 /* layouts.c */
 
@@ -333,6 +358,9 @@ void expect_block(const struct layout *l, int slot, int rank, int block);
 
 /* window.c */
 
+/* A few more carry it into the upper half. */
+static const int64_t below_carry = 0xfffffff0;
+
 enum flavour { CREATED, ALLOCATED, DYNAMIC, SHARED };
 enum epoch { FENCE, POST_AND_START, LOCK, LOCK_ALL, EPOCHS };
 
@@ -361,9 +389,31 @@ MPI_Group group_of(const struct window *w, int rank);
 void begin_own(const struct window *w);
 void end_own(const struct window *w);
 
+/* The calls that accumulate an array. Those with an odd number fetch, and the last two have a request. */
+enum { ARRAY_ACCUMULATIONS = 4 };
+extern const char *const array_accumulation_names[ARRAY_ACCUMULATIONS];
+
+struct accumulating {
+    int call, target;
+    MPI_Aint there;
+    const void *out;
+    void *got;
+    int count, target_count;
+    MPI_Datatype type, target_type;
+    MPI_Op op;
+};
+void accumulate(const struct window *w, const struct accumulating *a);
+
 /* An epoch in which each rank reaches the next. */
 void begin_epoch(const struct window *w, enum epoch epoch);
 void end_epoch(const struct window *w, enum epoch epoch);
+
+/* threads.c */
+
+enum { THREADS = 3 };
+/* It skips the part unless MPI_THREAD_MULTIPLE was provided. */
+int has_threads(void);
+void in_threads(void (*work)(int thread));
 
 /* file.c */
 
@@ -394,6 +444,25 @@ void expect_on_disk(const struct file *f, long long offset, const void *want, in
 /* All the file's ranks call this one. */
 void expect_written(struct file *f, long long offset, const void *want, int size);
 void expect_count(const MPI_Status *status, MPI_Datatype type, int want);
+
+/* file_calls.c */
+
+/* Those that read, and those that write. Each list ends with NULL. */
+extern const char *const file_call_names[2][16];
+
+struct file_access {
+    int writes, number;
+    void *data;
+    int count;
+    MPI_Datatype type;
+    /* In the view's elements: where rank 0's data begins, and how long each rank's is. */
+    MPI_Offset first, length;
+};
+
+/* Returns once the call is complete. */
+MPI_Status call_file(const struct file *f, const struct file_access *a, MPI_Offset offset);
+/* Each rank's data follows that of the rank before, also at the shared pointer. It checks the count and the position. */
+void access_in_turn(struct file *f, struct file_access a);
 
 #endif
 #endif

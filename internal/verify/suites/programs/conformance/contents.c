@@ -19,8 +19,7 @@ static void check_bounds(const struct model *m)
     expect("the true lower bound as an MPI_Count", big_lower, m->first), expect("the true extent as an MPI_Count", big_extent, m->end - m->first);
 }
 
-/* Makes the type anew from its contents, all the way down. */
-static MPI_Datatype rebuild(MPI_Datatype type)
+MPI_Datatype rebuild_type(MPI_Datatype type)
 {
     int n[64] = {0}, integers, addresses, types, combiner;
     MPI_Aint a[8] = {0};
@@ -30,7 +29,7 @@ static MPI_Datatype rebuild(MPI_Datatype type)
         return MPI_Type_dup(type, &made), made;
     MPI_Type_get_contents(type, integers, addresses, types, n, a, given);
     for (int i = 0; i < types; i++)
-        t[i] = rebuild(given[i]);
+        t[i] = rebuild_type(given[i]);
     combiner == MPI_COMBINER_DUP              ? MPI_Type_dup(*t, &made)
     : combiner == MPI_COMBINER_CONTIGUOUS     ? MPI_Type_contiguous(*n, *t, &made)
     : combiner == MPI_COMBINER_VECTOR         ? MPI_Type_vector(*n, n[1], n[2], *t, &made)
@@ -70,7 +69,7 @@ PART(typemaps, contents)
         int size;
         check_bounds(m);
         at("MPI_Type_get_contents", "%s", m->name);
-        MPI_Datatype copy = rebuild(m->type);
+        MPI_Datatype copy = rebuild_type(m->type);
         MPI_Type_commit(&copy), MPI_Type_size(copy, &size), MPI_Type_get_extent(copy, &lower, &extent);
         if (expect("the size", size, m->size) && expect("the lower bound", lower, m->lower) && expect("the extent", extent, extent_of(m)))
             pack_both(m, copy);
@@ -78,22 +77,44 @@ PART(typemaps, contents)
     }
 }
 
+/* By a message, by packing, and by a collective, which each have short cuts for what looks contiguous. */
+static void expect_selected(const char *what, const void *from, int count, MPI_Datatype type, const void *want, int elements, MPI_Datatype basic, int size)
+{
+    unsigned char *got = new_buffer(elements * size, 0), packed[2048];
+    int end = 0, position = 0;
+    MPI_Status status;
+#define EXPECT_SELECTED(call, ...) at(call, "%s", what), memset(got, BLANK, elements * size), __VA_ARGS__, expect_bytes("the elements", got, want, elements * size)
+    EXPECT_SELECTED("MPI_Sendrecv", MPI_Sendrecv(from, count, type, after, 0, got, elements, basic, before, 0, world, &status)), expect_status(&status, before, 0, basic, elements);
+    EXPECT_SELECTED("MPI_Pack", MPI_Pack(from, count, type, packed, sizeof packed, &end, world), MPI_Unpack(packed, end, &position, got, elements, basic, world));
+    EXPECT_SELECTED("MPI_Gather", MPI_Gather(from, count, type, got, elements, basic, 0, MPI_COMM_SELF));
+    free_buffer(got);
+}
+
+/* The digits of want are the elements that the type picks. It frees the type. */
 static void expect_selection(const char *kind, const char *what, MPI_Datatype type, int count, int from, long long want)
 {
     static const int digits[] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
-    int got[COUNT(digits)], received = 0;
-    long long number = 0;
-    MPI_Status status;
-    with(kind, NULL);
-    at("MPI_Sendrecv", "%s", what);
-    MPI_Type_commit(&type);
-    MPI_Sendrecv(digits + from, count, type, after, 0, got, COUNT(got), MPI_INT, before, 0, world, &status);
-    MPI_Get_count(&status, MPI_INT, &received);
-    for (int i = 0; i < received && i < COUNT(got); i++)
-        number = 10 * number + got[i];
-    expect("the elements, as digits", number, want);
-    MPI_Type_free(&type);
+    int picked[COUNT(digits)], first = COUNT(digits);
+    for (; want; want /= 10)
+        picked[--first] = want % 10;
+    with(kind, NULL), MPI_Type_commit(&type);
+    expect_selected(what, digits + from, count, type, picked + first, COUNT(digits) - first, MPI_INT, sizeof(int)), MPI_Type_free(&type);
 }
+
+/* A stack merges blocks that follow a pattern. */
+static void select_tightly(void)
+{
+    for (int i = 0; i < 300; i++) {
+        struct model *m = tight_model(i);
+        int count = 1 + i / 2 % 2;
+        unsigned char want[2048];
+        char what[32];
+        copy_elements(m, count, (void *)(pattern(0) + 1024), want, PACKING), snprintf(what, sizeof what, "%d of number %d", count, i);
+        expect_selected(what, pattern(0) + 1024, count, m->type, want, count * m->elements, m->basic->handle, m->basic->size), free_model(m);
+    }
+}
+
+PART(typemaps, tight) { on_a_pair(select_tightly); }
 
 /* A type that only sends may go backwards, stand still, or overlap itself. */
 static void select_oddly(void)

@@ -29,18 +29,29 @@ static void convert_model(const struct model *m, int count)
 /* Apart, as it crashes some stacks. */
 PART(typemaps, external32_struct)
 {
-    struct widths { int16_t first; int64_t second; char third; } given = {0x0102, 0x030405060708090aLL, 11}, back = {0, 0, 0};
+    enum { N = 3, SIZE = 11 };
+    struct widths {
+        int16_t first;
+        int64_t second;
+        char third;
+    } given = {0x0102, 0x030405060708090aLL, 11}, all[N] = {given, given, given};
     const MPI_Aint places[] = {offsetof(struct widths, first), offsetof(struct widths, second), offsetof(struct widths, third)};
-    const unsigned char want[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
-    unsigned char packed[sizeof want] = {0};
-    MPI_Aint end = 0, position = 0;
-    MPI_Datatype type;
-    MPI_Type_create_struct(3, (int[]){1, 1, 1}, places, (MPI_Datatype[]){MPI_INT16_T, MPI_INT64_T, MPI_CHAR}, &type), MPI_Type_commit(&type);
-    with("struct", NULL), at("MPI_Pack_external", "of three widths");
-    MPI_Pack_external("external32", &given, 1, type, packed, sizeof packed, &end), expect_bytes("what was packed", packed, want, sizeof want);
-    at("MPI_Unpack_external", "of three widths"), MPI_Unpack_external("external32", want, sizeof want, &position, &back, 1, type);
-    expect("the first", back.first, given.first), expect("the second", back.second, given.second), expect("the third", back.third, given.third);
-    MPI_Type_free(&type);
+    MPI_Datatype types[2];
+    MPI_Type_create_struct(3, (int[]){1, 1, 1}, places, (MPI_Datatype[]){MPI_INT16_T, MPI_INT64_T, MPI_CHAR}, types), MPI_Type_create_resized(*types, 0, sizeof given, types + 1);
+    for (int turn = 0; turn < 3; turn++) {
+        struct widths back[N] = {{0, 0, 0}};
+        unsigned char want[N * SIZE], packed[N * SIZE] = {0};
+        int count = turn ? N : 1, bytes = count * SIZE;
+        MPI_Aint end = 0, position = 0;
+        for (int i = 0; i < N * SIZE; i++)
+            want[i] = 1 + i % SIZE;
+        with("struct", NULL), at("MPI_Pack_external", "%d of three widths%s", count, turn / 2 ? ", resized" : ""), MPI_Type_commit(types + turn / 2);
+        MPI_Pack_external("external32", all, count, types[turn / 2], packed, bytes, &end), expect_bytes("what was packed", packed, want, bytes);
+        at("MPI_Unpack_external", "%d of three widths%s", count, turn / 2 ? ", resized" : ""), MPI_Unpack_external("external32", want, bytes, &position, back, count, types[turn / 2]);
+        for (int i = 0; i < count; i++)
+            expect("the first", back[i].first, given.first), expect("the second", back[i].second, given.second), expect("the third", back[i].third, given.third);
+    }
+    MPI_Type_free(types), MPI_Type_free(types + 1);
 }
 
 PART(typemaps, external32_derived)

@@ -99,6 +99,14 @@ PART(typemaps, counts)
         TRY_HUGE(MPI_Type_create_hvector_c, many, 2 * many - 1, many, 1, 2, MPI_BYTE), TRY_HUGE(MPI_Type_create_resized_c, 1, many, MPI_BYTE, -many, many);
         TRY_HUGE(MPI_Type_indexed_c, many + 1, 2 * many, 2, (MPI_Count[]){1, many}, (MPI_Count[]){0, many}, MPI_BYTE);
         TRY_HUGE(MPI_Type_create_struct_c, many + 1, 2 * many, 2, (MPI_Count[]){1, many}, (MPI_Count[]){0, many}, (MPI_Datatype[]){MPI_BYTE, MPI_BYTE});
+        TRY_HUGE(MPI_Type_create_hindexed_c, many + 1, 2 * many, 2, (MPI_Count[]){1, many}, (MPI_Count[]){0, many}, MPI_BYTE);
+        TRY_HUGE(MPI_Type_create_indexed_block_c, 2 * many, 2 * many + 1, 2, many, (MPI_Count[]){0, many + 1}, MPI_BYTE);
+        TRY_HUGE(MPI_Type_create_hindexed_block_c, 2 * many, 2 * many + 1, 2, many, (MPI_Count[]){0, many + 1}, MPI_BYTE);
+        TRY_HUGE(MPI_Type_create_subarray_c, many, 2 * many, 1, (MPI_Count[]){2 * many}, &many, &many, MPI_ORDER_C, MPI_BYTE);
+        at("MPI_Type_get_contents_c", "of %lld", (long long)many), MPI_Type_vector_c(2, many, many + 1, MPI_BYTE, &type);
+        MPI_Type_get_contents_c(type, 0, 0, 3, 1, NULL, NULL, contents, &inner), expect("the length", contents[1], many), expect("the stride", contents[2], many + 1);
+        at("MPI_Type_get_true_extent_c", "of %lld", (long long)many), MPI_Type_get_true_extent_c(type, &lower, &extent), expect("the extent", extent, 2 * many + 1);
+        MPI_Type_free(&type);
     }
     AT("MPI_Type_get_contents_c");
     MPI_Type_indexed_c(3, lengths, places, MPI_INT, &type), MPI_Type_get_contents_c(type, 0, 0, COUNT(contents), 1, NULL, NULL, contents, &inner);

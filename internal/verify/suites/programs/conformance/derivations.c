@@ -34,7 +34,9 @@ static void derive_from_topologies(void)
     for (int i = 0; i < COUNT(parents); i++) {
         AT(derivation_names[parents[i]]);
         MPI_Comm parent = derive(world, parents[i]);
-        for (enum derivation how = 0; how < DERIVATIONS; how++) {
+        /* Twice, as the first may take something of its parent's with it. */
+        for (int turn = 0; turn < 2 * DERIVATIONS; turn++) {
+            enum derivation how = turn % DERIVATIONS;
             int topology, rank;
             at(derivation_names[how], "after %s", derivation_names[parents[i]]);
             MPI_Comm made = derive(parent, how);

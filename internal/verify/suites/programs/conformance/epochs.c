@@ -41,6 +41,39 @@ static void flush_each_way(const struct window *w, int size, int way, int accumu
     free_buffer(out), free_buffer(in);
 }
 
+/* A flush completes all that is under way, though a stack sends the long and the short by different paths. */
+static void flush_several(const struct window *w, int way)
+{
+    static const int sizes[] = {70001, 66000, 8, 1021, 9001, 1, 70001, 4};
+    unsigned char *in[COUNT(sizes)];
+    at("MPI_Get", "of several sizes before one flush, after %s", flavour_names[w->flavour]);
+    for (int i = 0; i < COUNT(sizes); i++)
+        MPI_Get(in[i] = new_buffer(sizes[i], 0), sizes[i], MPI_BYTE, w->next, displacement(w, w->next, 0), sizes[i], MPI_BYTE, w->handle);
+    FLUSH();
+    for (int i = 0; i < COUNT(sizes); i++)
+        expect_bytes("what was fetched", in[i], pattern(w->next), sizes[i]), free_buffer(in[i]);
+}
+
+static const struct window *flushed_window;
+
+/* The target hears of a put from a message, and must then see it. Two places take turns, as it may still be reading the last. */
+static void flush_and_tell(int round)
+{
+    enum { PLACE = 1024 };
+    static const int sizes[] = {8, 4, 61, 8, 1021};
+    const struct window *w = flushed_window;
+    int size = sizes[round % COUNT(sizes)], way = round / 2 % 2, accumulates = round % 7 == 0;
+    unsigned char got[PLACE];
+    MPI_Aint there = displacement(w, w->next, round % 2 * PLACE);
+    at(accumulates ? "MPI_Accumulate" : "MPI_Put", "of %d bytes and a flush in round %d, after %s", size, round, flavour_names[w->flavour]);
+    accumulates ? MPI_Accumulate(pattern(round + w->rank), size, MPI_BYTE, w->next, there, size, MPI_BYTE, MPI_REPLACE, w->handle)
+                : MPI_Put(pattern(round + w->rank), size, MPI_BYTE, w->next, there, size, MPI_BYTE, w->handle);
+    FLUSH(), MPI_Sendrecv(NULL, 0, MPI_BYTE, w->next, 0, NULL, 0, MPI_BYTE, w->previous, 0, w->comm, MPI_STATUS_IGNORE), MPI_Win_sync(w->handle);
+    expect_bytes("the target's window", w->base + round % 2 * PLACE, pattern(round + w->previous), size);
+    MPI_Get(memset(got, BLANK, size), size, MPI_BYTE, w->next, there, size, MPI_BYTE, w->handle), FLUSH();
+    expect_bytes("what was fetched", got, pattern(round + w->rank), size);
+}
+
 static void flush_in(const struct window *w)
 {
     static const int sizes[] = {1, 8, 1021, 70001};
@@ -50,6 +83,10 @@ static void flush_in(const struct window *w)
     MPI_Win_lock_all(0, w->handle);
     for (int i = 0; i < 8 * COUNT(sizes); i++)
         flush_each_way(w, sizes[i / 8], i % 4, i / 4 % 2);
+    memcpy(w->base, pattern(w->rank), w->bytes), MPI_Win_sync(w->handle), MPI_Barrier(w->comm);
+    for (int way = 0; way < 4; way++)
+        flush_several(w, way);
+    MPI_Barrier(w->comm), flushed_window = w, repeat(flush_and_tell, 2100, 0.05);
     MPI_Win_unlock_all(w->handle);
     MPI_Barrier(w->comm);
 }

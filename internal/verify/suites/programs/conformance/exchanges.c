@@ -3,13 +3,14 @@
 
 const char *const exchange_names[] = {"Bcast",     "Gather",     "Gatherv",  "Scatter",   "Scatterv",
                                       "Allgather", "Allgatherv", "Alltoall", "Alltoallv", "Alltoallw"};
-const char *const neighbour_names[] = {"Neighbor_allgather", "Neighbor_allgatherv", "Neighbor_alltoall", "Neighbor_alltoallv", "Neighbor_alltoallw"};
 
 /* How a side holds its elements. Each has width bytes of data, which begin shift bytes from its address, and is so many of its datatype. */
 struct element {
     const char *name;
     MPI_Datatype type;
     int width, extent, items, shift;
+    /* If set, it says where the data lies. */
+    const struct model *model;
 };
 
 struct exchanging {
@@ -21,8 +22,10 @@ struct exchanging {
     struct element sent, received;
     /* What the call is given as its root, and what tells the two groups' data apart. */
     int root_argument, group, other_group;
-    /* A bit for each rank that has nothing in the uneven calls. */
-    unsigned idle;
+    /* A bit for each rank that has nothing in the uneven calls, and for each that only sends or only receives in those among all. */
+    unsigned idle, only_sends, only_receives;
+    /* Tells a call's data from that of the same call before. */
+    int turn;
     /* If not 0, it picks another element for each block of MPI_Alltoallw. */
     uint64_t mixture;
 };
@@ -38,11 +41,13 @@ struct blocks {
     unsigned char *data, *want;
 };
 
-/* It is the same in both directions, as MPI_IN_PLACE asks, and some are empty. */
+/* Some are empty. Unless a rank only sends or receives, it is the same in both directions, as MPI_IN_PLACE asks. */
 static int count_between(const struct exchanging *x, int from, int to)
 {
     int which = x->kind >= ALLTOALLV ? from + to : x->kind == SCATTERV ? to : from;
     unsigned involved = x->kind >= ALLTOALLV ? 1u << from | 1u << to : 1u << which;
+    if (x->kind >= ALLTOALLV && (x->only_sends >> to | x->only_receives >> from) & 1)
+        return 0;
     return !is_uneven(x->kind) ? x->count : (which + x->count) % 4 == 3 || x->idle & involved ? 0 : x->count + which;
 }
 
@@ -74,8 +79,10 @@ static void write_block(const struct exchanging *x, struct blocks *b, unsigned c
 {
     const struct element *e = &b->elements[slot];
     int personal = is_scatter(x->kind) || x->kind >= ALLTOALL, count = b->counts[slot] / e->items;
-    const unsigned char *from = pattern(((x->count + x->kind + x->form) * 2 + group) * 64 + sender * MAX_RANKS + (personal ? receiver : 0));
-    if (to += b->starts[slot] + e->shift, e->width == e->extent)
+    const unsigned char *from = pattern(((x->count + x->kind + x->form + 17 * x->turn) * 2 + group) * 64 + sender * MAX_RANKS + (personal ? receiver : 0));
+    if (to += b->starts[slot] + e->shift, e->model)
+        copy_elements(e->model, count, to, (void *)from, UNPACKING);
+    else if (e->width == e->extent)
         memcpy(to, from, (size_t)count * e->width);
     else
         for (int i = 0; i < count; i++)
@@ -128,7 +135,7 @@ static void call_exchange(const struct exchanging *x, const struct blocks *s, co
         COLLECTIVE(f, Alltoallv, Ialltoallv, out, s_counts, s_places, st, in, r_counts, r_places, rt, x->comm);
         break;
     default:
-        COLLECTIVE(f, Alltoallw, Ialltoallw, out, s->counts, s->byte_displacements, s->types, in, r->counts, r->byte_displacements, r->types, x->comm);
+        COLLECTIVE(f, Alltoallw, Ialltoallw, out, s_counts, s_counts ? s->byte_displacements : NULL, s_counts ? s->types : NULL, in, r->counts, r->byte_displacements, r->types, x->comm);
     }
 }
 
@@ -217,16 +224,49 @@ static void exchange_every_way(MPI_Comm comm, int rank, int size)
                 }
 }
 
-void exchange_briefly(MPI_Comm comm, int turn)
+static void exchange_in_each_call(struct exchanging x)
 {
-    struct exchanging x = {.comm = comm, .count = 3};
-    make_elements(), use_elements(&x, 0);
-    MPI_Comm_rank(comm, &x.rank), MPI_Comm_size(comm, &x.peers);
+    MPI_Comm_rank(x.comm, &x.rank), MPI_Comm_size(x.comm, &x.peers);
     for (x.kind = 0; x.kind < EXCHANGES; x.kind++)
         for (x.form = 0; x.form < PERSISTENT; x.form++) {
-            x.root = x.root_argument = turn++ % x.peers, x.is_root = x.kind < ALLGATHER && x.root == x.rank;
+            x.root = x.root_argument = (x.turn + 2 * x.kind + x.form) % x.peers, x.is_root = x.kind < ALLGATHER && x.root == x.rank;
             exchange_blocks(x);
         }
+}
+
+void exchange_briefly(MPI_Comm comm, int turn)
+{
+    struct exchanging x = {.comm = comm, .count = 3, .turn = turn};
+    make_elements(), use_elements(&x, 0), exchange_in_each_call(x);
+}
+
+/* The algorithms for more than two ranks copy through buffers of their own, and cut long data by each rank's datatype. */
+PART(exchanges, derived_layouts)
+{
+    static const enum constructor constructors[] = {VECTOR, HVECTOR, INDEXED, HINDEXED, INDEXED_BLOCK, HINDEXED_BLOCK, STRUCT, SUBARRAY, VECTOR};
+    for (int i = 0; i < COUNT(constructors); i++) {
+        int is_long = i == COUNT(constructors) - 1;
+        const struct basic *basic = basic_type(1 + i % 5);
+        struct model *m = long_model(constructors[i], basic, 3, is_long ? 6001 : 2);
+        const char *name = is_long ? "long-vector" : m->kind;
+        const struct element shaped = {name, m->type, m->size, extent_of(m), 1, 0, m}, flat = {name, basic->handle, m->size, m->size, m->elements, 0, NULL};
+        struct exchanging x = {.comm = make_communicator((i + 2) % COMMUNICATOR_KINDS), .count = 2, .turn = i};
+        /* At length, every other rank has its elements side by side. */
+        x.sent = x.received = is_long && me % 2 ? flat : shaped;
+        exchange_in_each_call(x), MPI_Comm_free(&x.comm), free_model(m);
+    }
+}
+
+PART(exchanges, one_way)
+{
+    struct exchanging x = {.comm = world, .rank = me, .peers = ranks, .count = 2};
+    make_elements(), use_elements(&x, 0);
+    for (x.turn = 0; x.turn < 2 * ranks; x.turn++)
+        for (x.kind = ALLTOALLV; x.kind <= ALLTOALLW; x.kind++)
+            for (x.form = 0; x.form < PERSISTENT; x.form++) {
+                unsigned one = 1u << x.turn / 2;
+                x.only_sends = x.turn % 2 ? one : ~one, x.only_receives = ~x.only_sends, exchange_blocks(x);
+            }
 }
 
 static void exchange_among_several(MPI_Comm comm, int rank, int size)
@@ -415,68 +455,3 @@ PART(exchanges, overlapping)
         expect("the result", i % 2 ? sums[i] : values[i], i % 2 ? 1000 * i * ranks + ranks * (ranks - 1) / 2 : 1000 * i + i % ranks);
     }
 }
-
-/* Block i is for the neighbour to[i], and comes from the neighbour from[i], whose block sent_as[i] it is. */
-static void exchange_with_neighbours(MPI_Comm comm, const char *topology, const int from[2], const int sent_as[2])
-{
-    enum { N = 3 };
-    const int counts[2] = {N, N}, reversed[2] = {N + 1, 0}, straight[2] = {0, N};
-    const MPI_Aint reversed_bytes[2] = {(N + 1) * sizeof(int), 0}, straight_bytes[2] = {0, N * sizeof(int)};
-    const MPI_Datatype types[2] = {MPI_INT, MPI_INT};
-    int out[2 * N];
-    for (int i = 0; i < 2 * N; i++)
-        out[i] = 100 * (me + 1) + i;
-    with("MPI_INT", NULL);
-    for (int kind = 0; kind < COUNT(neighbour_names); kind++)
-        for (enum form f = 0; f < FORMS; f++) {
-            int in[2 * N + 1] = {0}, want[2 * N + 1] = {0};
-            at(name_in_form(f, neighbour_names[kind]), "on %s", topology);
-            if (f == PERSISTENT)
-                hold_back(out, sizeof out), hold_back(in, sizeof in);
-            if (kind == 0)
-                COLLECTIVE(f, Neighbor_allgather, Ineighbor_allgather, out, N, MPI_INT, in, N, MPI_INT, comm);
-            else if (kind == 1)
-                COLLECTIVE(f, Neighbor_allgatherv, Ineighbor_allgatherv, out, N, MPI_INT, in, counts, reversed, MPI_INT, comm);
-            else if (kind == 2)
-                COLLECTIVE(f, Neighbor_alltoall, Ineighbor_alltoall, out, N, MPI_INT, in, N, MPI_INT, comm);
-            else if (kind == 3)
-                COLLECTIVE(f, Neighbor_alltoallv, Ineighbor_alltoallv, out, counts, straight, MPI_INT, in, counts, reversed, MPI_INT, comm);
-            else
-                COLLECTIVE(f, Neighbor_alltoallw, Ineighbor_alltoallw, out, counts, straight_bytes, types, in, counts, reversed_bytes, types, comm);
-            for (int block = 0; block < 2; block++)
-                for (int i = 0; i < N && from[block] != MPI_PROC_NULL; i++)
-                    want[(kind == 0 || kind == 2 ? straight : reversed)[block] + i] = 100 * (from[block] + 1) + (kind < 2 ? 0 : sent_as[block] * N) + i;
-            expect_bytes("the receive buffer", in, want, sizeof want);
-        }
-}
-
-PART(exchanges, neighbours)
-{
-    const int crossed[2] = {1, 0}, straight[2] = {0, 1}, around[2] = {before, after};
-    const int on_line[2] = {me ? before : MPI_PROC_NULL, after ? after : MPI_PROC_NULL};
-    const int sources[2] = {before, me}, targets[2] = {after, me}, weights[2] = {1, 1};
-    MPI_Comm comm;
-    for (int periodic = 0; periodic < (ranks > 2 ? 2 : 1); periodic++) {
-        AT("MPI_Cart_create");
-        MPI_Cart_create(world, 1, &ranks, &periodic, 0, &comm);
-        exchange_with_neighbours(comm, periodic ? "a ring" : "a line", periodic ? around : on_line, crossed);
-        MPI_Comm_free(&comm);
-    }
-    AT("MPI_Dist_graph_create_adjacent");
-    MPI_Dist_graph_create_adjacent(world, 2, sources, weights, 2, targets, weights, MPI_INFO_NULL, 0, &comm);
-    exchange_with_neighbours(comm, "a directed graph", sources, straight);
-    MPI_Comm_free(&comm);
-}
-
-/* Both neighbours are one rank. Until MPI-4, their blocks had no agreed order. */
-static void exchange_in_a_ring_of_two(void)
-{
-    const int crossed[2] = {1, 0}, around[2] = {before, after}, periodic = 1;
-    MPI_Comm comm;
-    AT("MPI_Cart_create");
-    MPI_Cart_create(world, 1, &ranks, &periodic, 0, &comm);
-    exchange_with_neighbours(comm, "a ring of two", around, crossed);
-    MPI_Comm_free(&comm);
-}
-
-PART(exchanges, short_ring) { MPI_VERSION >= 4 ? on_a_pair(exchange_in_a_ring_of_two) : skip("this MPI is older than version 4"); }

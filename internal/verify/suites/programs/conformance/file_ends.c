@@ -4,27 +4,31 @@
 #ifndef MPI_MODE_CREATE
 
 PART(files, ends) { skip(NO_MPI_IO); }
+PART(files, ends_nonblocking) { skip(NO_MPI_IO); }
 
 #else
 
 #include <sys/stat.h>
 
-static void read_across_the_end(struct file *f)
+/* ROMIO's collective reads count what was asked for, which programs have come to allow. */
+static void read_across_the_end(struct file *f, int blocking)
 {
-    static const char *const names[] = {"MPI_File_read_at", "MPI_File_read", "MPI_File_read_shared"};
     enum { LENGTH = 1001, ASKED = 50 };
+    int in[ASKED];
+    struct file_access a = {.data = in, .count = ASKED, .type = MPI_INT};
     TRY(MPI_File_write_at, f->handle, 0, pattern(0), LENGTH * sizeof(int), MPI_BYTE, MPI_STATUS_IGNORE);
     TRY(MPI_File_set_view, f->handle, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
     with("MPI_INT", NULL);
-    for (int turn = 0; turn < 3 * COUNT(names); turn++) {
-        int way = turn / 3, left = (int[]){ASKED, 7, 0}[turn % 3], in[ASKED];
+    for (int turn = 0; file_call_names[0][a.number = turn / 3]; turn++) {
+        const char *name = file_call_names[0][a.number];
+        int left = (int[]){ASKED, 7, 0}[turn % 3];
         MPI_Offset position = -1;
-        MPI_Status status;
-        at(names[way], "of %d elements, %d before the end", ASKED, left);
+        if (strstr(name, "_all") || strstr(name, "_ordered") || blocking == (strstr(name, "iread") != NULL))
+            continue;
+        at(name, "of %d elements, %d before the end", ASKED, left);
         TRY(MPI_File_seek, f->handle, -left, MPI_SEEK_END), TRY(MPI_File_get_position, f->handle, &position), expect("the position", position, LENGTH - left);
         TRY(MPI_File_seek_shared, f->handle, LENGTH, MPI_SEEK_SET), TRY(MPI_File_seek_shared, f->handle, -left, MPI_SEEK_CUR);
-        succeeds("it", way == 0 ? MPI_File_read_at(f->handle, LENGTH - left, in, ASKED, MPI_INT, &status)
-                                : (way == 1 ? MPI_File_read : MPI_File_read_shared)(f->handle, in, ASKED, MPI_INT, &status));
+        MPI_Status status = call_file(f, &a, LENGTH - left);
         expect_count(&status, MPI_INT, left), expect_bytes("what was read", in, pattern(0) + (LENGTH - left) * sizeof(int), left * sizeof(int));
     }
     at("MPI_File_set_size", "to more than the file has");
@@ -51,7 +55,7 @@ static void use_ends(void)
     struct file f = {MPI_FILE_NULL, MPI_COMM_SELF, "smoke-ends", 0, 1, 1};
     struct stat made = {0};
     if (open_file(&f, MPI_MODE_CREATE | MPI_MODE_RDWR))
-        read_across_the_end(&f), TRY(MPI_File_close, &f.handle);
+        read_across_the_end(&f, 1), TRY(MPI_File_close, &f.handle);
     if (open_file(&f, MPI_MODE_CREATE | MPI_MODE_WRONLY)) {
         at("MPI_File_open", "with MPI_MODE_CREATE, of a file that exists"), expect_size(&f, 70001);
         stat(f.name, &made), expect("the owner's rights, and those to execute", made.st_mode & 07711, 0600);
@@ -63,5 +67,15 @@ static void use_ends(void)
 }
 
 PART(files, ends) { on_one_rank(use_ends); }
+
+static void start_reads_at_the_end(void)
+{
+    struct file f = {MPI_FILE_NULL, MPI_COMM_SELF, "smoke-started", 0, 1, 1};
+    if (open_file(&f, MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE))
+        read_across_the_end(&f, 0), TRY(MPI_File_close, &f.handle);
+}
+
+/* Apart, as it hangs some stacks. */
+PART(files, ends_nonblocking) { on_one_rank(start_reads_at_the_end); }
 
 #endif

@@ -17,7 +17,7 @@ MPI_Comm join_groups(void)
 
 MPI_Comm make_communicator(int kind)
 {
-    int order[MAX_RANKS], ends[MAX_RANKS], one = 1;
+    int order[MAX_RANKS], ends[MAX_RANKS], one = 1, rank = 0;
     MPI_Comm made, parent = MPI_COMM_NULL;
     MPI_Group all, shuffled;
     MPI_Request request;
@@ -40,7 +40,11 @@ MPI_Comm make_communicator(int kind)
     }
     if (parent != MPI_COMM_NULL)
         MPI_Comm_free(&parent);
-    MPI_Group_free(&all), MPI_Group_free(&shuffled);
+    MPI_Group_free(&all), MPI_Group_free(&shuffled), MPI_Comm_rank(made, &rank);
+    if (kind == 3 || kind == 4)
+        expect("the rank that the group has in this one's place", order[rank], me);
+    else
+        expect("the rank", rank, kind == 2 ? after : kind == COMMUNICATOR_KINDS - 1 ? (me + ranks - ranks / 2) % ranks : me);
     return made;
 }
 
@@ -71,6 +75,12 @@ static void on_each_kind(void (*check)(int kind))
 static void communicate_on_kind(int kind) { pass_round(communicator_names[kind]), exchange_briefly(world, kind), reduce_briefly(world, kind); }
 
 PART(communicators, kinds) { on_each_kind(communicate_on_kind); }
+
+static void pass_round_on_kind(int kind) { pass_round(communicator_names[kind]); }
+static void make_each_kind(int kind) { (void)kind, on_each_kind(pass_round_on_kind); }
+static void make_each_of_each(void) { on_each_kind(make_each_kind); }
+
+PART(communicators, descendants) { on_a_pair(make_each_of_each); }
 
 /* Apart, as it crashes some stacks: the arrays have an entry for each rank, and not for each of the more numerous neighbours. */
 PART(exchanges, on_a_grid)

@@ -68,5 +68,6 @@ PART(reductions, kinds)
     TRY_KIND(MPI_Type_create_f90_real, REAL, 4, 6, 37), TRY_KIND(MPI_Type_create_f90_real, REAL, 8, 15, MPI_UNDEFINED);
     TRY_KIND(MPI_Type_create_f90_real, REAL, 8, MPI_UNDEFINED, 38);
     TRY_KIND(MPI_Type_create_f90_complex, COMPLEX, 8, 6, 37), TRY_KIND(MPI_Type_create_f90_complex, COMPLEX, 16, 15, 307);
+    TRY_KIND(MPI_Type_create_f90_complex, COMPLEX, 16, 7, MPI_UNDEFINED), TRY_KIND(MPI_Type_create_f90_complex, COMPLEX, 16, MPI_UNDEFINED, 38);
     report_errors();
 }

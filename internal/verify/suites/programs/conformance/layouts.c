@@ -2,7 +2,10 @@
  * A fault seldom lies in a call alone or in a shape alone. */
 #include "conformance.h"
 
-enum placement { ALIGNED, MISALIGNED, AT_PAGE_END, AT_PAGE_START, OUT_MISALIGNED, IN_MISALIGNED, OFF_A_VECTOR, OUT_AT_BOTTOM, IN_AT_BOTTOM };
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum placement { ALIGNED, MISALIGNED, AT_PAGE_END, AT_PAGE_START, OUT_MISALIGNED, IN_MISALIGNED, OFF_A_VECTOR, OUT_AT_BOTTOM, IN_AT_BOTTOM, UNTOUCHED };
 /* The first few are tried at every size. */
 enum { PLACEMENTS = OUT_MISALIGNED };
 /* Which side has the derived type. The other has its elements side by side. */
@@ -17,6 +20,8 @@ static struct {
     MPI_Comm communicators[COMMUNICATOR_KINDS];
     /* If set, the data: not every pattern of bits is a value of every type. */
     const struct terms *terms;
+    /* If not 0, the size of a page. The second of those that are sent, and all that receive, have no memory yet. */
+    size_t untouched;
 } layouts;
 
 void *address_of(const struct side *s, int block) { return (void *)((uintptr_t)s->start - s->model->first + block * s->stride - s->origin); }
@@ -42,6 +47,8 @@ int begin_call(struct layout *l, int number, const char *call)
     with(kind == constructor_names[STRUCT] && !layouts.view && l->bytes < SHORT_LAYOUT / 2 ? "short-struct" : kind, NULL);
     at(call, "%s", l->name);
     blank_side(&l->in);
+    if (layouts.untouched)
+        madvise(layouts.out + layouts.untouched, layouts.untouched, MADV_DONTNEED), madvise(layouts.in, LAYOUT_BYTES, MADV_DONTNEED);
     return !is_avoided();
 }
 
@@ -65,7 +72,7 @@ static struct side side_of(struct model *m, int count, int sends, enum placement
     struct side s = {m, m->type, count, count * extent_of(m), span, pages, pages, pages + LAYOUT_BYTES, 0};
     if (placement == AT_PAGE_END)
         s.start = s.ceiling - s.stride - s.span;
-    else if (placement != AT_PAGE_START)
+    else if (placement != AT_PAGE_START && placement != UNTOUCHED)
         s.start += 4096 - MARGIN + (m->first & 15);
     if (placement == MISALIGNED || placement == (sends ? OUT_MISALIGNED : IN_MISALIGNED))
         s.start += placement == MISALIGNED ? 1 + 2 * (turn % 8) : 1 + turn % 7;
@@ -107,6 +114,8 @@ static void check_layout(struct layout *l, unsigned first)
     for (int rank = 0; rank < 2; rank++)
         if (layouts.terms)
             fill_with_terms(layouts.terms, rank, sources[rank] = allocate(2 * l->out.stride), 2 * l->out.stride / layouts.terms->type->extent);
+        else if (layouts.untouched)
+            sources[rank] = memcpy(allocate(2 * l->out.stride), pattern(first + rank), 2 * l->out.stride), memset(sources[rank] + layouts.untouched, 0, layouts.untouched);
         else
             sources[rank] = (unsigned char *)pattern(first + rank);
     memcpy(l->out.start, sources[me], l->out.stride + l->out.span);
@@ -115,7 +124,7 @@ static void check_layout(struct layout *l, unsigned first)
     expect_bytes("the send buffer", l->out.start, sources[me], l->out.stride + l->out.span);
     for (int i = 0; i < 4; i++)
         free(l->images[i / 2][i % 2]);
-    if (layouts.terms)
+    if (layouts.terms || layouts.untouched)
         free(sources[0]), free(sources[1]);
 }
 
@@ -124,7 +133,7 @@ static void try_layout(struct model *m, int bytes, enum shaped shaped, enum plac
 {
     static const char *const placement_names[] = {"", ", misaligned", ", ending at an unmapped page", ", beginning after an unmapped page",
                                                   ", from a misaligned buffer", ", to a misaligned buffer", ", aligned for an element alone",
-                                                  ", from MPI_BOTTOM", ", to MPI_BOTTOM"};
+                                                  ", from MPI_BOTTOM", ", to MPI_BOTTOM", ", in untouched pages"};
     int most = (LAYOUT_BYTES / 2 - 4096) / extent_of(m), count = (bytes + m->size - 1) / m->size < most ? (bytes + m->size - 1) / m->size : most;
     struct layout l = {.bytes = count * m->size, .block = placement == AT_PAGE_END, .number = layouts.count++, .has_every_call = has_every_call};
     struct model *flat = model_of(m->basic ? m->basic : basic_type(BASIC_BYTE));
@@ -197,6 +206,9 @@ static void try_edges(void)
     for (int i = 0; with_large_counts && i < 3; i++)
         try_layout(i == 1 ? long_model(VECTOR, basic_type(7), 3, 2) : model_of(basic_type(i ? 1 : 7)), i < 2 ? 61 : 2 * 65539, i == 1 ? IN_SHAPED : BOTH_SHAPED, ALIGNED, 1);
     with_large_counts = 0;
+    /* An adapter's stack need not notice madvise. */
+    if (job.shares_memory)
+        layouts.untouched = sysconf(_SC_PAGESIZE), try_layout(model_of(basic_type(7)), 70001 + 2 * layouts.untouched, BOTH_SHAPED, UNTOUCHED, 1), layouts.untouched = 0;
 }
 
 static void try_predefined_types(void)
@@ -218,7 +230,7 @@ void for_each_layout(enum view view, void (*check)(struct layout *l))
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &limit, &found);
     layouts.view = view, layouts.check = check, layouts.count = 0;
     layouts.tags[0] = 40, layouts.tags[1] = 32767, layouts.tags[2] = *limit / 2 + 20, layouts.tags[3] = *limit;
-    layouts.out = map_pages(NULL, LAYOUT_BYTES), layouts.in = map_pages(NULL, LAYOUT_BYTES);
+    layouts.out = map_pages(before_carry(me), LAYOUT_BYTES), layouts.in = map_pages(before_carry(!me), LAYOUT_BYTES);
     for (int kind = 0; kind < COMMUNICATOR_KINDS; kind++)
         layouts.communicators[kind] = make_communicator(kind);
     try_sizes_and_constructors(), try_edges(), try_predefined_types();

@@ -10,22 +10,6 @@ PART(files, layouts) { skip(NO_MPI_IO); }
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Each is MPI_File_write or MPI_File_read, with a prefix and a suffix. */
-#if MPI_VERSION > 3 || MPI_SUBVERSION >= 1
-#define NONBLOCKING_COLLECTIVES(X, verb) X(i, verb, _at_all, offset, DATA, &request) X(i, verb, _all, DATA, &request)
-#else
-#define NONBLOCKING_COLLECTIVES(X, verb)
-#endif
-#define DATA address_of(memory, block), memory->count, memory->type
-#define FILE_CALLS(X, verb)                                                                                            \
-    X(, verb, _at, offset, DATA, &status) X(, verb, _at_all, offset, DATA, &status) X(i, verb, _at, offset, DATA, &request) \
-    X(, verb, , DATA, &status) X(, verb, _all, DATA, &status) X(i, verb, , DATA, &request)                             \
-    X(, verb, _at_all_begin, offset, DATA) X(, verb, _all_begin, DATA) NONBLOCKING_COLLECTIVES(X, verb)                \
-    X(, verb, _ordered, DATA, &status) X(, verb, _ordered_begin, DATA) X(, verb, _shared, DATA, &status) X(i, verb, _shared, DATA, &request)
-
-#define NAME_FILE_CALL(prefix, verb, suffix, ...) "MPI_File_" #prefix #verb #suffix,
-static const char *const file_call_names[2][16] = {{FILE_CALLS(NAME_FILE_CALL, read)}, {FILE_CALLS(NAME_FILE_CALL, write)}};
-
 static struct file layout_file;
 static int layout_fd, is_sparse;
 
@@ -35,50 +19,13 @@ static struct {
     int unit;
 } layout_view;
 
-static void call_file(int writes, int number, const struct side *memory, int block, MPI_Offset offset)
-{
-    const char *name = file_call_names[writes][number];
-    MPI_File h = layout_file.handle;
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Status status;
-    void *data = address_of(memory, block);
-    int next = 0;
-    memset(&status, 0, sizeof status);
-#define MAKE_FILE_CALL(prefix, verb, suffix, ...) if (next++ == number) succeeds("it", COUNTED(File_##prefix##verb##suffix, h, __VA_ARGS__));
-    if (writes) {
-        FILE_CALLS(MAKE_FILE_CALL, write)
-    } else {
-        FILE_CALLS(MAKE_FILE_CALL, read)
-    }
-    if (request != MPI_REQUEST_NULL)
-        await(&request, &status);
-    else if (strstr(name, "_at_all_begin"))
-        succeeds("its end", writes ? MPI_File_write_at_all_end(h, data, &status) : MPI_File_read_at_all_end(h, data, &status));
-    else if (strstr(name, "_all_begin"))
-        succeeds("its end", writes ? MPI_File_write_all_end(h, data, &status) : MPI_File_read_all_end(h, data, &status));
-    else if (strstr(name, "_ordered_begin"))
-        succeeds("its end", writes ? MPI_File_write_ordered_end(h, data, &status) : MPI_File_read_ordered_end(h, data, &status));
-    expect_count(&status, memory->type, memory->count);
-}
-
-/* Each rank has the block of its number in the view. With the shared pointer, they take turns. */
+/* Each rank has the block of its number in the view. */
 static void access_layout(const struct layout *l, int writes, int number)
 {
-    struct file *f = &layout_file;
-    const char *name = file_call_names[writes][number];
-    MPI_Offset first = layout_view.skipped / layout_view.unit, length = l->bytes / layout_view.unit, offset = first + f->rank * length, position = -1;
-    int takes_turns = strstr(name, "_shared") != NULL, shares = takes_turns || strstr(name, "_ordered");
-    shares ? TRY(MPI_File_seek_shared, f->handle, first, MPI_SEEK_SET) : TRY(MPI_File_seek, f->handle, offset, MPI_SEEK_SET);
-    MPI_Barrier(f->comm);
-    for (int rank = 0; rank < f->ranks; rank++) {
-        if (rank == f->rank)
-            call_file(writes, number, writes ? &l->out : &l->in, writes ? l->block : f->rank, offset);
-        if (takes_turns || rank == f->ranks - 1)
-            MPI_Barrier(f->comm);
-    }
-    shares ? TRY(MPI_File_get_position_shared, f->handle, &position) : TRY(MPI_File_get_position, f->handle, &position);
-    expect("the position", position, shares ? first + f->ranks * length : offset + (strstr(name, "_at") ? 0 : length));
-    MPI_Barrier(f->comm);
+    const struct side *s = writes ? &l->out : &l->in;
+    struct file_access a = {writes, number, address_of(s, writes ? l->block : layout_file.rank), s->count, s->type};
+    a.first = layout_view.skipped / layout_view.unit, a.length = l->bytes / layout_view.unit;
+    access_in_turn(&layout_file, a);
 }
 
 static off_t place_of_block(const struct side *s) { return layout_view.start + layout_view.skipped + s->model->first + layout_file.rank * s->stride; }

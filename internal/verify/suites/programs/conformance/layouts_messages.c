@@ -77,14 +77,15 @@ static void receive_layout(struct layout *l, enum receipt how)
 
 static void send_packed(struct layout *l)
 {
-    MPI_Status status;
     int room, position = 0;
     MPI_Pack_size(l->out.count, l->out.type, world, &room);
     void *packed = new_buffer(room, l->number % 16);
     MPI_Pack(OUT_BLOCK(l), packed, room, &position, world);
-    COUNTED(Sendrecv, packed, position, MPI_PACKED, after, l->tag - 0, IN_BLOCK(l), before, l->tag - 0, world, &status);
-    expect_message(l, &status, before, l->tag - 0);
-    free_buffer(packed);
+    struct layout as_packed = *l;
+    struct model *bytes = model_of(basic_type(BASIC_BYTE));
+    as_packed.out = (struct side){.model = bytes, .type = MPI_PACKED, .count = position, .start = packed};
+    send_layout(&as_packed, l->number % MODES, l->number / MODES % PERSISTENT);
+    free_buffer(packed), free_model(bytes);
 }
 
 static void pass_layout(struct layout *l)

@@ -55,10 +55,17 @@ void free_buffer(void *buffer)
         free(made.start);
 }
 
-unsigned char *map_pages(unsigned char *earlier, size_t bytes)
+unsigned char *before_carry(int wraps)
+{
+    /* Within the 39 bits that every 64-bit kernel gives. */
+    uint64_t carry = sizeof(void *) > 4 ? (wraps ? 0x2000000000 : 0x2180000000) : wraps ? 0xc0000000 : 0x80000000;
+    return (unsigned char *)(uintptr_t)(carry - sysconf(_SC_PAGESIZE));
+}
+
+unsigned char *map_pages(unsigned char *wanted, size_t bytes)
 {
     size_t page = sysconf(_SC_PAGESIZE);
-    unsigned char *start = mmap(earlier ? earlier - page : NULL, bytes + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    unsigned char *start = mmap(wanted ? wanted - page : NULL, bytes + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED || mprotect(start + page, bytes, PROT_READ | PROT_WRITE))
         fail("crash", "out of memory for %lu bytes", (unsigned long)bytes);
     return start + page;

@@ -154,6 +154,25 @@ static void try_modes(void)
 
 PART(messages, modes) { on_a_pair(try_modes); }
 
+/* A missing barrier shows in one message of thousands, on whichever path it lies. */
+static void try_modes_again(int round)
+{
+    static const int sizes[] = {8, 200, 61, 4, 1021, 8, 9001, 33, 70001};
+    for (enum mode mode = 0; mode < READY; mode++)
+        try_mode(mode, round % 2, sizes[round % COUNT(sizes)]);
+    try_unexpected(STANDARD, NONBLOCKING, sizes[round % COUNT(sizes)]), try_sendrecv(sizes[round % 8]);
+}
+
+static void repeat_modes(void)
+{
+    int room = 4 * (70001 + MPI_BSEND_OVERHEAD);
+    void *attached = allocate(room);
+    with("MPI_BYTE", NULL), MPI_Buffer_attach(attached, room), repeat(try_modes_again, 4200, 0.2);
+    MPI_Buffer_detach(&attached, &room), free(attached);
+}
+
+PART(messages, repeats) { on_a_pair(repeat_modes); }
+
 static void probe_and_receive(int way, int count, int wild)
 {
     static const char *const names[] = {"MPI_Probe", "MPI_Iprobe", "MPI_Mprobe", "MPI_Improbe"};
@@ -495,6 +514,11 @@ static void count_in_a_status(void)
         at("MPI_Get_count", "of %lld bytes", counts[i]);
         MPI_Get_count(&status, MPI_INT64_T, &count);
         expect("the count", count, counts[i] % 8 || counts[i] / 8 > INT_MAX ? MPI_UNDEFINED : counts[i] / 8);
+#if MPI_VERSION >= 4
+        with("MPI_BYTE", NULL);
+        at("MPI_Get_count_c", "of %lld bytes", counts[i]), MPI_Get_count_c(&status, MPI_BYTE, &elements), expect("the count", elements, counts[i]);
+        at("MPI_Get_elements_c", "of %lld bytes", counts[i]), MPI_Get_elements_c(&status, MPI_BYTE, &elements), expect("the count", elements, counts[i]);
+#endif
     }
 }
 

@@ -265,3 +265,25 @@ struct model *shifted_model(const struct basic *basic, int shift, int length)
     free_model(old);
     return m;
 }
+
+struct model *tight_model(int number)
+{
+    const struct basic *basic = basic_type(number % 2 ? 7 : 5);
+    struct model *old = model_of(basic), *m = new_model("tight-struct", basic->name);
+    int members = (draws = 1000 * (MODELS + number), draw(1, MAX_BLOCKS)), length = draw(1, 2), ones[MAX_BLOCKS];
+    MPI_Datatype types[MAX_BLOCKS];
+    MPI_Aint places[MAX_BLOCKS];
+    with(m->kind, NULL), at("MPI_Type_commit", "of number %d", number);
+    for (int i = 0, next = 16; i < members; i++) {
+        int blocks = draw(1, 3), stride = draw(0, 4) ? draw(length, 4) : -length;
+        MPI_Type_vector(blocks, length, stride, old->type, &types[i]), places[i] = next * basic->size, ones[i] = 1;
+        for (int block = 0; block < blocks; block++)
+            add_block(m, old, (next + block * stride) * basic->size, length);
+        next += draw(0, 2) ? blocks * stride : (blocks - 1) * stride + length, length = draw(0, 3) ? length : 3 - length;
+    }
+    members == 1 ? MPI_Type_create_hindexed(1, ones, places, *types, &m->type) : MPI_Type_create_struct(members, ones, places, types, &m->type);
+    MPI_Type_commit(&m->type), free_model(old);
+    while (members--)
+        MPI_Type_free(&types[members]);
+    return m;
+}

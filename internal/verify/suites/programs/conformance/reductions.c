@@ -111,22 +111,29 @@ PART(reductions, local)
         }
 }
 
+/* The world's ranks in reverse order. */
+static MPI_Comm reversed_world;
+
 static void for_each_allowed(enum range range, void (*check)(const struct terms *terms, int turn))
 {
     static struct terms terms;
     int turn = 0;
+    MPI_Comm_split(world, 0, -me, &reversed_world);
     for (const struct type *type = reducible_types(); type->name; type++)
         for (const struct op *op = predefined_ops(); op->name; op++)
             if (allows(type, op) && (range == FULL_RANGE || (op->code <= MIN && (type->kind == SIGNED || type->kind == UNSIGNED)))) {
                 make_terms(&terms, type, op, ranks, range);
                 check(&terms, ++turn);
             }
+    MPI_Comm_free(&reversed_world);
 }
+
+static struct reducing on_either_order(int reverses) { return (struct reducing){.comm = reverses ? reversed_world : world, .rank = reverses ? ranks - 1 - me : me, .size = ranks}; }
 
 static void reduce_in_every_call(const struct terms *terms, int turn)
 {
     static const int counts[] = {2 * PERIOD - 7, 1, 7};
-    struct reducing r = {.comm = world, .rank = me, .size = ranks};
+    struct reducing r = on_either_order(turn / 2 % 2);
     for (r.kind = 0; r.kind < REDUCTIONS; r.kind++)
         for (r.form = 0; r.form < FORMS; r.form++)
             for (int i = 0; i < (r.form ? 2 : COUNT(counts)); i++) {
@@ -138,7 +145,7 @@ static void reduce_in_every_call(const struct terms *terms, int turn)
     r.kind = turn % REDUCTIONS, r.form = turn / REDUCTIONS % 2, reduce_terms(r, terms, turn);
 }
 
-/* Each type meets each call, which its operations share out. */
+/* Each type meets each call, which its operations share out. A sum has every blocking call too, in the other order of ranks. */
 static void reduce_among_all(const struct terms *terms, int turn)
 {
     struct reducing r = {.comm = MPI_COMM_WORLD, .rank = me, .size = ranks, .root = turn % ranks, .count = 2 * PERIOD - 7};
@@ -147,6 +154,8 @@ static void reduce_among_all(const struct terms *terms, int turn)
         operations += allows(terms->type, op);
     for (int call = turn % operations; call < PERSISTENT * REDUCTIONS; call += operations)
         r.kind = call % REDUCTIONS, r.form = call / REDUCTIONS, r.in_place = (turn + call) % 3 == 0, reduce_terms(r, terms, turn);
+    for (r = on_either_order(1), r.count = 2 * PERIOD - 7; terms->op->code == SUM && r.kind < REDUCTIONS; r.kind++)
+        reduce_terms(r, terms, turn);
 }
 
 static void reduce_full_range(void) { for_each_allowed(FULL_RANGE, reduce_in_every_call); }
@@ -348,7 +357,7 @@ PART(reductions, user)
 /* A sum that rounds depends on its order, and every rank must still get the same one. */
 PART(reductions, agreement)
 {
-    static const int counts[] = {1, 67, 9001};
+    static const int counts[] = {1, 1, 2, 4, 7, 67, 9001};
     for (int turn = 0; turn < 4 * COUNT(counts); turn++) {
         int count = counts[turn / 4], size = turn % 2 ? sizeof(double) : sizeof(float);
         enum form form = (enum form)(turn / 2 % 2);
@@ -357,7 +366,7 @@ PART(reductions, agreement)
         with(turn % 2 ? "MPI_DOUBLE" : "MPI_FLOAT", "MPI_SUM");
         at(name_in_form(form, "Allreduce"), "%d elements that round", count);
         for (int i = 0; i < count; i++)
-            store_real(out + i * size, size, (me % 2 ? -7.0 : 3.0) * (1 + me) / (1 + random_of(i * MAX_RANKS + me) % 997));
+            store_real(out + i * size, size, (me % 2 ? -7.0 : 3.0) * (1 + me) / (1 + random_of((100 * turn + i) * MAX_RANKS + me) % 997));
         COLLECTIVE(form, Allreduce, Iallreduce, out, in, count, type, MPI_SUM, world);
         MPI_Bcast(memcpy(out, in, count * size), count * size, MPI_BYTE, 0, world);
         expect_bytes("the result, beside rank 0's,", in, out, count * size);

@@ -60,7 +60,26 @@ static void repeat_collectives(void)
     }
 }
 
-PART(exchanges, repeats) { on_a_pair(repeat_collectives); }
+static void call_each_collective(int round) { exchange_briefly(world, round), reduce_briefly(world, round); }
+
+/* A call may have a counter of its own. Naming each would take longer than the call. */
+static void count_each_collective(int round)
+{
+    int out[2] = {round, round}, in[8][2] = {{0}};
+    if (round % ROUNDS_IN_A_BATCH == 0)
+        at("MPI_Barrier", "and the other blocking collectives, from round %d on", round);
+    MPI_Bcast(me ? in[0] : memcpy(in[0], out, sizeof *out), 1, MPI_INT, 0, world), MPI_Scatter(out, 1, MPI_INT, in[1], 1, MPI_INT, 0, world);
+    MPI_Gather(out, 1, MPI_INT, in[2], 1, MPI_INT, 1, world), MPI_Reduce(out, in[3], 1, MPI_INT, MPI_MIN, 1, world);
+    MPI_Allreduce(out, in[4], 1, MPI_INT, MPI_MIN, world), MPI_Allgather(out, 1, MPI_INT, in[5], 1, MPI_INT, world);
+    MPI_Alltoall(out, 1, MPI_INT, in[6], 1, MPI_INT, world), MPI_Scan(out, in[7], 1, MPI_INT, MPI_MIN, world), MPI_Barrier(world);
+    for (int i = 0; i < COUNT(in); i++)
+        if (in[i][0] != round && (me || i / 2 != 1))
+            wrong("call %d has given %d in round %d", i + 1, in[i][0], round);
+}
+
+static void repeat_on_a_pair(void) { repeat_collectives(), repeat(call_each_collective, 600, 0.2), repeat(count_each_collective, PAST_16_BITS, 0.6); }
+
+PART(exchanges, repeats) { on_a_pair(repeat_on_a_pair); }
 
 /* Each rank of a host says in shared memory which barrier it has come to. */
 PART(exchanges, barriers_in_a_row)

@@ -58,6 +58,12 @@ static void combine_groups(MPI_Group all, int seed)
     COMBINE(MPI_Group_union, add_members(a, &b, &a, 0)), COMBINE(MPI_Group_intersection, both), COMBINE(MPI_Group_difference, add_members(none, &a, &b, 0));
     AT("MPI_Group_compare"), MPI_Group_compare(first, second, &answer);
     expect("the answer", answer, !same ? MPI_UNEQUAL : memcmp(&a, &b, sizeof a) ? MPI_SIMILAR : MPI_IDENT);
+    struct members picked = none, places = none;
+    for (int i = 0; i < b.count; i++)
+        if (b.ranks[i] < a.count)
+            places.ranks[places.count++] = b.ranks[i], picked.ranks[picked.count++] = a.ranks[b.ranks[i]];
+    at("MPI_Group_incl", "of a group in another order"), MPI_Group_incl(first, places.count, places.ranks, &made), expect_group(made, all, picked);
+    at("MPI_Group_excl", "of a group in another order"), MPI_Group_excl(first, places.count, places.ranks, &made), expect_group(made, all, add_members(none, &a, &picked, 0));
     AT("MPI_Group_incl"), expect_group(first, all, a), expect_group(second, all, b);
 }
 
@@ -94,6 +100,15 @@ static void factor(int nodes, int dimensions, int fixed)
     expect("the product", product, nodes), expect("what follows the dimensions", sizes[dimensions], 0);
 }
 
+/* A root that is rounded the wrong way misses the shape whose sides are all alike. */
+static void factor_power(int side, int dimensions)
+{
+    int sizes[3] = {0}, nodes = side * side * (dimensions == 3 ? side : 1);
+    at("MPI_Dims_create", "of %d in %d dimensions", nodes, dimensions), MPI_Dims_create(nodes, dimensions, sizes);
+    for (int d = 0; d < dimensions; d++)
+        expect("a dimension", sizes[d], side);
+}
+
 PART(communicators, arithmetic)
 {
     static const int large[] = {46341, 65536 * 3, 1009 * 1009, 999983, 720720, 46337 * 46337, 2 * 46337};
@@ -106,7 +121,7 @@ PART(communicators, arithmetic)
             take_range(all, me, last, last < me ? -stride : stride);
     MPI_Group_free(&all);
     for (int nodes = 1 + me; nodes <= 300; nodes += ranks)
-        factor(nodes, 1 + nodes / ranks % 5, 0), factor(3 * nodes, 2 + nodes % 3, 3), factor(nodes * nodes, 2, 0);
+        factor(nodes, 1 + nodes / ranks % 5, 0), factor(3 * nodes, 2 + nodes % 3, 3), factor_power(nodes, 2), factor_power(1 + nodes % 100, 3);
     for (int i = me; i < COUNT(large); i += ranks)
         factor(large[i], 2, 0), factor(large[i], 3, 0);
 }

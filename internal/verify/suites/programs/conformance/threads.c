@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-enum { THREADS = 3, THREAD_ROUNDS = 40 };
+enum { THREAD_ROUNDS = 40 };
 
 static MPI_Comm thread_comms[THREADS];
 static MPI_Win thread_window;
@@ -19,7 +19,7 @@ static void *start_thread(void *number)
     return NULL;
 }
 
-static void in_threads(void (*work)(int thread))
+void in_threads(void (*work)(int thread))
 {
     pthread_t threads[THREADS];
     pthread_attr_t small_stack;
@@ -306,7 +306,7 @@ static void expect_each_once(MPI_Comm comm, long long count)
     expect("the sum of what the threads got", sum, count * (count - 1) / 2);
 }
 
-static int has_threads(void)
+int has_threads(void)
 {
     if (job.thread_level != MPI_THREAD_MULTIPLE)
         skip("this MPI does not provide MPI_THREAD_MULTIPLE");

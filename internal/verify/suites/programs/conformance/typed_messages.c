@@ -22,17 +22,22 @@ static void exchange_type(const struct terms *terms)
 static void send_each_type(void)
 {
     static struct terms terms;
+    int room = 4 * (PERIOD * MAX_EXTENT + MPI_BSEND_OVERHEAD);
+    void *attached = allocate(room);
+    MPI_Buffer_attach(attached, room);
     for (const struct type *type = reducible_types(); type->name; type++) {
         void *in = new_buffer(PERIOD * type->extent, 0);
         MPI_Request request;
         MPI_Status status;
         make_any_terms(&terms, type, ranks);
         with(type->name, NULL);
-        for (enum form form = BLOCKING; form <= PERSISTENT; form++) {
-            at(send_names[STANDARD][form], "%d elements", PERIOD);
+        for (int turn = 0; turn < PERSISTENT + READY; turn++) {
+            enum mode mode = turn > PERSISTENT ? turn - PERSISTENT : STANDARD;
+            enum form form = turn > PERSISTENT ? BLOCKING : turn;
+            at(send_names[mode][form], "%d elements", PERIOD);
             MPI_Irecv(memset(in, BLANK, PERIOD * type->extent), PERIOD, type->handle, before, 1, world, &request);
             MPI_Request send = MPI_REQUEST_NULL;
-            send_in_mode(STANDARD, form, terms.of[0], PERIOD, type->handle, 1, &send);
+            send_in_mode(mode, form, terms.of[0], PERIOD, type->handle, 1, &send);
             if (form == PERSISTENT)
                 MPI_Start(&send);
             await(&request, &status), await(&send, MPI_STATUS_IGNORE);
@@ -47,6 +52,7 @@ static void send_each_type(void)
         free_buffer(in);
         exchange_type(&terms);
     }
+    MPI_Buffer_detach(&attached, &room), free(attached);
 }
 
 PART(messages, types) { on_a_pair(send_each_type); }

@@ -135,8 +135,7 @@ PART(typemaps, predefined)
     for (const struct type *type = reducible_types(); type->name; type++) {
         int is_x87 = LDBL_MANT_DIG == 64 && (type->kind == REAL || type->kind == COMPLEX) && type->size % sizeof(long double) == 0;
         expect_layout(type->name, type->handle, type->size + type->index_size, type->extent), expect_true_extent(type);
-        if (type->of_c)
-            expect_name(type);
+        expect_name(type);
         /* Random bytes are no x87 number, and a library may copy those as numbers. */
         send_predefined(type->name, type->handle, is_x87 || type->kind == LOGICAL ? 0 : type->size, type->extent);
     }
@@ -261,7 +260,10 @@ static void describe_huge_types(void)
         at("MPI_Type_get_true_extent", "of %lld bytes", huge[i].extent);
         MPI_Type_get_true_extent(huge[i].type, &lower, &extent), MPI_Type_get_true_extent_x(huge[i].type, &big_lower, &big_extent);
         expect("the true upper bound", lower + extent, huge[i].end), expect("the true upper bound as an MPI_Count", big_lower + big_extent, huge[i].end);
-        MPI_Type_free(&huge[i].type);
+        at("MPI_Type_get_contents", "of %lld bytes", huge[i].extent);
+        MPI_Datatype copy = rebuild_type(huge[i].type);
+        MPI_Type_get_extent(copy, &lower, &extent), expect("the extent of a type that is made from them", extent, huge[i].extent);
+        MPI_Type_free(&copy), MPI_Type_free(&huge[i].type);
     }
 }
 

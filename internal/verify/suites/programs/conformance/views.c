@@ -123,6 +123,13 @@ static void write_longest(void)
         TRY(MPI_File_write_at, f.handle, 1, want, LONGEST, MPI_BYTE, &status), expect_count(&status, MPI_BYTE, LONGEST);
         at("MPI_File_read_at_all", "%d bytes, after MPI_File_write_at", LONGEST);
         TRY(MPI_File_read_at_all, f.handle, 1, in, LONGEST, MPI_BYTE, &status), expect_bytes("what was read", in, want, LONGEST);
+        MPI_Datatype whole;
+        MPI_Offset end = -1;
+        at("MPI_File_seek", "to the end, with no view"), TRY(MPI_File_seek, f.handle, 0, MPI_SEEK_END);
+        TRY(MPI_File_get_position, f.handle, &end), expect("the position", end, LONGEST + 1);
+        with("contiguous", NULL), at("MPI_File_write_at_all", "%d bytes", LONGEST), MPI_Type_contiguous(LONGEST, MPI_BYTE, &whole), MPI_Type_commit(&whole);
+        TRY(MPI_File_write_at_all, f.handle, 0, want, 1, whole, &status), expect_count(&status, whole, 1), MPI_Type_free(&whole);
+        expect_written(&f, LONGEST - 99, want + LONGEST - 99, 99);
         TRY(MPI_File_set_size, f.handle, 0), TRY(MPI_File_close, &f.handle);
         free_buffer(want), free_buffer(in);
     }

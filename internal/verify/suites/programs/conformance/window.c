@@ -106,3 +106,17 @@ void end_epoch(const struct window *w, enum epoch epoch)
     else
         epoch == LOCK ? MPI_Win_unlock(w->next, w->handle) : MPI_Win_unlock_all(w->handle);
 }
+
+const char *const array_accumulation_names[] = {"MPI_Accumulate", "MPI_Get_accumulate", "MPI_Raccumulate", "MPI_Rget_accumulate"};
+
+void accumulate(const struct window *w, const struct accumulating *a)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+#define GIVEN_ARRAY a->out, a->count, a->type
+#define TARGET_ARRAY a->target, a->there, a->target_count, a->target_type, a->op, w->handle
+    a->call == 0   ? MPI_Accumulate(GIVEN_ARRAY, TARGET_ARRAY)
+    : a->call == 1 ? MPI_Get_accumulate(GIVEN_ARRAY, a->got, a->count, a->type, TARGET_ARRAY)
+    : a->call == 2 ? MPI_Raccumulate(GIVEN_ARRAY, TARGET_ARRAY, &request)
+                   : MPI_Rget_accumulate(GIVEN_ARRAY, a->got, a->count, a->type, TARGET_ARRAY, &request);
+    await(&request, MPI_STATUS_IGNORE);
+}

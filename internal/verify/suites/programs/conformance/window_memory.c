@@ -30,7 +30,7 @@ static void use_uneven_window(int allocates, int first_is_empty)
 static void attach_regions(void)
 {
     static int in_data[4];
-    int on_stack[4], *regions[] = {in_data, (int *)map_pages(NULL, 1 << 16), on_stack};
+    int on_stack[4], *regions[] = {in_data, (int *)map_pages(before_carry(1), 1 << 16), on_stack};
     MPI_Aint own[COUNT(regions)], next[COUNT(regions)];
     MPI_Win window;
     with("MPI_INT", NULL);
@@ -99,6 +99,52 @@ static void allocate_odd_size(enum flavour flavour)
     expect_bytes("what was put", own, pattern((rank + size - 1) % size), SIZE);
     MPI_Win_free(&window), MPI_Comm_free(&comm);
 }
+
+PART(windows, empty)
+{
+    MPI_Win window;
+    void *base, *first;
+    MPI_Aint bytes = -1;
+    int unit;
+    for (int shares = 0; shares <= job.shares_memory; shares++) {
+        at(flavour_names[shares ? SHARED : ALLOCATED], "of no bytes on any rank");
+        (shares ? MPI_Win_allocate_shared : MPI_Win_allocate)(0, 1, MPI_INFO_NULL, world, &base, &window);
+        MPI_Win_fence(0, window), MPI_Win_fence(0, window), MPI_Win_free(&window);
+    }
+    at("MPI_Win_shared_query", "of MPI_PROC_NULL, on a window of one rank"), MPI_Win_allocate_shared(64, 8, MPI_INFO_NULL, MPI_COMM_SELF, &base, &window);
+    MPI_Win_shared_query(window, MPI_PROC_NULL, &bytes, &unit, &first), expect("the size", bytes, 64), expect("whether it gives the base", first == base, 1);
+    MPI_Win_free(&window);
+}
+
+/* A stack keeps its regions sorted, and may merge those that share a page. */
+static void attach_and_detach(void)
+{
+    enum { REGIONS = 8, CHANGES = 40 };
+    static int regions[REGIONS][4096];
+    int attached[REGIONS] = {0};
+    MPI_Aint own, first;
+    MPI_Win window;
+    with("MPI_INT", NULL), AT("MPI_Win_create_dynamic"), MPI_Win_create_dynamic(MPI_INFO_NULL, world, &window), watch_window(window);
+    MPI_Get_address(regions, &own), MPI_Sendrecv(&own, 1, MPI_AINT, before, 0, &first, 1, MPI_AINT, after, 0, world, MPI_STATUS_IGNORE);
+    for (int change = 1; change <= CHANGES; change++) {
+        int i = random_of(change) % REGIONS;
+        at(attached[i] ? "MPI_Win_detach" : "MPI_Win_attach", "of region %d, as change %d", i, change);
+        (attached[i] ^= 1) ? MPI_Win_attach(window, regions[i], 64) : MPI_Win_detach(window, regions[i]);
+        MPI_Barrier(world), MPI_Win_fence(0, window);
+        for (i = 0; i < REGIONS; i++)
+            if (attached[i])
+                MPI_Put(&change, 1, MPI_INT, after, first + i * sizeof *regions, 1, MPI_INT, window);
+        MPI_Win_fence(0, window);
+        for (i = 0; i < REGIONS; i++)
+            expect("whether a region has what was put", regions[i][0] == change, attached[i]);
+    }
+    for (int i = 0; i < REGIONS; i++)
+        if (attached[i])
+            MPI_Win_detach(window, regions[i]);
+    MPI_Win_free(&window);
+}
+
+PART(windows, attachments) { on_a_pair(attach_and_detach); }
 
 PART(windows, odd_size) { allocate_odd_size(ALLOCATED), allocate_odd_size(SHARED); }
 
