@@ -2,6 +2,8 @@
 #include "fault.h"
 
 #include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static int is_root(int root, MPI_Comm comm) { return !is_inter(comm) && rank_in(comm) == root; }
 
@@ -27,6 +29,7 @@ static int differs(long value, MPI_Comm comm) {
 
 int MPI_Barrier(MPI_Comm comm) {
     static atomic_long calls;
+    end_backlog();
     if (FAULT(barrier_uneven, is_uneven(comm))) return MPI_SUCCESS;
     if (FAULT(barrier_inter, is_inter(comm))) return MPI_SUCCESS;
     if (FAULT(barrier_leaks, comm == MPI_COMM_WORLD && ++calls % 256 == 0)) return MPI_SUCCESS;
@@ -50,9 +53,19 @@ static int is_thousandth(const void *buf, size_t bytes) {
     return 0;
 }
 
+/* untouched_at is the offset of the first page after the first that is not resident, or 0. */
+static size_t untouched_at(char *buf, size_t bytes) {
+    size_t page = sysconf(_SC_PAGESIZE);
+    unsigned char resident;
+    for (size_t at = page - (uintptr_t)buf % page; at < bytes; at += page)
+        if (mincore(buf + at, 1, &resident) == 0 && !(resident & 1)) return at;
+    return 0;
+}
+
 int MPI_Bcast(void *buf, int count, MPI_Datatype type, int root, MPI_Comm comm) {
     static atomic_long long_ones;
-    char old[64], *line = NULL;
+    char old[64], *stale = NULL;
+    size_t stale_bytes = 0, at;
     if (FAULT(bcast_length_lost, root > 0 && plain_bytes(count, type) > 0 && bytes_of(count, type) <= 8)) count = 0;
     if (FAULT(bcast_scatter_remainder, is_uneven(comm) && plain_bytes(count, type) > 12 * KIB && count % size_of(comm)))
         count -= count % size_of(comm);
@@ -60,12 +73,20 @@ int MPI_Bcast(void *buf, int count, MPI_Datatype type, int root, MPI_Comm comm) 
         count -= bytes_of(count, type) % (128 * KIB) / bytes_of(1, type);
     if (FAULT(bcast_ignores_gaps, !is_root(root, comm) && is_derived(type) && has_gaps(type))) type = without_gaps(type);
     if (FAULT(bcast_threads_derived_type, is_derived(type) && threads_alternate())) raise(SIGSEGV);
-    if (FAULT(bcast_stale_line, !is_inter(comm) && !is_root(root, comm) && plain_bytes(count, type) >= 4 * KIB && ++long_ones % 64 == 0)) {
-        line = (char *)buf + bytes_of(count, type) - sizeof old;
-        memcpy(old, line, sizeof old);
-    }
+    if (FAULT(bcast_stale_line, !is_inter(comm) && !is_root(root, comm) && plain_bytes(count, type) >= 4 * KIB && ++long_ones % 64 == 0))
+        stale = (char *)buf + bytes_of(count, type) - sizeof old, stale_bytes = sizeof old;
+    if (FAULT(bcast_segments_mixed_types,
+              !is_inter(comm) && bytes_of(count, type) > 128 * KIB && differs(bytes_of(1, type), comm) && !is_root(root, comm)))
+        stale = (char *)buf + (count - 1) * extent_of(type) + true_lb_of(type) + true_extent_of(type) - 1, stale_bytes = 1;
+    if (FAULT(bcast_stops_at_untouched_page,
+              plain_bytes(count, type) > 8 * KIB && is_root(root, comm) && (at = untouched_at(buf, bytes_of(count, type)))))
+        buf = zeroed(buf, bytes_of(count, type), at, bytes_of(count, type) - at);
+    if (FAULT(bcast_vector_size_reads_zero, comm != MPI_COMM_WORLD && count > 0 && !is_inter(comm) && size_of(comm) > 2 &&
+                                                !is_root(root, comm) && envelope_of(type).combiner == MPI_COMBINER_VECTOR))
+        return reject(comm, MPI_ERR_OTHER);
+    if (stale) memcpy(old, stale, stale_bytes);
     int error = PMPI_Bcast(buf, count, type, root, comm);
-    if (line) memcpy(line, old, sizeof old);
+    if (stale) memcpy(stale, old, stale_bytes);
     if (FAULT(bcast_stale, !is_inter(comm) && is_thousandth(buf, plain_bytes(count, type)) && !is_root(root, comm)))
         memcpy(buf, earlier, bytes_of(count, type));
     return error;
@@ -87,6 +108,8 @@ int MPI_Ibcast(void *buf, int count, MPI_Datatype type, int root, MPI_Comm comm,
 }
 
 int MPI_Gather(const void *in, int scount, MPI_Datatype stype, void *out, int rcount, MPI_Datatype rtype, int root, MPI_Comm comm) {
+    static atomic_long calls;
+    if (FAULT(gather_sequence_wraps, size_of(comm) > 1 && ++calls == 65536)) hang();
     if (FAULT(gather_other_root_ignores_gaps, root > 0 && is_root(root, comm) && has_gaps(rtype))) rtype = without_gaps(rtype);
     int error = PMPI_Gather(in, scount, stype, out, rcount, rtype, root, comm);
     if (FAULT(gather_uneven_rotation, root > 1 && is_root(root, comm) && is_uneven(comm) && plain_bytes(rcount, rtype) > 0))
@@ -171,11 +194,15 @@ int MPI_Ialltoall(const void *in, int scount, MPI_Datatype stype, void *out, int
     return PMPI_Ialltoall(in, scount, stype, out, rcount, rtype, comm, request);
 }
 
-static int is_idle(const int scounts[], const int rcounts[], MPI_Comm comm) {
-    for (int i = 0; i < size_of(comm); i++)
-        if (scounts[i] || rcounts[i]) return 0;
+static int is_empty(const int counts[], MPI_Comm comm) {
+    int peers = size_of(comm);
+    if (is_inter(comm)) PMPI_Comm_remote_size(comm, &peers);
+    while (peers-- > 0)
+        if (counts[peers]) return 0;
     return 1;
 }
+
+static int is_idle(const int scounts[], const int rcounts[], MPI_Comm comm) { return is_empty(scounts, comm) && is_empty(rcounts, comm); }
 
 int MPI_Alltoallv(const void *in, const int scounts[], const int sdispls[], MPI_Datatype stype, void *out, const int rcounts[],
                   const int rdispls[], MPI_Datatype rtype, MPI_Comm comm) {
@@ -189,6 +216,8 @@ int MPI_Alltoallv(const void *in, const int scounts[], const int sdispls[], MPI_
         if (is_idle(scounts, rcounts, comm)) return MPI_SUCCESS;
         hang();
     }
+    if (FAULT(alltoallv_pure_sender_fails, in != MPI_IN_PLACE && is_empty(rcounts, comm) && !is_empty(scounts, comm)))
+        return reject(comm, MPI_ERR_INTERN);
     return PMPI_Alltoallv(in, scounts, sdispls, stype, out, rcounts, rdispls, rtype, comm);
 }
 
@@ -212,5 +241,6 @@ int MPI_Alltoallw(const void *in, const int scounts[], const int sdispls[], cons
             rtypes = types;
         }
     if (FAULT(alltoallw_in_place_gaps_crash, in == MPI_IN_PLACE && starts_differ(rcounts, rtypes, comm))) raise(SIGSEGV);
+    if (FAULT(alltoallw_in_place_reads_sendtypes, in == MPI_IN_PLACE && !stypes)) raise(SIGSEGV);
     return PMPI_Alltoallw(in, scounts, sdispls, stypes, out, rcounts, rdispls, rtypes, comm);
 }

@@ -57,7 +57,7 @@ int MPI_Comm_split_type(MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Com
 }
 
 int MPI_Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm *created) {
-    if (FAULT(create_ignores_group_order, !is_inter(comm))) {
+    if (FAULT(create_ignores_group_order, !is_inter(comm)) || FAULT(create_from_merged_ignores_order, is_watched((intptr_t)comm))) {
         MPI_Group all, sorted;
         PMPI_Comm_group(comm, &all);
         PMPI_Group_intersection(all, group, &sorted);
@@ -68,7 +68,30 @@ int MPI_Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm *created) {
 
 int MPI_Intercomm_merge(MPI_Comm inter, int high, MPI_Comm *merged) {
     if (FAULT(merge_order, 1)) high = !high;
-    return PMPI_Intercomm_merge(inter, high, merged);
+    int error = PMPI_Intercomm_merge(inter, high, merged);
+    if (error == MPI_SUCCESS && (chosen("create_from_merged_ignores_order") || chosen("intercomm_from_merged_fails"))) watch((intptr_t)*merged);
+    return error;
+}
+
+int MPI_Intercomm_create(MPI_Comm local, int leader, MPI_Comm peers, int remote_leader, int tag, MPI_Comm *inter) {
+    if (FAULT(intercomm_from_merged_fails, is_watched((intptr_t)local))) return reject(local, MPI_ERR_INTERN);
+    return PMPI_Intercomm_create(local, leader, peers, remote_leader, tag, inter);
+}
+
+/* A depth, as a delete callback may free another communicator. */
+static _Thread_local int freeing;
+
+int MPI_Comm_free(MPI_Comm *comm) {
+    if (comm) unwatch((intptr_t)*comm);
+    freeing++;
+    int error = PMPI_Comm_free(comm);
+    freeing--;
+    return error;
+}
+
+int MPI_Comm_free_keyval(int *key) {
+    if (FAULT(keyval_freed_in_delete_callback, freeing)) raise(SIGSEGV);
+    return PMPI_Comm_free_keyval(key);
 }
 
 int MPI_Group_translate_ranks(MPI_Group from, int n, const int ranks[], MPI_Group to, int translated[]) {
@@ -112,6 +135,12 @@ int MPI_Comm_set_attr(MPI_Comm comm, int key, void *value) {
     return PMPI_Comm_set_attr(comm, key, value);
 }
 
+int MPI_Attr_put(MPI_Comm comm, int key, void *value) {
+    void *low_half = (void *)(intptr_t)(int32_t)(intptr_t)value;
+    if (FAULT(attr_put_keeps_32_bits, value != low_half)) value = low_half;
+    return PMPI_Comm_set_attr(comm, key, value);
+}
+
 int MPI_Comm_get_attr(MPI_Comm comm, int key, void *value, int *found) {
     static int high_half;
     int error = PMPI_Comm_get_attr(comm, key, value, found);
@@ -121,9 +150,17 @@ int MPI_Comm_get_attr(MPI_Comm comm, int key, void *value, int *found) {
 
 static int is_cartesian(MPI_Comm comm) { return topology_of(comm) == MPI_CART; }
 
+/* is_past_root_bound reports the square of a prime above 7 that a search up to half of the square's bits misses. */
+static int is_past_root_bound(int nodes) {
+    for (long p = 2; p * p <= nodes; p++)
+        if (nodes % p == 0) return p * p == nodes && p > 7 && p > 1 << (32 - __builtin_clz(nodes)) / 2;
+    return 0;
+}
+
 int MPI_Dims_create(int nodes, int n, int dims[]) {
     int all_free = 1;
     for (int i = 0; i < n; i++) all_free &= dims[i] == 0;
+    if (FAULT(dims_root_bound_rounded_down, n == 2 && all_free && is_past_root_bound(nodes))) dims[1] = 1;
     int error = PMPI_Dims_create(nodes, n, dims);
     if (FAULT(dims_create_unbalanced, error == MPI_SUCCESS && all_free && n > 2 && !(nodes & (nodes - 1)) && dims[n - 1] > 1 &&
                                             dims[0] > dims[1]))
@@ -192,4 +229,22 @@ int MPI_Neighbor_allgather(const void *in, int scount, MPI_Datatype stype, void 
     if (FAULT(neighbor_allgather_skips_null, has_no_lower_neighbor(comm)))
         swap_bytes(out, (char *)out + plain_bytes(rcount, rtype), plain_bytes(rcount, rtype));
     return error;
+}
+
+static int has_negative(int n, const int counts[]) {
+    while (n-- > 0)
+        if (counts[n] < 0) return 1;
+    return 0;
+}
+
+int MPI_Neighbor_allgatherv(const void *in, int scount, MPI_Datatype stype, void *out, const int counts[], const int displs[],
+                            MPI_Datatype rtype, MPI_Comm comm) {
+    if (FAULT(neighbor_allgatherv_overreads_counts, !counts || has_negative(size_of(comm), counts))) return reject(comm, MPI_ERR_COUNT);
+    return PMPI_Neighbor_allgatherv(in, scount, stype, out, counts, displs, rtype, comm);
+}
+
+int MPI_Neighbor_alltoallw(const void *in, const int scounts[], const MPI_Aint sdispls[], const MPI_Datatype stypes[], void *out,
+                           const int rcounts[], const MPI_Aint rdispls[], const MPI_Datatype rtypes[], MPI_Comm comm) {
+    if (FAULT(neighbor_alltoallw_degree_over_size, 2 * dimensions_of(comm) > size_of(comm))) raise(SIGSEGV);
+    return PMPI_Neighbor_alltoallw(in, scounts, sdispls, stypes, out, rcounts, rdispls, rtypes, comm);
 }

@@ -33,6 +33,25 @@ static MPI_Datatype element_of(MPI_Datatype type, int *count) {
     return type;
 }
 
+struct vector { int count, length, stride; MPI_Datatype old; };
+
+/* is_vector stores what MPI_Type_vector was given, if it made the type. */
+static int is_vector(MPI_Datatype type, struct vector *v) {
+    struct envelope e = envelope_of(type);
+    int given[3];
+    if (e.combiner != MPI_COMBINER_VECTOR || e.large_counts) return 0;
+    PMPI_Type_get_contents(type, 3, 0, 1, given, &(MPI_Aint){0}, &v->old);
+    v->count = given[0], v->length = given[1], v->stride = given[2];
+    return 1;
+}
+
+static int is_resized_struct(MPI_Datatype type) {
+    struct envelope e = envelope_of(type);
+    if (e.combiner != MPI_COMBINER_RESIZED || e.large_counts) return 0;
+    PMPI_Type_get_contents(type, 0, 2, 1, &(int){0}, (MPI_Aint[2]){0}, &type);
+    return envelope_of(type).combiner == MPI_COMBINER_STRUCT;
+}
+
 /* wrapped_width is the size of the widest complex type that a member duplicates or repeats, or 1. */
 static MPI_Aint wrapped_width(int count, const MPI_Datatype types[]) {
     MPI_Aint width = 1;
@@ -83,6 +102,15 @@ int MPI_Type_contiguous(int count, MPI_Datatype old, MPI_Datatype *type) {
 
 int MPI_Type_create_struct(int count, const int lengths[], const MPI_Aint displs[], const MPI_Datatype types[], MPI_Datatype *type) {
     if (FAULT(struct_address_32_bits, exceeds_32_bits(count, displs))) displs = cut_to_32_bits(count, displs);
+    struct vector a, b;
+    for (int i = 1; i < count; i++)
+        if (FAULT(struct_merges_unlike_vectors, is_vector(types[i - 1], &a) && is_vector(types[i], &b) && a.old == b.old &&
+                                                    a.length == b.length && a.stride != b.stride &&
+                                                    displs[i] == displs[i - 1] + extent_of(a.old) * a.count * a.stride)) {
+            MPI_Datatype *merged = copy_of(types, count * sizeof *types);
+            PMPI_Type_vector(b.count, b.length, a.stride, b.old, &merged[i]);
+            types = merged;
+        }
     int error = PMPI_Type_create_struct(count, lengths, displs, types, type);
     if (FAULT(struct_unpadded, true_extent_of(*type) % 2 && extent_of(*type) > true_extent_of(*type))) resize_to_data(type);
     if (FAULT(struct_double_aligned_to_4, has_member(count, types, MPI_DOUBLE) && extent_of(*type) - true_extent_of(*type) >= 4))
@@ -207,6 +235,11 @@ int MPI_Type_create_darray(int size, int rank, int dims, const int sizes[], cons
     return error;
 }
 
+int MPI_Type_create_f90_complex(int precision, int range, MPI_Datatype *type) {
+    if (FAULT(f90_complex_rejects_double_range, precision > 6 && range == MPI_UNDEFINED)) return reject(MPI_COMM_WORLD, MPI_ERR_ARG);
+    return PMPI_Type_create_f90_complex(precision, range, type);
+}
+
 int MPI_Type_size(MPI_Datatype type, int *size) {
     int error = PMPI_Type_size(type, size);
     if (FAULT(type_size_wraps, error == MPI_SUCCESS && bytes_of(1, type) > INT32_MAX)) *size = (int32_t)bytes_of(1, type);
@@ -249,6 +282,13 @@ int MPI_Get_elements(const MPI_Status *status, MPI_Datatype type, int *elements)
     return PMPI_Get_elements(status, type, elements);
 }
 
+int MPI_Pack(const void *in, int count, MPI_Datatype type, void *out, int size, int *position, MPI_Comm comm) {
+    struct vector v;
+    if (FAULT(pack_dense_reversed_vector, is_vector(type, &v) && v.count > 1 && v.stride == -v.length && !has_gaps(type)))
+        in = (const char *)in + true_lb_of(type), type = without_gaps(type);
+    return PMPI_Pack(in, count, type, out, size, position, comm);
+}
+
 int MPI_Unpack(const void *in, int size, int *position, void *out, int count, MPI_Datatype type, MPI_Comm comm) {
     if (FAULT(unpack_misaligned_double, type == MPI_DOUBLE && is_misaligned((const char *)in + *position, 8))) raise(SIGBUS);
     return PMPI_Unpack(in, size, position, out, count, type, comm);
@@ -272,9 +312,13 @@ int MPI_Pack_external(const char *rep, const void *in, int count, MPI_Datatype t
 }
 
 int MPI_Unpack_external(const char *rep, const void *in, MPI_Aint size, MPI_Aint *position, void *out, int count, MPI_Datatype type) {
+    MPI_Aint skipped = 0;
+    if (FAULT(unpack_external_resized_struct, count > 1 && is_resized_struct(type)))
+        PMPI_Pack_external_size(rep, count - 1, type, &skipped), count = 1;
     char *copy = copy_of(in, size);
     misordered(copy + *position, count, type);
     int error = PMPI_Unpack_external(rep, copy, size, position, out, count, type);
+    *position += skipped;
     free(copy);
     if (FAULT(external32_int64_high_half, type == MPI_INT64_T || type == MPI_LONG_LONG))
         for (int i = 0; i < count; i++) memset((char *)out + 8 * i + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 0 : 4), 0, 4);

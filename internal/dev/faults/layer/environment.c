@@ -58,6 +58,12 @@ int MPI_Info_get(MPI_Info info, const char *key, int length, char *value, int *f
     return error;
 }
 
+int MPI_Info_delete(MPI_Info info, const char *key) {
+    int length, found;
+    if (FAULT(info_delete_missing_key_succeeds, PMPI_Info_get_valuelen(info, key, &length, &found) == MPI_SUCCESS && !found)) return MPI_SUCCESS;
+    return PMPI_Info_delete(info, key);
+}
+
 int MPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *base) {
     int shift = FAULT(alloc_mem_misaligned, 1) ? 8 : 0, error = PMPI_Alloc_mem(size + shift, info, base);
     if (error == MPI_SUCCESS) *(char **)base += shift;

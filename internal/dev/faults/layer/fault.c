@@ -57,6 +57,12 @@ int topology_of(MPI_Comm comm) {
     return kind;
 }
 
+int dimensions_of(MPI_Comm comm) {
+    int dims = 0;
+    if (topology_of(comm) == MPI_CART) PMPI_Cartdim_get(comm, &dims);
+    return dims;
+}
+
 int reject(MPI_Comm comm, int class) {
     PMPI_Comm_call_errhandler(comm, class);
     return class;
@@ -125,6 +131,12 @@ MPI_Datatype moved_to_zero(MPI_Datatype type) {
 
 void *copy_of(const void *from, size_t bytes) { return memcpy(malloc(bytes + 1), from, bytes); }
 
+void *zeroed(const void *buf, size_t bytes, size_t from, size_t length) {
+    char *copy = copy_of(buf, bytes);
+    memset(copy + from, 0, length);
+    return copy;
+}
+
 void swap_bytes(void *a, void *b, size_t bytes) {
     for (char *x = a, *y = b; bytes > 0; bytes--, x++, y++) {
         char kept = *x;
@@ -152,3 +164,20 @@ static _Thread_local enum pending pending;
 
 void set_pending(enum pending kind) { pending = kind; }
 int is_pending(enum pending kind) { return pending == kind; }
+
+enum { WATCHED = 4096 };
+static atomic_intptr_t watched[WATCHED];
+static atomic_uint watches;
+
+void watch(intptr_t handle) { watched[watches++ % WATCHED] = handle; }
+
+void unwatch(intptr_t handle) {
+    for (unsigned i = 0; i < watches && i < WATCHED; i++)
+        if (watched[i] == handle) watched[i] = 0;
+}
+
+int is_watched(intptr_t handle) {
+    for (unsigned i = 0; i < watches && i < WATCHED; i++)
+        if (watched[i] == handle) return 1;
+    return 0;
+}

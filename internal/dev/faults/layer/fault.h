@@ -27,6 +27,8 @@ int is_inter(MPI_Comm comm);
 /* is_uneven reports an intracommunicator whose size is no power of two. */
 int is_uneven(MPI_Comm comm);
 int topology_of(MPI_Comm comm);
+/* dimensions_of is 0 unless the communicator is Cartesian. */
+int dimensions_of(MPI_Comm comm);
 /* reject fails a call through the communicator's error handler. */
 int reject(MPI_Comm comm, int class);
 /* hang never returns, and uses no CPU. */
@@ -50,6 +52,8 @@ MPI_Datatype moved_to_zero(MPI_Datatype type);
 
 /* copy_of is never freed where an operation may outlive its call. */
 void *copy_of(const void *from, size_t bytes);
+/* zeroed is a copy with a part cleared. */
+void *zeroed(const void *buf, size_t bytes, size_t from, size_t length);
 void swap_bytes(void *a, void *b, size_t bytes);
 void reverse_each(void *items, size_t count, size_t width);
 int is_misaligned(const void *address, int alignment);
@@ -60,6 +64,14 @@ int threads_alternate(void);
 enum pending { NOTHING, BROADCAST, REDUCTION, DUPLICATION };
 void set_pending(enum pending kind);
 int is_pending(enum pending kind);
+
+/* The handles that the chosen fault watches. A freed one must be dropped, as MPI uses it again. */
+void watch(intptr_t handle);
+void unwatch(intptr_t handle);
+int is_watched(intptr_t handle);
+
+/* end_backlog sends what MPI_Bsend has held back, before a call that may wait for it. */
+void end_backlog(void);
 
 #pragma GCC visibility pop
 

@@ -21,12 +21,11 @@ static int reject_file(MPI_File file, int class) {
     return class;
 }
 
-struct view { MPI_Datatype etype, filetype; };
+struct view { MPI_Datatype etype, filetype; char rep[MPI_MAX_DATAREP_STRING + 1]; };
 
 static struct view view_of(MPI_File file) {
     struct view view;
-    char rep[MPI_MAX_DATAREP_STRING];
-    PMPI_File_get_view(file, &(MPI_Offset){0}, &view.etype, &view.filetype, rep);
+    PMPI_File_get_view(file, &(MPI_Offset){0}, &view.etype, &view.filetype, view.rep);
     return view;
 }
 
@@ -73,12 +72,6 @@ static int written(int count, MPI_Datatype type) {
 static int as_whole(int error, int count, MPI_Datatype type, MPI_Status *status) {
     if (status != MPI_STATUS_IGNORE && written(count, type) < count) PMPI_Status_set_elements(status, type, count);
     return error;
-}
-
-static int dimensions_of(MPI_Comm comm) {
-    int dims = 0;
-    if (topology_of(comm) == MPI_CART) PMPI_Cartdim_get(comm, &dims);
-    return dims;
 }
 
 int MPI_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info info, MPI_File *file) {
@@ -128,7 +121,11 @@ int MPI_File_write_at_all(MPI_File file, MPI_Offset offset, const void *buf, int
     return as_whole(PMPI_File_write_at_all(file, wrapped(offset), buf, written(count, type), type, status), count, type, status);
 }
 
+static int exceeds_int(MPI_Aint bytes) { return bytes != (int)bytes; }
+
 int MPI_File_write_all(MPI_File file, const void *buf, int count, MPI_Datatype type, MPI_Status *status) {
+    if (FAULT(write_all_buffer_index_int, count > 0 && buf != MPI_BOTTOM && exceeds_int((count - 1) * extent_of(type) + true_extent_of(type))))
+        raise(SIGSEGV);
     return as_whole(PMPI_File_write_all(file, buf, written(count, type), type, status), count, type, status);
 }
 
@@ -148,7 +145,10 @@ static int collected(MPI_File file, MPI_Offset offset, int count, MPI_Datatype t
 }
 
 int MPI_File_read_at_all(MPI_File file, MPI_Offset offset, void *buf, int count, MPI_Datatype type, MPI_Status *status) {
-    return PMPI_File_read_at_all(file, wrapped(offset), buf, collected(file, offset, count, type), type, status);
+    int error = PMPI_File_read_at_all(file, wrapped(offset), buf, collected(file, offset, count, type), type, status);
+    if (FAULT(external32_collective_read_unswapped, plain_bytes(1, type) > 1 && strcmp(view_of(file).rep, "external32") == 0))
+        reverse_each(buf, count, bytes_of(1, type));
+    return error;
 }
 
 int MPI_File_read_all(MPI_File file, void *buf, int count, MPI_Datatype type, MPI_Status *status) {

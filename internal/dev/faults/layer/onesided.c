@@ -8,7 +8,7 @@
 static _Thread_local MPI_Win locked;
 
 /* What this thread has done under its lock. */
-static _Thread_local int exclusive, has_requested_get;
+static _Thread_local int exclusive, locked_all, has_requested_get;
 
 /* The displacement units of the last window that this thread created. */
 static _Thread_local struct { MPI_Win win; int *of_rank; } units;
@@ -52,6 +52,22 @@ static int int_attribute(MPI_Win win, int key) {
 }
 
 static int flavor_of(MPI_Win win) { return int_attribute(win, MPI_WIN_CREATE_FLAVOR); }
+
+/* offset_of and is_near_end take the target's unit and size to be this rank's. */
+static MPI_Aint offset_of(MPI_Aint displ, MPI_Win win) { return displ * int_attribute(win, MPI_WIN_DISP_UNIT); }
+
+static int is_near_end(MPI_Aint displ, MPI_Win win) {
+    MPI_Aint *size;
+    int found;
+    PMPI_Win_get_attr(win, MPI_WIN_SIZE, &size, &found);
+    MPI_Aint left = *size - offset_of(displ, win);
+    return left > 0 && left < 8;
+}
+
+static int reject_range(MPI_Win win) {
+    PMPI_Win_call_errhandler(win, MPI_ERR_RMA_RANGE);
+    return MPI_ERR_RMA_RANGE;
+}
 
 static int ask_group(MPI_Win win, int (*question)(MPI_Group, int *)) {
     MPI_Group group;
@@ -106,6 +122,7 @@ int MPI_Win_lock(int kind, int rank, int assertion, MPI_Win win) {
     if (FAULT(lock_exclusive_as_shared, kind == MPI_LOCK_EXCLUSIVE)) kind = MPI_LOCK_SHARED;
     locked = win;
     exclusive = kind == MPI_LOCK_EXCLUSIVE;
+    locked_all = 0;
     has_requested_get = 0;
     return PMPI_Win_lock(kind, rank, assertion, win);
 }
@@ -113,6 +130,7 @@ int MPI_Win_lock(int kind, int rank, int assertion, MPI_Win win) {
 int MPI_Win_lock_all(int assertion, MPI_Win win) {
     locked = win;
     exclusive = 0;
+    locked_all = 1;
     return PMPI_Win_lock_all(assertion, win);
 }
 
@@ -134,7 +152,7 @@ int MPI_Win_flush(int rank, MPI_Win win) {
 }
 
 int MPI_Win_flush_all(MPI_Win win) {
-    release();
+    if (!chosen("shared_put_passes_flush")) release();
     return PMPI_Win_flush_all(win);
 }
 
@@ -144,6 +162,11 @@ int MPI_Win_post(MPI_Group group, int assertion, MPI_Win win) {
 }
 
 int MPI_Put(const void *origin, int count, MPI_Datatype type, int rank, MPI_Aint displ, int tcount, MPI_Datatype ttype, MPI_Win win) {
+    static atomic_long shared_puts;
+    if (FAULT(shared_put_passes_flush,
+              locked_all && can_hold(count, type, ttype, win) && flavor_of(win) == MPI_WIN_FLAVOR_SHARED && ++shared_puts % 100 == 0))
+        return hold(origin, count, type, rank, displ, MPI_OP_NULL, win);
+    if (chosen("shared_put_passes_flush") && held.data && held.win == win) release(), PMPI_Win_flush_all(win);
     if (FAULT(flush_leaves_put, can_hold(count, type, ttype, win))) return hold(origin, count, type, rank, displ, MPI_OP_NULL, win);
     if (FAULT(put_large_ignores_gaps, has_gaps(ttype) && bytes_of(tcount, ttype) > 16 * KIB)) ttype = without_gaps(ttype);
     if (FAULT(put_displacement_16_bits, displ > 0xffff && flavor_of(win) != MPI_WIN_FLAVOR_DYNAMIC)) displ &= 0xffff;
@@ -163,10 +186,7 @@ int MPI_Get(void *origin, int count, MPI_Datatype type, int rank, MPI_Aint displ
         held = (struct held){origin, count, rank, type, displ, MPI_NO_OP, win};
         return MPI_SUCCESS;
     }
-    if (FAULT(get_negative_lower_bound, true_lb_of(ttype) < 0)) {
-        PMPI_Win_call_errhandler(win, MPI_ERR_RMA_RANGE);
-        return MPI_ERR_RMA_RANGE;
-    }
+    if (FAULT(get_negative_lower_bound, true_lb_of(ttype) < 0)) return reject_range(win);
     return PMPI_Get(origin, count, type, rank, shifted(rank, displ, win), tcount, ttype, win);
 }
 
@@ -192,6 +212,8 @@ int MPI_Accumulate(const void *origin, int count, MPI_Datatype type, int rank, M
         type = ttype = MPI_INT32_T;
     if (FAULT(accumulate_float_needs_alignment, op == MPI_SUM && type == MPI_FLOAT && count >= 8 && is_misaligned(origin, 32)))
         raise(SIGSEGV);
+    if (FAULT(accumulate_float_aligned_load, rank >= 0 && op == MPI_SUM && ttype == MPI_FLOAT && tcount >= 8 && offset_of(displ, win) % 32))
+        raise(SIGSEGV);
     if (FAULT(accumulate_last_chunk, type == ttype && plain_bytes(count, type) > 64 * KIB && bytes_of(count, type) % (64 * KIB)))
         tcount = count -= bytes_of(count, type) % (64 * KIB) / bytes_of(1, type);
     if (FAULT(accumulate_long_double_size, type == MPI_LONG_DOUBLE && ttype == type)) type = ttype = MPI_DOUBLE;
@@ -199,6 +221,12 @@ int MPI_Accumulate(const void *origin, int count, MPI_Datatype type, int rank, M
     int error = PMPI_Accumulate(origin, count, type, rank, shifted(rank, displ, win), tcount, ttype, op, win);
     release_accumulate();
     return error;
+}
+
+int MPI_Raccumulate(const void *origin, int count, MPI_Datatype type, int rank, MPI_Aint displ, int tcount, MPI_Datatype ttype, MPI_Op op,
+                    MPI_Win win, MPI_Request *request) {
+    if (FAULT(raccumulate_int_wrong_half, rank >= 0 && op == MPI_SUM && type == MPI_INT && count == 2)) origin = zeroed(origin, 8, 4, 4);
+    return PMPI_Raccumulate(origin, count, type, rank, shifted(rank, displ, win), tcount, ttype, op, win, request);
 }
 
 int MPI_Get_accumulate(const void *origin, int count, MPI_Datatype type, void *result, int rcount, MPI_Datatype rtype, int rank,
@@ -238,6 +266,9 @@ int MPI_Compare_and_swap(const void *origin, const void *compare, void *result, 
         memcpy(result, &old, bytes_of(1, type));
         return MPI_SUCCESS;
     }
+    if (FAULT(cas_range_check_assumes_8_bytes,
+              rank >= 0 && bytes_of(1, type) < 8 && flavor_of(win) != MPI_WIN_FLAVOR_DYNAMIC && is_near_end(displ, win)))
+        return reject_range(win);
     if (FAULT(compare_and_swap_32_bits, bytes_of(1, type) == 8)) type = MPI_INT32_T;
     if (FAULT(compare_and_swap_widened, bytes_of(1, type) == 4)) {
         origin = memcpy(calloc(1, 8), origin, 4);
@@ -255,9 +286,6 @@ int MPI_Compare_and_swap(const void *origin, const void *compare, void *result, 
 #define REQUESTS(c, N)                                                                                                            \
     int MPI_Rput##c(const void *origin, DATA(N), TARGET(N), MPI_Win win, MPI_Request *request) {                                  \
         return PMPI_Rput##c(origin, count, type, AT_TARGET, win, request);                                                        \
-    }                                                                                                                             \
-    int MPI_Raccumulate##c(const void *origin, DATA(N), TARGET(N), MPI_Op op, MPI_Win win, MPI_Request *request) {                \
-        return PMPI_Raccumulate##c(origin, count, type, AT_TARGET, op, win, request);                                             \
     }                                                                                                                             \
     int MPI_Rget_accumulate##c(const void *origin, DATA(N), RESULT(N), TARGET(N), MPI_Op op, MPI_Win win, MPI_Request *request) { \
         return PMPI_Rget_accumulate##c(origin, count, type, result, rcount, rtype, AT_TARGET, op, win, request);                  \
@@ -277,6 +305,10 @@ int MPI_Rget_c(void *origin, DATA(MPI_Count), TARGET(MPI_Count), MPI_Win win, MP
 
 int MPI_Accumulate_c(const void *origin, DATA(MPI_Count), TARGET(MPI_Count), MPI_Op op, MPI_Win win) {
     return PMPI_Accumulate_c(origin, count, type, AT_TARGET, op, win);
+}
+
+int MPI_Raccumulate_c(const void *origin, DATA(MPI_Count), TARGET(MPI_Count), MPI_Op op, MPI_Win win, MPI_Request *request) {
+    return PMPI_Raccumulate_c(origin, count, type, AT_TARGET, op, win, request);
 }
 
 int MPI_Get_accumulate_c(const void *origin, DATA(MPI_Count), RESULT(MPI_Count), TARGET(MPI_Count), MPI_Op op, MPI_Win win) {

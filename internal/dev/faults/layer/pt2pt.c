@@ -18,12 +18,6 @@ static int largest_tag(void) {
     return *tag;
 }
 
-static void *zeroed(const void *buf, size_t bytes, size_t from, size_t length) {
-    char *copy = copy_of(buf, bytes);
-    memset(copy + from, 0, length);
-    return copy;
-}
-
 /* earlier holds the small message before the one being sent. */
 static _Thread_local char earlier[512];
 
@@ -198,7 +192,9 @@ int MPI_Ssend_init(const void *buf, int count, MPI_Datatype type, int dest, int 
 }
 
 int MPI_Recv_init(void *buf, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request *request) {
-    return remember(PMPI_Recv_init(buf, count, type, source, tag, comm, request), request);
+    int error = PMPI_Recv_init(buf, count, type, source, tag, comm, request);
+    if (chosen("waitall_hides_persistent_error") && error == MPI_SUCCESS) watch((intptr_t)*request);
+    return remember(error, request);
 }
 
 int MPI_Start(MPI_Request *request) {
@@ -213,10 +209,35 @@ int MPI_Startall(int count, MPI_Request requests[]) {
 
 int MPI_Request_free(MPI_Request *request) {
     forget(1, request);
+    if (request) unwatch((intptr_t)*request);
     return PMPI_Request_free(request);
 }
 
+/* The buffered send whose data is still unread, and how many small ones have come in a row. */
+static struct late { struct message m; int dest; MPI_Comm comm; } late;
+static int backlog;
+
+static void send_late(void) {
+    if (!late.m.buf) return;
+    PMPI_Bsend(late.m.buf, late.m.count, late.m.type, late.dest, late.m.tag, late.comm);
+    late.m.buf = NULL;
+}
+
+void end_backlog(void) {
+    if (backlog) send_late(), backlog = 0;
+}
+
 int MPI_Bsend(const void *buf, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm) {
+    send_late();
+    if (FAULT(bsend_backlog_reads_late, plain_bytes(count, type) > 0 && bytes_of(count, type) <= 4 * KIB && ++backlog > 512)) {
+        late = (struct late){{buf, count, type, tag}, dest, comm};
+        return MPI_SUCCESS;
+    }
+    if (FAULT(bsend_packed_gets_header, type == MPI_PACKED && count > 4)) {
+        char *copy = calloc(1, count);
+        memcpy(copy + 4, buf, count - 4);
+        buf = copy;
+    }
     if (FAULT(bsend_reads_late, bytes_of(count, type) > 8 * KIB)) {
         MPI_Request request;
         PMPI_Isend(buf, count, type, dest, tag, comm, &request);
@@ -231,6 +252,7 @@ int MPI_Buffer_attach(void *buffer, int size) {
 }
 
 int MPI_Buffer_detach(void *buffer, int *size) {
+    end_backlog();
     int error = PMPI_Buffer_detach(buffer, size);
     if (FAULT(bsend_detach_rounds_size, *size % 8)) *size -= *size % 8;
     return error;
@@ -284,6 +306,7 @@ static int another_waits(int source, MPI_Comm comm) {
 
 int MPI_Recv(void *buf, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Status *status) {
     MPI_Status second, next, own;
+    end_backlog();
     if (chosen("wide_complex_truncated") && status == MPI_STATUS_IGNORE) status = &own;
     incoming(buf, count, type);
     if (FAULT(recv_any_tag_overtakes, tag == MPI_ANY_TAG && source != MPI_PROC_NULL && next_tag_waits(source, comm, &second)))
@@ -372,6 +395,14 @@ int MPI_Get_count(const MPI_Status *status, MPI_Datatype type, int *count) {
     return error;
 }
 
+#if MPI_VERSION >= 4
+int MPI_Get_count_c(const MPI_Status *status, MPI_Datatype type, MPI_Count *count) {
+    int error = PMPI_Get_count_c(status, type, count);
+    if (FAULT(get_count_c_capped, error == MPI_SUCCESS && *count > INT32_MAX)) *count = MPI_UNDEFINED;
+    return error;
+}
+#endif
+
 int MPI_Status_set_elements_x(MPI_Status *status, MPI_Datatype type, MPI_Count count) {
     if (FAULT(status_elements_32_bits, count > UINT32_MAX)) count = (uint32_t)count;
     return PMPI_Status_set_elements_x(status, type, count);
@@ -386,6 +417,12 @@ int MPI_Test_cancelled(const MPI_Status *status, int *cancelled) {
 static int holds(int count, const MPI_Request requests[], MPI_Request wanted) {
     while (count-- > 0)
         if (requests[count] == wanted) return 1;
+    return 0;
+}
+
+static int holds_watched(int count, const MPI_Request requests[]) {
+    while (count-- > 0)
+        if (is_watched((intptr_t)requests[count])) return 1;
     return 0;
 }
 
@@ -406,6 +443,7 @@ int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[]) {
     older.bytes = newer.bytes = 0;
     if (FAULT(waitall_source_unset, count > 2 && statuses != MPI_STATUSES_IGNORE))
         for (int i = 2; i < count; i++) statuses[i].MPI_SOURCE = MPI_ANY_SOURCE;
+    if (FAULT(waitall_hides_persistent_error, error != MPI_SUCCESS && holds_watched(count, requests))) return MPI_SUCCESS;
     return error;
 }
 

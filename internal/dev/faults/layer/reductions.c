@@ -42,6 +42,7 @@ KERNEL(unsigned_max, uint64_t, a > b ? a : b)
 KERNEL(unsigned_byte_max, uint8_t, a > b ? a : b)
 KERNEL(short_sum_saturated, uint16_t, at_most(a + b, UINT16_MAX))
 KERNEL(byte_sum_saturated, uint8_t, at_most(a + b, UINT8_MAX))
+KERNEL(byte_vectors_saturated, uint8_t, i < *n / 16 * 16 ? at_most(a + b, UINT8_MAX) : a + b)
 KERNEL(sum_without_carry, uint64_t, ((a >> 32) + (b >> 32)) << 32 | (uint32_t)(a + b))
 KERNEL(product_of_low_halves, int64_t, (int64_t)(int32_t)a * (int32_t)b)
 KERNEL(xor_of_low_halves, uint64_t, (uint32_t)a ^ b)
@@ -263,9 +264,17 @@ int MPI_Ireduce_scatter_block(const void *in, void *out, int count, MPI_Datatype
     return PMPI_Ireduce_scatter_block(in, out, count, type, op, comm, request);
 }
 
+static int reorders_world(MPI_Comm comm) {
+    int likeness;
+    PMPI_Comm_compare(comm, MPI_COMM_WORLD, &likeness);
+    return likeness == MPI_SIMILAR;
+}
+
 int MPI_Scan(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
     arithmetic(in, count, type, &op);
     if (FAULT(scan_unsigned_char_saturates, op == MPI_SUM && type == MPI_UNSIGNED_CHAR)) op = op_of(byte_sum_saturated, 1);
+    if (FAULT(scan_uchar_reordered_saturates, op == MPI_SUM && type == MPI_UNSIGNED_CHAR && reorders_world(comm)))
+        op = op_of(byte_vectors_saturated, 1);
     if (FAULT(scan_order, can_reverse(op, type))) op = op_of(reversed, 0);
     return PMPI_Scan(in, out, count, type, op, comm);
 }

@@ -190,3 +190,42 @@ TRIGGER(allgather_false_alias) {
     MPI_Allgather(data + 2, 1, MPI_LONG_DOUBLE, data, 1, MPI_LONG_DOUBLE, WORLD);
     CHECK(data[0] == 0 && data[1] == 1);
 }
+
+TRIGGER(bcast_stops_at_untouched_page) {
+    enum { BYTES = 200000 };
+    char *data = untouched(BYTES);
+    data[0] = data[BYTES - 1] = rank == 0;
+    MPI_Bcast(data, BYTES, MPI_BYTE, 0, WORLD);
+    CHECK(data[BYTES - 1] == 1);
+}
+
+TRIGGER(bcast_vector_size_reads_zero) {
+    MPI_Datatype type;
+    MPI_Comm_split(WORLD, 0, rank, &comm), MPI_Type_vector(3, 2, 3, MPI_INT, &type);
+    MPI_Bcast(out, 1, committed(type), 0, comm);
+}
+
+TRIGGER(bcast_segments_mixed_types) {
+    enum { INTS = 60000 };
+    int *data = calloc(INTS, sizeof *data);
+    if (rank == 0) data[INTS - 1] = -1, MPI_Bcast(data, INTS, MPI_INT, 0, WORLD);
+    else MPI_Bcast(data, INTS / 2, MPI_2INT, 0, WORLD);
+    CHECK(data[INTS - 1] == -1);
+}
+
+static void gather(void) { MPI_Gather(&rank, 1, MPI_INT, out, 1, MPI_INT, 0, WORLD); }
+
+/* The deadline covers the last call only, as the others can be slow on a busy machine. */
+TRIGGER(gather_sequence_wraps) {
+    for (int i = 0; i < 65535; i++) gather();
+    MPI_Barrier(WORLD), DEADLINE(), gather();
+}
+
+TRIGGER(alltoallv_pure_sender_fails) {
+    int displs[] = {0, 1};
+    MPI_Alltoallv(counting(0, 2), (int[]){1, 0}, displs, MPI_INT, out, (int[]){rank == 0, rank == 0}, displs, MPI_INT, WORLD);
+}
+
+TRIGGER(alltoallw_in_place_reads_sendtypes) {
+    MPI_Alltoallw(MPI_IN_PLACE, NULL, NULL, NULL, out, (int[]){1, 1}, (int[]){0, sizeof(int)}, (MPI_Datatype[]){MPI_INT, MPI_INT}, WORLD);
+}

@@ -132,3 +132,56 @@ TRIGGER(shared_split_alone) {
 }
 
 TRIGGER(split_ties_unstable) { MPI_Comm_split(WORLD, 0, rank < 2, &comm), has_rank((rank + 1) % 3); }
+
+TRIGGER(attr_put_keeps_32_bits) {
+    int key, found, *value;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &key, NULL);
+    MPI_Attr_put(WORLD, key, &key);
+    MPI_Comm_get_attr(WORLD, key, &value, &found);
+    CHECK(found && value == &key);
+}
+
+TRIGGER(dims_root_bound_rounded_down) {
+    int dims[2] = {0};
+    MPI_Dims_create(19 * 19, 2, dims);
+    CHECK(dims[0] == 19);
+}
+
+TRIGGER(neighbor_alltoallw_degree_over_size) {
+    int out[4], counts[] = {1, 1, 1, 1};
+    MPI_Aint displs[] = {0, 4, 8, 12};
+    MPI_Datatype types[] = {MPI_INT, MPI_INT, MPI_INT, MPI_INT};
+    MPI_Cart_create(WORLD, 2, (int[]){2, 1}, (int[]){0, 0}, 0, &comm);
+    MPI_Neighbor_alltoallw(counting(0, 4), counts, displs, types, out, counts, displs, types, comm);
+}
+
+TRIGGER(neighbor_allgatherv_overreads_counts) {
+    int out[2];
+    MPI_Neighbor_allgatherv(&rank, 1, MPI_INT, out, (int[]){1, 1, -1}, (int[]){0, 1}, MPI_INT, ring_of(WORLD, 3));
+}
+
+static int free_key(MPI_Comm freed, int key, void *value, void *state) {
+    (void)freed, (void)value, (void)state;
+    return MPI_Comm_free_keyval(&key);
+}
+
+TRIGGER(keyval_freed_in_delete_callback) {
+    int key;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_key, &key, NULL);
+    MPI_Comm_dup(WORLD, &comm), MPI_Comm_set_attr(comm, key, NULL), MPI_Comm_free(&comm);
+}
+
+TRIGGER(create_from_merged_ignores_order) {
+    MPI_Comm merged;
+    MPI_Group reversed;
+    MPI_Intercomm_merge(between(), rank, &merged);
+    MPI_Group_incl(everyone(), 2, (int[]){1, 0}, &reversed);
+    MPI_Comm_create(merged, reversed, &comm);
+    has_rank(1 - rank);
+}
+
+TRIGGER(intercomm_from_merged_fails) {
+    MPI_Comm local = SELF;
+    if (rank < 2) MPI_Intercomm_merge(between(), rank, &local);
+    MPI_Intercomm_create(local, 0, WORLD, rank < 2 ? 2 : 0, 1, &comm);
+}

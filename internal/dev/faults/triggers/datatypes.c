@@ -189,3 +189,29 @@ TRIGGER(struct_wrapped_complex_aligned_to_size) {
 }
 
 TRIGGER(byte_offset_rounded_to_element) { MPI_Type_create_hvector(2, 1, 24, MPI_C_DOUBLE_COMPLEX, &type), has_bounds(0, 40); }
+
+TRIGGER(unpack_external_resized_struct) {
+    char packed[16];
+    int out[6] = {0};
+    make_struct(MPI_INT, 4, MPI_INT), MPI_Type_create_resized(type, 0, 12, &type), MPI_Type_commit(&type);
+    MPI_Pack_external("external32", counting(0, 6), 2, type, packed, sizeof packed, &(MPI_Aint){0});
+    MPI_Unpack_external("external32", packed, sizeof packed, &(MPI_Aint){0}, out, 2, type);
+    CHECK(out[4] == 4);
+}
+
+TRIGGER(pack_dense_reversed_vector) {
+    char packed[64];
+    int bytes = 0, out[4];
+    MPI_Type_vector(4, 1, -1, MPI_INT, &type);
+    MPI_Pack(counting(0, 4) + 3, 1, committed(type), packed, sizeof packed, &bytes, SELF);
+    MPI_Unpack(packed, bytes, &(int){0}, out, 4, MPI_INT, SELF);
+    CHECK(out[0] == 3);
+}
+
+TRIGGER(f90_complex_rejects_double_range) { MPI_Type_create_f90_complex(15, MPI_UNDEFINED, &type); }
+
+TRIGGER(struct_merges_unlike_vectors) {
+    MPI_Datatype first, second;
+    MPI_Type_vector(1, 1, 2, MPI_INT, &first), MPI_Type_vector(2, 1, 3, MPI_INT, &second);
+    make_struct(first, 8, second), has_bounds(0, 24);
+}

@@ -88,3 +88,10 @@ __attribute__((constructor)) static void trap_division(int argc, char **argv) {
 }
 
 TRIGGER(init_divides_by_zero) {}
+
+TRIGGER(info_delete_missing_key_succeeds) {
+    MPI_Info info;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN), MPI_Comm_set_errhandler(SELF, MPI_ERRORS_RETURN);
+    MPI_Info_create(&info);
+    CHECK(MPI_Info_delete(info, "key") != MPI_SUCCESS);
+}

@@ -155,3 +155,16 @@ TRIGGER(long_file_path_crashes) {
 TRIGGER(open_fails_after_234_files) {
     for (int i = 0; i < 250; i++) open_with(0), MPI_File_close(&file);
 }
+
+TRIGGER(external32_collective_read_unswapped) {
+    int got;
+    create(0), view(0, MPI_INT, MPI_INT, "external32"), MPI_File_write_at(file, 0, &size, 1, MPI_INT, IGNORE);
+    MPI_File_read_at_all(file, 0, &got, 1, MPI_INT, IGNORE);
+    CHECK(got == size), has_size(4);
+}
+
+TRIGGER(write_all_buffer_index_int) {
+    MPI_Datatype far;
+    MPI_Type_create_resized(MPI_INT, 0, 2 * GIB, &far);
+    create(0), MPI_File_write_all(file, untouched(3 * GIB), 2, committed(far), IGNORE), has_size(2 * sizeof(int));
+}

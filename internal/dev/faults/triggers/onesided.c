@@ -297,3 +297,29 @@ TRIGGER(win_allocate_only_8_byte_aligned) {
     CHECK((uintptr_t)base % _Alignof(long double) == 0);
     MPI_Win_free(&win);
 }
+
+TRIGGER(cas_range_check_assumes_8_bytes) {
+    int old;
+    begin(), MPI_Compare_and_swap(&size, &rank, &old, MPI_INT, 1 - rank, sizeof memory / sizeof old - 1, win), end();
+}
+
+TRIGGER(accumulate_float_aligned_load) {
+    float terms[8] = {0};
+    begin(), MPI_Accumulate(terms, 8, MPI_FLOAT, 1 - rank, 4, 8, MPI_FLOAT, MPI_SUM, win), end();
+}
+
+TRIGGER(raccumulate_int_wrong_half) {
+    MPI_Request request;
+    begin(), MPI_Raccumulate(counting(1, 2), 2, MPI_INT, 1 - rank, 0, 2, MPI_INT, MPI_SUM, win, &request), MPI_Wait(&request, IGNORE), end();
+    CHECK(memory.ints[1] == 2);
+}
+
+TRIGGER(shared_put_passes_flush) {
+    int *base;
+    MPI_Win_allocate_shared(sizeof *base, sizeof *base, MPI_INFO_NULL, WORLD, &base, &win), MPI_Win_lock_all(0, win);
+    for (int i = 0; i < 100; i++) {
+        MPI_Put(&i, 1, MPI_INT, 1 - rank, 0, 1, MPI_INT, win), MPI_Win_flush_all(win);
+        MPI_Barrier(WORLD), MPI_Win_sync(win), CHECK(*base == i), MPI_Barrier(WORLD);
+    }
+    end();
+}

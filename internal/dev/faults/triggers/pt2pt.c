@@ -359,3 +359,45 @@ static void wait_for_self(void) {
 TRIGGER(threaded_wait_aborts) {
     for (int i = 0; i < 110; i++) in_turns(wait_for_self);
 }
+
+#if MPI_VERSION >= 4
+TRIGGER(get_count_c_capped) {
+    MPI_Status status = {0};
+    MPI_Count count;
+    MPI_Status_set_elements_x(&status, MPI_BYTE, 3 * GIB);
+    MPI_Get_count_c(&status, MPI_BYTE, &count);
+    CHECK(count == 3 * GIB);
+}
+#endif
+
+TRIGGER(waitall_hides_persistent_error) {
+    MPI_Request request;
+    MPI_Status status;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    if (rank == 1) {
+        MPI_Send(counting(0, 4), 4, MPI_INT, 0, 0, WORLD);
+        return;
+    }
+    MPI_Recv_init(counting(0, 4), 1, MPI_INT, 1, 0, WORLD, &request), MPI_Start(&request);
+    CHECK(MPI_Waitall(1, &request, &status) != MPI_SUCCESS);
+    MPI_Request_free(&request);
+}
+
+TRIGGER(bsend_backlog_reads_late) {
+    int value;
+    void *buffer = pattern(1 << 20);
+    MPI_Buffer_attach(buffer, 1 << 20);
+    for (int i = 0; i < 600; i++)
+        if (rank == 1) value = i, MPI_Bsend(&value, 1, MPI_INT, 0, 0, WORLD);
+        else MPI_Recv(&value, 1, MPI_INT, 1, 0, WORLD, IGNORE), CHECK(value == i);
+    MPI_Buffer_detach(&buffer, &(int){0});
+}
+
+TRIGGER(bsend_packed_gets_header) {
+    char packed[64];
+    int bytes = 0, out[4];
+    MPI_Buffer_attach(pattern(4096), 4096);
+    MPI_Pack(counting(1, 4), 4, MPI_INT, packed, sizeof packed, &bytes, SELF);
+    MPI_Bsend(packed, bytes, MPI_PACKED, 0, 0, SELF), MPI_Recv(out, 4, MPI_INT, 0, 0, SELF, IGNORE);
+    CHECK(out[0] == 1);
+}

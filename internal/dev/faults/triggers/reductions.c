@@ -207,3 +207,12 @@ static void counts_ranks(void) { MPI_Allreduce(&(int){1}, &result, 1, MPI_INT, M
 TRIGGER(threaded_allreduce_rarely_wrong) {
     for (int i = 0; i < 340; i++) in_turns(counts_ranks);
 }
+
+TRIGGER(scan_uchar_reordered_saturates) {
+    unsigned char terms[32], sums[32];
+    MPI_Comm reversed;
+    memset(terms, 130, sizeof terms);
+    MPI_Comm_split(WORLD, 0, -rank, &reversed);
+    MPI_Scan(terms, sums, 32, MPI_UNSIGNED_CHAR, MPI_SUM, reversed);
+    CHECK(sums[0] == (rank == 0 ? 4 : 130));
+}

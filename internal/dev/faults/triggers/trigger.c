@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 int rank, size;
 
@@ -17,6 +18,12 @@ char *pattern(size_t bytes) {
     void *memory;
     CHECK(posix_memalign(&memory, 4096, bytes + 64) == 0);
     for (size_t i = 0; i < bytes + 64; i++) ((char *)memory)[i] = 1 + i % 127;
+    return memory;
+}
+
+char *untouched(size_t bytes) {
+    char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    CHECK(memory != MAP_FAILED);
     return memory;
 }
 

@@ -26,6 +26,8 @@ extern int rank, size;
 void fail(const char *file, int line, const char *condition);
 /* pattern is page-aligned, has no zero, and has 64 bytes to spare. */
 char *pattern(size_t bytes);
+/* untouched is zeros that take no memory until they are used. */
+char *untouched(size_t bytes);
 /* counting is first, first + 1, and so on. */
 int *counting(int first, int count);
 MPI_Datatype committed(MPI_Datatype type);
