@@ -161,10 +161,18 @@ static void send_otherwise(void) { with("MPI_INT", NULL), send_to_nobody(), buff
 
 PART(messages, leftovers) { on_a_pair(send_otherwise); }
 
+static int test_until_done(MPI_Request *request, MPI_Status *status)
+{
+    int code = MPI_SUCCESS;
+    for (int done = 0; !done && code == MPI_SUCCESS; give_way())
+        code = MPI_Testall(1, request, &done, status);
+    return code;
+}
+
 /* A call on several requests says in their statuses which has failed. */
 static void truncate_in(int way, int is_persistent)
 {
-    static const char *const names[] = {"MPI_Waitall", "MPI_Waitsome", "MPI_Waitany", "MPI_Sendrecv", "MPI_Mrecv", "MPI_Wait"};
+    static const char *const names[] = {"MPI_Waitall", "MPI_Waitsome", "MPI_Waitany", "MPI_Sendrecv", "MPI_Mrecv", "MPI_Wait", "MPI_Testall"};
     int in[3] = {0, 0, 0}, code, index, count;
     MPI_Request send, receive = MPI_REQUEST_NULL;
     MPI_Message message;
@@ -173,15 +181,16 @@ static void truncate_in(int way, int is_persistent)
     MPI_Isend(pattern(way), 3, MPI_INT, after, way, world, &send);
     if (is_persistent)
         MPI_Recv_init(in, 2, MPI_INT, before, way, world, &receive), MPI_Start(&receive);
-    else if (way <= 2)
+    else if (way != 3 && way != 4)
         MPI_Irecv(in, 2, MPI_INT, before, way, world, &receive);
     code = way == 0   ? MPI_Waitall(1, &receive, &status)
            : way == 1 ? MPI_Waitsome(1, &receive, &count, &index, &status)
            : way == 2 ? MPI_Waitany(1, &receive, &index, &status)
            : way == 3 ? MPI_Sendrecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, in, 2, MPI_INT, before, way, world, &status)
            : way == 4 ? (MPI_Mprobe(before, way, world, &message, &status), MPI_Mrecv(in, 2, MPI_INT, &message, &status))
-                      : MPI_Wait(&receive, &status);
-    if (way <= 1)
+                      : way == 5 ? MPI_Wait(&receive, &status)
+                      : test_until_done(&receive, &status);
+    if (way <= 1 || way == 6)
         expect_class(code, MPI_ERR_IN_STATUS), code = status.MPI_ERROR;
     expect_class(code, MPI_ERR_TRUNCATE), expect("what lies after the buffer", in[2], 0);
     if (is_persistent && receive != MPI_REQUEST_NULL)
@@ -192,10 +201,9 @@ static void truncate_in(int way, int is_persistent)
 static void truncate_each_way(void)
 {
     with("MPI_INT", NULL), return_errors(), MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN);
-    for (int way = 0; way < 6; way++)
-        truncate_in(way, way == 5);
-    for (int way = 0; way <= 2; way++)
-        truncate_in(way, 1);
+    for (int way = 0; way < 7; way++)
+        for (int is_persistent = 0; is_persistent <= (way != 3 && way != 4); is_persistent++)
+            truncate_in(way, is_persistent);
     report_errors();
 }
 

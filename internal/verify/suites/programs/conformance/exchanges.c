@@ -26,6 +26,8 @@ struct exchanging {
     unsigned idle, only_sends, only_receives;
     /* Tells a call's data from that of the same call before. */
     int turn;
+    /* It gives a buffer and a datatype even where none counts, so that a known bug with that stops few cases. */
+    int fills_ignored;
     /* If not 0, it picks another element for each block of MPI_Alltoallw. */
     uint64_t mixture;
 };
@@ -99,6 +101,7 @@ static void call_exchange(const struct exchanging *x, const struct blocks *s, co
     enum form f = x->form;
     /* What the standard says is ignored must not count. */
     int no_out = out == MPI_IN_PLACE || (is_scatter(x->kind) && !x->is_root), no_in = in == MPI_IN_PLACE || (is_gather(x->kind) && !x->is_root);
+    no_out &= !x->fills_ignored, no_in &= !x->fills_ignored;
     int nulls = (x->root + x->count) % 2 && x->group == x->other_group;
     if (no_out)
         sn = 0, st = MPI_DATATYPE_NULL, out = nulls && out != MPI_IN_PLACE ? NULL : out;
@@ -226,7 +229,7 @@ static void exchange_every_way(MPI_Comm comm, int rank, int size)
 
 static void exchange_in_each_call(struct exchanging x)
 {
-    MPI_Comm_rank(x.comm, &x.rank), MPI_Comm_size(x.comm, &x.peers);
+    MPI_Comm_rank(x.comm, &x.rank), MPI_Comm_size(x.comm, &x.peers), x.fills_ignored = 1;
     for (x.kind = 0; x.kind < EXCHANGES; x.kind++)
         for (x.form = 0; x.form < PERSISTENT; x.form++) {
             x.root = x.root_argument = (x.turn + 2 * x.kind + x.form) % x.peers, x.is_root = x.kind < ALLGATHER && x.root == x.rank;

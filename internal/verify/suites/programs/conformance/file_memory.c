@@ -49,7 +49,7 @@ static void convert_in_call(struct file *f, const struct type *type, struct file
 
 static void convert_in_each_call(struct file *f)
 {
-    static const char *const types[] = {"MPI_INT32_T", "MPI_DOUBLE", "MPI_INT16_T"};
+    static const char *const types[] = {"MPI_INT32_T", "MPI_DOUBLE", "MPI_INT16_T", "MPI_INT32_T"};
     for (int i = 0; i < COUNT(types); i++) {
         const struct type *type = type_named(types[i]);
         int step = i < 2 ? 1 : 2;
@@ -58,9 +58,11 @@ static void convert_in_each_call(struct file *f)
             skip("this MPI's files do not take external32");
             return;
         }
-        if (step > 1)
+        if (i == 2)
             a.count = 1, MPI_Type_vector(IN_FILE, 1, step, type->handle, &a.type), MPI_Type_commit(&a.type);
-        with(step > 1 ? "vector" : type->name, NULL);
+        if (i == 3)
+            MPI_Type_create_resized(type->handle, 0, step * type->size, &a.type), MPI_Type_commit(&a.type);
+        with(i == 2 ? "vector" : i == 3 ? "resized" : type->name, NULL);
         for (a.writes = 0; a.writes < 2; a.writes++)
             for (a.number = 0; file_call_names[a.writes][a.number]; a.number++)
                 if (at(file_call_names[a.writes][a.number], "as external32"), !is_avoided())

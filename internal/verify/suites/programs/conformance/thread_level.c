@@ -43,7 +43,7 @@ PART(threads, other_windows)
     AGAIN(atomics, order);
     AGAIN(windows, memory);
     AGAIN(windows, nobody);
-    AGAIN(windows, successions);
+    AGAIN(windows, kinds);
 }
 
 static MPI_Comm crossing_comms[THREADS];
