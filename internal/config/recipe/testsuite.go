@@ -42,6 +42,8 @@ type SuiteSkip struct {
 	Rule
 	// Cases holds globs of a directory, a program or a case's whole name.
 	Cases []string `toml:"cases"`
+	// Emulated leaves them out only on an emulated node, and only from a whole run.
+	Emulated bool `toml:"emulated" digest:"omitempty"`
 }
 
 // OtherStacks is how a TestSuite differs for an MPI that it did not come with.

@@ -119,6 +119,22 @@ func TestUpstreamOnlyMustMatch(t *testing.T) {
 	}
 }
 
+func TestUpstreamLeavesOutWhatIsSlowOnlyFromAWholeEmulatedRun(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		emulated bool
+		only     []string
+		verdict  string
+	}{{false, nil, "pass"}, {true, nil, "skip"}, {true, []string{"coll"}, "pass"}} {
+		request := upstreamRequest(t, "mpich", shellSuite("sh 1 arg=true"), c.only...)
+		request.Recipe.TestSuite.Skips = []recipe.SuiteSkip{{Rule: recipe.Rule{Why: "slow"}, Cases: []string{"coll/sh"}, Emulated: true}}
+		if c.emulated {
+			request.Node = pretendEmulated{request.Node}
+		}
+		checkCases(t, run(t, request), "coll/sh -n 1 true: "+c.verdict)
+	}
+}
+
 func TestUpstreamWithoutItsSourceIsNoPass(t *testing.T) {
 	t.Parallel()
 	request := upstreamRequest(t, "mpich", smallSuite)

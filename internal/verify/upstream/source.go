@@ -94,7 +94,7 @@ func (s *Suite) openLists(ctx context.Context) (*suiteBuild, error) {
 
 func (s *Suite) withSkips(cases []testCase, skips []recipe.SuiteSkip) []testCase {
 	for _, skip := range skips {
-		if !s.Testbed.Conditions.OnAnyHost(skip.When) {
+		if !s.Testbed.Conditions.OnAnyHost(skip.When) || skip.Emulated && (len(s.Only) > 0 || !s.Testbed.Node.Emulated()) {
 			continue
 		}
 		for i, c := range cases {

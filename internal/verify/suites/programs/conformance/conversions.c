@@ -208,6 +208,22 @@ static void pack_into_room(unsigned char *room, int power)
 #undef COMMUNICATOR
 }
 
+/* Whether there is so much is the system's choice, and no page between the ends is touched. */
+static void allocate_room(unsigned char *room, int power)
+{
+    size_t bytes = ((size_t)1 << power) + 4096;
+    void *volatile trial = malloc(bytes);
+    if (!trial)
+        return;
+    free(trial), at("MPI_Alloc_mem", "past %d GiB", 1 << (power - 30)), return_errors();
+    int code = MPI_Alloc_mem(bytes, MPI_INFO_NULL, &room);
+    report_errors();
+    if (code == MPI_SUCCESS)
+        room[0] = room[bytes / 2] = room[bytes - 1] = 1, MPI_Free_mem(room);
+    else
+        expect_class(code, MPI_ERR_NO_MEM);
+}
+
 static void convert_into_room(unsigned char *room, int power)
 {
 #define REPRESENTATION "external32",
@@ -241,5 +257,6 @@ static void in_large_room(void (*check)(unsigned char *room, int power))
 }
 
 PART(buffers, rooms) { in_large_room(pack_into_room); }
+PART(buffers, allocated_rooms) { in_large_room(allocate_room); }
 /* Apart, as it fails in some stacks. */
 PART(buffers, external32_rooms) { in_large_room(convert_into_room); }

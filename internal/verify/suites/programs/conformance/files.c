@@ -50,8 +50,12 @@ static void access_file(struct file *f, enum access how, int writes, MPI_Offset 
         TRY(MPI_File_get_byte_offset, h, position, &byte), expect("the offset", byte, offset + size);
         at(access_names[how][writes], "%d elements at offset %lld", count, (long long)offset);
     }
-    if (how == IN_VIEW)
+    if (how == IN_VIEW) {
+        MPI_Datatype element, tile;
+        char representation[MPI_MAX_DATAREP_STRING];
+        TRY(MPI_File_get_view, h, &byte, &element, &tile, representation), expect("the displacement that MPI_File_get_view gives", byte, offset);
         TRY(MPI_File_set_view, h, 0, MPI_BYTE, MPI_BYTE, "native", MPI_INFO_NULL);
+    }
 }
 
 /* Rank 0's piece lies across the limit. */
@@ -100,6 +104,28 @@ static void count_in_elements(struct file *f)
     expect_written(f, size + f->rank * sizeof value, &value, sizeof value);
 }
 
+/* A collective divides the range from the first rank's data to the last's among its aggregators. */
+static void write_far_apart(struct file *f)
+{
+    MPI_Offset offset = f->rank == f->ranks - 1 ? (1LL << 32) + 77 : 64 * f->rank;
+    unsigned char in[61] = {0};
+    with("MPI_BYTE", NULL), at("MPI_File_write_at_all", "with the last rank 4 GiB from the others");
+    TRY(MPI_File_write_at_all, f->handle, offset, pattern(f->rank), sizeof in, MPI_BYTE, MPI_STATUS_IGNORE), expect_written(f, offset, pattern(f->rank), sizeof in);
+    at("MPI_File_read_at_all", "with the last rank 4 GiB from the others");
+    TRY(MPI_File_read_at_all, f->handle, offset, in, sizeof in, MPI_BYTE, MPI_STATUS_IGNORE), expect_bytes("what was read", in, pattern(f->rank), sizeof in);
+}
+
+static void append_to_large(const struct file *large)
+{
+    struct file f = *large;
+    MPI_Offset size = -1, position = -2;
+    TRY(MPI_File_get_size, large->handle, &size), f.handle = MPI_FILE_NULL;
+    if (!open_file(&f, MPI_MODE_WRONLY | MPI_MODE_APPEND))
+        return;
+    at("MPI_File_open", "to append to %lld bytes", (long long)size);
+    TRY(MPI_File_get_position, f.handle, &position), expect("the position", position, size), TRY(MPI_File_close, &f.handle);
+}
+
 PART(files, offsets)
 {
     struct file f = name_file("offsets");
@@ -112,6 +138,7 @@ PART(files, offsets)
         write_and_read_around(&f, 1 << 16);
         write_and_read_around(&f, 1LL << 31);
         write_and_read_around(&f, 1LL << 32);
+        write_far_apart(&f), append_to_large(&f);
         with(NULL, NULL);
         count_in_elements(&f);
         TRY(MPI_File_close, &f.handle);

@@ -172,7 +172,8 @@ static void try_sizes_and_constructors(void)
     try_layout(model_of(basic_type(5)), longest, BOTH_SHAPED, ALIGNED, 0);
     for (int i = 0; i < 2 * SHAPINGS * CONSTRUCTORS; i++) {
         struct model *m = nested_model(i);
-        try_layout(m, i < SHAPINGS * CONSTRUCTORS ? m->size * (1 + i % 5 % 3) : 9001, (i + i / CONSTRUCTORS) % SHAPINGS, i % 7 < PLACEMENTS ? i % 7 : ALIGNED, 0);
+        /* A file may take a system call for each of their short blocks. */
+        try_layout(m, i < SHAPINGS * CONSTRUCTORS ? m->size * (1 + i % 5 % 3) : layouts.view ? 701 : 9001, (i + i / CONSTRUCTORS) % SHAPINGS, i % 7 < PLACEMENTS ? i % 7 : ALIGNED, 0);
     }
     /* More blocks than one system call takes, and blocks that are longer than a stack's own buffers. */
     for (int i = 0; i < 2 * COUNT(long_ones); i++) {

@@ -87,10 +87,10 @@ static void reduce_terms(struct reducing r, const struct terms *terms, int turn)
     free_buffer(out), free_buffer(in), free_buffer(copy);
 }
 
-/* The counts end inside and on the edge of a vector register of any width. */
+/* The counts end on the edge of a vector register of any width, and leave each rest up to 15. */
 PART(reductions, local)
 {
-    static const int counts[] = {0, 1, 2, 3, 7, 8, 15, 16, 31, 33, 64, 67, 129, 256, 1031};
+    static const int counts[] = {0, 1, 2, 3, 4, 7, 8, 15, 16, 21, 26, 31, 33, 38, 43, 44, 57, 61, 64, 67, 78, 129, 256, 1031};
     static struct terms terms;
     int turn = 0;
     for (const struct type *type = reducible_types(); type->name; type++)

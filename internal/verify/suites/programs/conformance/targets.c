@@ -100,6 +100,22 @@ static void use_odd_bases(void)
 /* Apart, as some stacks round a base down. */
 PART(windows, odd_base) { on_a_pair(use_odd_bases); }
 
+/* The datatype holds the distance. */
+static void reach_far_by_type(const struct window *w)
+{
+    const MPI_Aint places[] = {64, (MPI_Aint)((1LL << 31) + 128), (MPI_Aint)((1LL << 32) + 192)};
+    int64_t out[] = {w->unit + 1, -2, 3}, got[COUNT(out)] = {0};
+    MPI_Datatype type;
+    MPI_Type_create_hindexed_block(COUNT(out), 1, places, MPI_INT64_T, &type), MPI_Type_commit(&type);
+    with("hindexed_block", NULL), at("MPI_Put", "and MPI_Get, with a target's datatype that spans 4 GiB"), begin_epoch(w, LOCK);
+    MPI_Put(out, COUNT(out), MPI_INT64_T, w->next, displacement(w, w->next, 0), 1, type, w->handle), MPI_Win_flush(w->next, w->handle);
+    MPI_Get(got, COUNT(got), MPI_INT64_T, w->next, displacement(w, w->next, 0), 1, type, w->handle), end_epoch(w, LOCK);
+    MPI_Barrier(w->comm), begin_own(w), expect_bytes("what was fetched", got, out, sizeof out);
+    for (int i = 0; i < COUNT(out); i++)
+        expect_bytes("the target", w->base + places[i], &out[i], sizeof *out);
+    end_own(w), MPI_Type_free(&type);
+}
+
 static void reach_far_in_windows(void)
 {
     const size_t bytes = (size_t)((1ULL << 32) + (1 << 16));
@@ -113,7 +129,7 @@ static void reach_far_in_windows(void)
         at("MPI_Win_get_attr", "of a window past 4 GiB"), MPI_Win_get_attr(w.handle, MPI_WIN_SIZE, &size, &found), expect("MPI_WIN_SIZE", *size, bytes);
         for (int power = 31; power <= 32; power++)
             call_each_at(&w, (MPI_Aint)(((1LL << power) + 8 * unit) / unit), "in a window past 4 GiB");
-        MPI_Win_free(&w.handle);
+        reach_far_by_type(&w), MPI_Win_free(&w.handle);
     }
     if (base)
         munmap(base, bytes);
