@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -97,6 +98,9 @@ void take_turns(int awake)
     if (yields) {
         if (!shortest)
             shortest = shortest_turn(), turns.by_sleeping = is_scheduled_alone();
+        /* With less slack than Linux's usual, the shortest sleep ends before another rank has had the core. */
+        if (turns.by_sleeping)
+            prctl(PR_SET_TIMERSLACK, 50000UL);
         turns.crowded = awake > cores, turns.microseconds = (turns.crowded ? 1 : UNCROWDED_TURN) * shortest, turns.taken = 1;
         set_timer(turns.microseconds, 0);
     } else if (awake && on_tick) {

@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -116,6 +117,8 @@ __attribute__((constructor)) static void prepare_rank(void)
     if (short_of_cores()) {
         sigaction(SIGALRM, &action, NULL);
         period_ns = measure_period();
+        /* With less slack than Linux's usual, the shortest sleep ends before another rank has had the core. */
+        prctl(PR_SET_TIMERSLACK, 50000UL);
     }
 }
 

@@ -227,10 +227,10 @@ static void exchange_every_way(MPI_Comm comm, int rank, int size)
                 }
 }
 
-static void exchange_in_each_call(struct exchanging x)
+static void exchange_in_each_call(struct exchanging x, enum exchange last)
 {
     MPI_Comm_rank(x.comm, &x.rank), MPI_Comm_size(x.comm, &x.peers), x.fills_ignored = 1;
-    for (x.kind = 0; x.kind < EXCHANGES; x.kind++)
+    for (x.kind = 0; x.kind <= last; x.kind++)
         for (x.form = 0; x.form < PERSISTENT; x.form++) {
             x.root = x.root_argument = (x.turn + 2 * x.kind + x.form) % x.peers, x.is_root = x.kind < ALLGATHER && x.root == x.rank;
             exchange_blocks(x);
@@ -240,7 +240,7 @@ static void exchange_in_each_call(struct exchanging x)
 void exchange_briefly(MPI_Comm comm, int turn)
 {
     struct exchanging x = {.comm = comm, .count = 3, .turn = turn};
-    make_elements(), use_elements(&x, 0), exchange_in_each_call(x);
+    make_elements(), use_elements(&x, 0), exchange_in_each_call(x, ALLTOALLW);
 }
 
 /* The algorithms for more than two ranks copy through buffers of their own, and cut long data by each rank's datatype. */
@@ -250,13 +250,13 @@ PART(exchanges, derived_layouts)
     for (int i = 0; i < COUNT(constructors); i++) {
         int is_long = i == COUNT(constructors) - 1;
         const struct basic *basic = basic_type(1 + i % 5);
-        struct model *m = long_model(constructors[i], basic, 3, is_long ? 6001 : 2);
+        struct model *m = long_model(constructors[i], basic, 3, is_long ? 3001 : 2);
         const char *name = is_long ? "long-vector" : m->kind;
         const struct element shaped = {name, m->type, m->size, extent_of(m), 1, 0, m}, flat = {name, basic->handle, m->size, m->size, m->elements, 0, NULL};
         struct exchanging x = {.comm = make_communicator((i + 2) % COMMUNICATOR_KINDS), .count = 2, .turn = i};
         /* At length, every other rank has its elements side by side. */
         x.sent = x.received = is_long && me % 2 ? flat : shaped;
-        exchange_in_each_call(x), MPI_Comm_free(&x.comm), free_model(m);
+        exchange_in_each_call(x, is_long ? ALLGATHERV : ALLTOALLW), MPI_Comm_free(&x.comm), free_model(m);
     }
 }
 

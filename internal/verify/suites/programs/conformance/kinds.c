@@ -80,7 +80,30 @@ static void pass_round_on_kind(int kind) { pass_round(communicator_names[kind]);
 static void make_each_kind(int kind) { (void)kind, on_each_kind(pass_round_on_kind); }
 static void make_each_of_each(void) { on_each_kind(make_each_kind); }
 
-PART(communicators, descendants) { on_a_pair(make_each_of_each); }
+/* Each half of the world makes the kind, and its rank 0 leads it. */
+static void join_each_kind(void)
+{
+    MPI_Comm whole = world, half, inter;
+    int upper = me >= ranks / 2, remote = upper ? ranks / 2 : ranks - ranks / 2;
+    MPI_Comm_split(world, upper, me, &half);
+    for (int kind = 0; kind < COMMUNICATOR_KINDS; kind++) {
+        int rank, leaders[2] = {0, 0}, count = 0;
+        join_world(half);
+        MPI_Comm local = make_communicator(kind);
+        join_world(whole), at("MPI_Intercomm_create", "after %s", communicator_names[kind]);
+        MPI_Comm_rank(local, &rank), leaders[upper] = rank ? 0 : me, MPI_Allreduce(MPI_IN_PLACE, leaders, 2, MPI_INT, MPI_MAX, world);
+        MPI_Intercomm_create(local, 0, world, leaders[!upper], kind, &inter), MPI_Allreduce(&ranks, &count, 1, MPI_INT, MPI_SUM, inter);
+        expect("a sum over the other group", count, ranks * remote), MPI_Comm_free(&inter), MPI_Comm_free(&local);
+    }
+    MPI_Comm_free(&half);
+}
+
+PART(communicators, descendants)
+{
+    on_a_pair(make_each_of_each);
+    if (ranks >= 4)
+        join_each_kind();
+}
 
 /* Apart, as it crashes some stacks: the arrays have an entry for each rank, and not for each of the more numerous neighbours. */
 PART(exchanges, on_a_grid)

@@ -38,6 +38,9 @@ static void reduce_kind(const char *call, int code, MPI_Datatype handle, enum ki
     int got = 0;
     with(NULL, NULL);
     at(call, "of %d bytes", size);
+    /* Every compiler has the kinds of 4 bytes and more. */
+    if (size >= 4)
+        expect("the result", code, MPI_SUCCESS);
     if (code != MPI_SUCCESS || handle == MPI_DATATYPE_NULL || (MPI_Type_size(handle, &got), !expect("the size", got, size)))
         return;
     for (const struct op *op = predefined_ops(); op->code <= MIN; op++) {

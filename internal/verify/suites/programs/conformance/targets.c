@@ -52,11 +52,18 @@ PART(windows, all_to_all)
 static void call_each_at(const struct window *w, MPI_Aint first, const char *where)
 {
     const int64_t put = (int64_t)random_of(me), added = 5, swapped = -3;
-    int64_t got[4] = {0}, there = 0;
+    int64_t got[6] = {0}, there = 0;
+    MPI_Request request;
     with("MPI_INT64_T", NULL);
 #define THEN(call, ...) at(#call, "at %lld units of %d, %s", (long long)first, w->unit, where), call(__VA_ARGS__, w->handle), MPI_Win_flush(w->next, w->handle)
 #define ONE(buffer) buffer, 1, MPI_INT64_T
     begin_epoch(w, LOCK);
+#define THEN_WAIT(call, ...)                                                                                           \
+    at(#call, "at %lld units of %d, %s", (long long)first, w->unit, where), call(__VA_ARGS__, w->handle, &request), await(&request, MPI_STATUS_IGNORE), \
+        MPI_Win_flush(w->next, w->handle)
+    THEN_WAIT(MPI_Rput, ONE(&added), w->next, first, 1, MPI_INT64_T), THEN_WAIT(MPI_Raccumulate, ONE(&added), w->next, first, 1, MPI_INT64_T, MPI_SUM);
+    THEN_WAIT(MPI_Rget_accumulate, ONE(&added), ONE(&got[4]), w->next, first, 1, MPI_INT64_T, MPI_SUM), expect("what it fetched", got[4], 2 * added);
+    THEN_WAIT(MPI_Rget, ONE(&got[5]), w->next, first, 1, MPI_INT64_T), expect("what it fetched", got[5], 3 * added);
     THEN(MPI_Put, ONE(&put), w->next, first, 1, MPI_INT64_T);
     THEN(MPI_Get, ONE(&got[0]), w->next, first, 1, MPI_INT64_T), expect("what it fetched", got[0], put);
     THEN(MPI_Accumulate, ONE(&added), w->next, first, 1, MPI_INT64_T, MPI_BXOR);
@@ -100,6 +107,17 @@ static void use_odd_bases(void)
 /* Apart, as some stacks round a base down. */
 PART(windows, odd_base) { on_a_pair(use_odd_bases); }
 
+/* It follows call_each_at. Apart from that, as it crashes some stacks on other windows. */
+static void swap_at(const struct window *w, MPI_Aint place)
+{
+    const int64_t left = -3, next = 77;
+    int64_t got[2] = {0, 0};
+    at("MPI_Compare_and_swap", "at %lld units of %d", (long long)place, w->unit), begin_epoch(w, LOCK);
+    for (int i = 0; i < 2; i++)
+        MPI_Compare_and_swap(&next, &left, &got[i], MPI_INT64_T, w->next, place, w->handle), MPI_Win_flush(w->next, w->handle);
+    end_epoch(w, LOCK), expect("what it fetched", got[0], left), expect("what it fetched next", got[1], next), MPI_Barrier(w->comm);
+}
+
 /* The datatype holds the distance. */
 static void reach_far_by_type(const struct window *w)
 {
@@ -127,8 +145,10 @@ static void reach_far_in_windows(void)
         MPI_Aint *size;
         int found;
         at("MPI_Win_get_attr", "of a window past 4 GiB"), MPI_Win_get_attr(w.handle, MPI_WIN_SIZE, &size, &found), expect("MPI_WIN_SIZE", *size, bytes);
-        for (int power = 31; power <= 32; power++)
-            call_each_at(&w, (MPI_Aint)(((1LL << power) + 8 * unit) / unit), "in a window past 4 GiB");
+        for (int power = 31; power <= 32; power++) {
+            MPI_Aint place = (MPI_Aint)(((1LL << power) + 8 * unit) / unit);
+            call_each_at(&w, place, "in a window past 4 GiB"), swap_at(&w, place);
+        }
         reach_far_by_type(&w), MPI_Win_free(&w.handle);
     }
     if (base)
