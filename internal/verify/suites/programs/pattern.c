@@ -78,9 +78,23 @@ void put_buffers(struct buffers buffers)
 /* Readies room for a message of size bytes, and the guard after it. */
 void blank(void *in, int size) { memset(in, 0, size + GUARD); }
 
+int same_bytes(const void *first, const void *second, size_t bytes)
+{
+    size_t done = 0;
+#ifdef __s390x__
+    /* QEMU runs the instruction behind this machine's memcmp a byte at a time, twenty times slower than this loop. */
+    typedef uint64_t __attribute__((may_alias, aligned(1))) word;
+    done = bytes / 32 * 32;
+    for (register const word *a = first, *b = second, *end = a + done / 8; a < end; a += 4, b += 4)
+        if ((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]) | (a[3] ^ b[3]))
+            return 0;
+#endif
+    return !memcmp((const char *)first + done, (const char *)second + done, bytes - done);
+}
+
 void check_bytes(const char *what, const void *got, const void *want, int size)
 {
-    if (memcmp(got, want, size) == 0)
+    if (same_bytes(got, want, size))
         return;
     const unsigned char *g = got, *w = want;
     int first = 0, wrong = 0;

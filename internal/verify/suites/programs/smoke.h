@@ -93,6 +93,7 @@ void put_buffers(struct buffers buffers);
 unsigned new_messages(int count);
 const unsigned char *pattern(unsigned message);
 void blank(void *in, int size);
+int same_bytes(const void *first, const void *second, size_t bytes);
 void check_bytes(const char *what, const void *got, const void *want, int size);
 void check_message(const char *what, const void *in, unsigned message, int size);
 void check_status(const char *what, MPI_Status *status, int source, int size);

@@ -98,7 +98,7 @@ int expect_bytes(const char *what, const void *got, const void *want, size_t byt
 {
     const unsigned char *g = got, *w = want;
     size_t i = 0;
-    if (!bytes || !memcmp(got, want, bytes))
+    if (!bytes || same_bytes(got, want, bytes))
         return 1;
     while (i < bytes - 1 && g[i] == w[i])
         i++;

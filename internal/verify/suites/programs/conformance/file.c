@@ -64,7 +64,7 @@ void settle(struct file *f) { TRY(MPI_File_sync, f->handle), MPI_Barrier(f->comm
 static int is_on_disk(const struct file *f, long long offset, const void *want, int size)
 {
     unsigned char *got = allocate(size + 1);
-    int fd = open(f->name, O_RDONLY), same = pread(fd, got, size, offset) == size && !memcmp(got, want, size);
+    int fd = open(f->name, O_RDONLY), same = pread(fd, got, size, offset) == size && same_bytes(got, want, size);
     close(fd), free(got);
     return same;
 }

@@ -50,11 +50,21 @@ static void set_view(const struct layout *l, const struct side *s)
     TRY(MPI_File_set_view, layout_file.handle, layout_view.start, in_elements ? m->basic->handle : MPI_BYTE, m->type, "native", MPI_INFO_NULL);
 }
 
+static int blocks_of(const struct side *s) { return is_dense(s->model) ? 1 : s->count * s->model->run_count; }
+
+/* OMPIO hands each block of a non-blocking call to a thread, so a layout of many has only one such call, now and then. */
+static int begin_file_call(struct layout *l, int writes, int number)
+{
+    const char *name = file_call_names[writes][number];
+    int is_slow = strstr(name, "_File_i") && blocks_of(&l->out) + blocks_of(&l->in) > 64;
+    return (!is_slow || (l->has_every_call && strstr(name, "_at") && !strstr(name, "_all"))) && begin_call(l, number, name);
+}
+
 static void write_layout(struct layout *l)
 {
     set_view(l, &l->in);
     for (int number = 0; file_call_names[1][number]; number++)
-        if (begin_call(l, number, file_call_names[1][number]))
+        if (begin_file_call(l, 1, number))
             store_block(&l->in), access_layout(l, 1, number), expect_written(&layout_file, place_of_block(&l->in), l->images[me][l->block], l->in.span);
 }
 
@@ -62,7 +72,7 @@ static void read_layout(struct layout *l)
 {
     set_view(l, &l->out), store_block(&l->out);
     for (int number = 0; file_call_names[0][number]; number++)
-        if (begin_call(l, number, file_call_names[0][number]))
+        if (begin_file_call(l, 0, number))
             access_layout(l, 0, number), expect_block(l, layout_file.rank, me, layout_file.rank);
 }
 

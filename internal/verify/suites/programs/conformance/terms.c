@@ -281,7 +281,7 @@ int expect_result(const struct terms *terms, int last, const void *got, int firs
         const unsigned char *from = (const unsigned char *)got + done * extent;
         int start = (first + done) % PERIOD;
         run = count - done < PERIOD - start ? count - done : PERIOD - start;
-        if (memcmp(from, terms->up_to[last] + start * extent, run * extent))
+        if (!same_bytes(from, terms->up_to[last] + start * extent, run * extent))
             for (int i = 0; i < run; i++)
                 if (!expect_element(terms, last, from + i * extent, first + done + i))
                     return 0;
