@@ -70,13 +70,17 @@ static void accumulate_otherwise(const struct window *w, const struct terms *ter
     int call = way % 4, shape = way / 4 % 3, extent = terms->type->extent, count = shape == 0 ? 1 : shape == 1 ? PERIOD : LONG_ACCUMULATION / extent, step = shape == 1 ? 2 : 1;
     unsigned char *out = new_buffer(count * extent, 0), *got = new_buffer(count * extent, 0), *first = w->base + extent;
     at(array_accumulation_names[call], "%d elements, %d apart, after %s", count, step, flavour_names[w->flavour]);
-    if (step > 1)
-        MPI_Type_vector(count, 1, step, type, &spread), MPI_Type_commit(&spread);
+    if (step > 1) {
+        int places[PERIOD];
+        for (int i = 0; i < PERIOD; i++)
+            places[i] = 1 + step * i;
+        MPI_Type_create_indexed_block(count, 1, places, type, &spread), MPI_Type_commit(&spread);
+    }
     fill_with_terms(terms, 1, out, count), begin_own(w), fill_with_terms(terms, 0, first, count);
     for (int i = 1; step > 1 && i < count; i++)
         memcpy(first + step * i * extent, terms->of[0] + i * extent, extent);
     end_own(w), begin_epoch(w, LOCK);
-    accumulate(w, &(struct accumulating){call, w->next, displacement(w, w->next, extent), out, got, count, step > 1 ? 1 : count, type, spread, terms->op->handle});
+    accumulate(w, &(struct accumulating){call, w->next, displacement(w, w->next, step > 1 ? 0 : extent), out, got, count, step > 1 ? 1 : count, type, spread, terms->op->handle});
     end_epoch(w, LOCK), MPI_Barrier(w->comm), begin_own(w);
     for (int i = 0; i < (step > 1 ? count : 1); i++)
         expect_result(terms, 1, first + step * i * extent, i, step > 1 ? 1 : count);

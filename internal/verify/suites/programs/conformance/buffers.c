@@ -175,6 +175,16 @@ unsigned char *new_long_message(void)
     return message;
 }
 
+static void probe_longest(void)
+{
+    MPI_Status status;
+    int found = 0;
+    MPI_Probe(0, 1, world, &status), expect_status(&status, 0, 1, MPI_BYTE, LONGEST);
+    while (!found)
+        MPI_Iprobe(0, 1, world, &found, &status);
+    expect_status(&status, 0, 1, MPI_BYTE, LONGEST);
+}
+
 /* One rank gives in each call, which halves the memory that is touched. */
 static void move_longest(void)
 {
@@ -184,6 +194,7 @@ static void move_longest(void)
 #define MOVE_LONGEST(call, ...) at(call, "%d bytes", LONGEST), __VA_ARGS__, me ? expect_bytes("the message", in, want, LONGEST), memset(in, BLANK, LONGEST) : in
     with("MPI_BYTE", NULL);
     MOVE_LONGEST("MPI_Send", me ? MPI_Recv(in, LONGEST, MPI_BYTE, 0, 1, world, MPI_STATUS_IGNORE) : MPI_Send(want, LONGEST, MPI_BYTE, 1, 1, world));
+    MOVE_LONGEST("MPI_Probe", me ? probe_longest(), MPI_Recv(in, LONGEST, MPI_BYTE, 0, 1, world, MPI_STATUS_IGNORE) : MPI_Ssend(want, LONGEST, MPI_BYTE, 1, 1, world));
     MOVE_LONGEST("MPI_Isend", me ? MPI_Irecv(in, LONGEST, MPI_BYTE, 0, 1, world, &request) : MPI_Isend(want, LONGEST, MPI_BYTE, 1, 1, world, &request),
                  await(&request, MPI_STATUS_IGNORE));
     MOVE_LONGEST("MPI_Bcast", MPI_Bcast(in, LONGEST, MPI_BYTE, 0, world));
@@ -247,14 +258,14 @@ PART(buffers, pages)
 {
     size_t page = sysconf(_SC_PAGESIZE), room = 5 * 65536;
     const int sizes[] = {1, 3, 7, 13, 31, 63, 127, 1001, page - 1, page, page + 1, 16385, 65536, 300001};
-    unsigned char *out = map_pages(NULL, room), *in = map_pages(NULL, room), on_stack[2][1001];
+    unsigned char *out = map_pages(NULL, room), *in = map_pages(NULL, room), on_stack[2][70001];
     MPI_Request request;
     for (int i = 0; i < COUNT(sizes); i++) {
         move_each_way(out + room - sizes[i], in + room - sizes[i], sizes[i], "that end at an unmapped page");
         move_each_way(out, in, sizes[i], "that begin after an unmapped page");
     }
     move_each_way(out + page - 5, in + page - 3, 11, "across two pages");
-    move_each_way(on_stack[0], on_stack[1], sizeof *on_stack, "on the stack");
+    move_each_way(on_stack[0], on_stack[1], 1001, "on the stack"), move_each_way(on_stack[0], on_stack[1], sizeof *on_stack, "on the stack");
 
     memcpy(out, pattern(me), room);
     mprotect(out, room, PROT_READ);

@@ -199,6 +199,9 @@ PART(communicators, creation)
     MPI_Comm_free(&comm);
     at("MPI_Comm_split_type", "with MPI_UNDEFINED");
     MPI_Comm_split_type(world, MPI_UNDEFINED, 0, MPI_INFO_NULL, &comm), expect_communicator(&comm, 0, NULL);
+    at("MPI_Comm_split_type", "with MPI_UNDEFINED on rank 0"), MPI_Comm_split_type(world, me ? MPI_COMM_TYPE_SHARED : MPI_UNDEFINED, 0, MPI_INFO_NULL, &comm);
+    if (expect("whether it gives MPI_COMM_NULL", comm == MPI_COMM_NULL, me == 0) && me)
+        MPI_Comm_free(&comm);
     join_two_groups();
     keep_contexts_apart();
 }
@@ -268,7 +271,8 @@ static void use_graphs(void)
     MPI_Dist_graph_neighbors(graph, 1, &got[0], &weights[0], 1, &got[1], &weights[1]);
     expect("the source", got[0], before), expect("its weight", weights[0], 100 + before);
     expect("the destination", got[1], after), expect("its weight", weights[1], weight);
-    MPI_Comm_free(&graph);
+    at("MPI_Dist_graph_neighbors", "without its weights"), MPI_Dist_graph_neighbors(graph, 1, &got[1], MPI_UNWEIGHTED, 1, &got[0], MPI_UNWEIGHTED);
+    expect("the source", got[1], before), MPI_Comm_free(&graph);
 }
 
 PART(communicators, topologies)
@@ -368,7 +372,8 @@ static void keep_texts(void)
     MPI_Info_get_valuelen(copy, "two", &length, &found), MPI_Info_get(copy, "two", 100, got, &found), expect_text(got, length, text);
     MPI_Info_free(&info), MPI_Info_free(&copy);
     AT("MPI_Add_error_code");
-    MPI_Add_error_class(&class), MPI_Add_error_code(class, &code), MPI_Add_error_string(code, text);
+    MPI_Add_error_class(&class), MPI_Add_error_code(class, &code);
+    MPI_Error_string(code, got, &length), expect_text(got, length, ""), MPI_Add_error_string(code, text);
     MPI_Error_string(code, got, &length), expect_text(got, length, text);
     expect_class(code, class);
 }

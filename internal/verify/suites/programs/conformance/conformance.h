@@ -284,6 +284,10 @@ struct model *nested_model(int number);
 struct model *long_model(enum constructor how, const struct basic *basic, int blocks, int length);
 /* Elements side by side, which begin so many of them from the address. */
 struct model *shifted_model(const struct basic *basic, int shift, int length);
+/* The same, with bounds that begin at the address and end after a gap. */
+struct model *framed_model(const struct basic *basic, int shift, int length);
+/* So many elements of a type that was given a gap, and then had it taken away. */
+struct model *twice_resized_model(const struct basic *basic, int length);
 /* A struct of short vectors of one type, which may overlap. Each begins where the last ends, or would go on. */
 struct model *tight_model(int number);
 void free_model(struct model *m);
@@ -414,6 +418,8 @@ enum { THREADS = 3 };
 /* It skips the part unless MPI_THREAD_MULTIPLE was provided. */
 int has_threads(void);
 void in_threads(void (*work)(int thread));
+/* Returns once each of those threads has called it. */
+void meet_threads(void);
 
 /* file.c */
 

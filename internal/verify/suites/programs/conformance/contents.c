@@ -82,9 +82,11 @@ static void expect_selected(const char *what, const void *from, int count, MPI_D
 {
     unsigned char *got = new_buffer(elements * size, 0), packed[2048];
     int end = 0, position = 0;
+    MPI_Request request;
     MPI_Status status;
 #define EXPECT_SELECTED(call, ...) at(call, "%s", what), memset(got, BLANK, elements * size), __VA_ARGS__, expect_bytes("the elements", got, want, elements * size)
     EXPECT_SELECTED("MPI_Sendrecv", MPI_Sendrecv(from, count, type, after, 0, got, elements, basic, before, 0, world, &status)), expect_status(&status, before, 0, basic, elements);
+    EXPECT_SELECTED("MPI_Send", MPI_Irecv(got, elements, basic, before, 0, world, &request), MPI_Send(from, count, type, after, 0, world), await(&request, &status));
     EXPECT_SELECTED("MPI_Pack", MPI_Pack(from, count, type, packed, sizeof packed, &end, world), MPI_Unpack(packed, end, &position, got, elements, basic, world));
     EXPECT_SELECTED("MPI_Gather", MPI_Gather(from, count, type, got, elements, basic, 0, MPI_COMM_SELF));
     free_buffer(got);
@@ -129,6 +131,7 @@ static void select_oddly(void)
     expect_selection("resized", "of a negative extent", inner, 3, 8, 975);
     MPI_Type_create_resized(MPI_INT, 0, 0, &type), expect_selection("resized", "of no extent", type, 3, 4, 555);
     MPI_Type_contiguous(3, MPI_INT, &inner), MPI_Type_create_resized(inner, 0, width, &type), MPI_Type_free(&inner);
+    MPI_Type_contiguous(3, type, &inner), expect_selection("contiguous", "of a type that is shorter than its data", inner, 1, 0, 123234345);
     expect_selection("resized", "shorter than its data", type, 3, 0, 123234345);
     MPI_Type_vector(3, 2, 0, MPI_INT, &type), expect_selection("vector", "with no stride", type, 1, 1, 232323);
     MPI_Type_vector(3, 2, 1, MPI_INT, &type), expect_selection("vector", "with blocks that overlap", type, 1, 0, 122334);
@@ -140,6 +143,8 @@ static void select_oddly(void)
     MPI_Type_indexed(1, (int[]){2}, (int[]){3}, MPI_INT, &type), expect_selection("indexed", "of one block, not at 0", type, 2, 0, 4567);
     MPI_Type_create_hindexed(3, (int[]){0, 2, 1}, places, MPI_INT, &type), expect_selection("hindexed", "with an empty first block", type, 2, 0, 452896);
     MPI_Type_create_struct(3, (int[]){1, 0, 1}, places, types, &type), expect_selection("struct", "with an empty member", type, 2, 0, 1234);
+    MPI_Type_contiguous(0, MPI_INT, &types[0]), MPI_Type_vector(2, 1, 2, MPI_INT, &types[1]), MPI_Type_create_struct(2, (int[]){1, 1}, places, types, &type);
+    expect_selection("struct", "with a member of an empty type", type, 1, 0, 46), MPI_Type_free(&types[0]), MPI_Type_free(&types[1]);
     MPI_Type_create_resized(MPI_INT, -width, 3 * width, &types[0]);
     MPI_Type_create_struct(1, (int[]){2}, places, types, &type), expect_selection("struct", "whose member has bounds", type, 1, 1, 25);
     MPI_Type_contiguous(1, types[0], &type), expect_selection("contiguous", "of a type that has bounds", type, 3, 1, 258);

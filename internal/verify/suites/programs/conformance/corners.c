@@ -163,6 +163,22 @@ PART(typemaps, empty)
         expect("the size", size, 0), expect("the lower bound", lower, 0), expect("the extent", extent, 0);
         MPI_Type_free(&type);
     }
+    MPI_Datatype type;
+    MPI_Aint lower = -1, extent = -1;
+    with("indexed", NULL), at("MPI_Type_get_extent", "of blocks that are all empty"), MPI_Type_indexed(2, (int[]){0, 0}, (int[]){0, 0}, MPI_INT, &type);
+    MPI_Type_get_extent(type, &lower, &extent), expect("the lower bound", lower, 0), expect("the extent", extent, 0), MPI_Type_free(&type);
+}
+
+/* Apart, as it crashes some stacks. */
+PART(typemaps, empty_packing)
+{
+    int data = 7, end = 0, position = 0;
+    char packed[64];
+    MPI_Datatype type;
+    with("contiguous", NULL), MPI_Type_contiguous(0, MPI_INT, &type), MPI_Type_commit(&type);
+    at("MPI_Pack", "of no data"), MPI_Pack(&data, 3, type, packed, sizeof packed, &end, world);
+    at("MPI_Unpack", "of no data"), MPI_Unpack(packed, sizeof packed, &position, &data, 3, type, world);
+    expect("the position", position, end), expect("the buffer", data, 7), MPI_Type_free(&type);
 }
 
 /* Apart, as it crashes some stacks. */
@@ -218,6 +234,8 @@ static void complete_nothing(void)
     for (int round = 0; round < 2; round++)
         MPI_Start(&request), await(&request, MPI_STATUS_IGNORE);
     MPI_Request_free(&request);
+    at("MPI_Recv_init", "from MPI_PROC_NULL"), MPI_Recv_init(&answer, 1, MPI_INT, MPI_PROC_NULL, 1, world, &request);
+    MPI_Start(&request), await(&request, MPI_STATUS_IGNORE), MPI_Request_free(&request);
     for (int sends = 0; sends < 2; sends++) {
         at(sends ? "MPI_Send_init" : "MPI_Recv_init", "and waiting for it before any start");
         sends ? MPI_Send_init(&answer, 1, MPI_INT, after, 1, world, &request) : MPI_Recv_init(&answer, 1, MPI_INT, before, 1, world, &request);
@@ -245,10 +263,18 @@ static void send_to_self(void)
             MPI_Irecv(in, SIZE, MPI_BYTE, self, turn, comm, &request), MPI_Ssend(pattern(turn), size, MPI_BYTE, self, turn, comm), await(&request, &status);
         } else {
             MPI_Issend(pattern(turn), size, MPI_BYTE, self, turn, comm, &request);
+            for (int found = 0; !found; give_way())
+                MPI_Iprobe(self, turn, comm, &found, &status);
+            expect_status(&status, self, turn, MPI_BYTE, size);
             MPI_Probe(MPI_ANY_SOURCE, turn, comm, &status), expect_status(&status, self, turn, MPI_BYTE, size);
             MPI_Recv(in, SIZE, MPI_BYTE, MPI_ANY_SOURCE, turn, comm, &status), await(&request, MPI_STATUS_IGNORE);
         }
         expect_status(&status, self, turn, MPI_BYTE, size), expect_bytes("the message", in, pattern(turn), size);
+        MPI_Message message;
+        at("MPI_Improbe", "of %d bytes from the rank itself", size), MPI_Isend(pattern(turn + 1), size, MPI_BYTE, self, turn, comm, &request);
+        for (int found = 0; !found; give_way())
+            MPI_Improbe(self, turn, comm, &found, &message, &status);
+        MPI_Mrecv(in, SIZE, MPI_BYTE, &message, &status), await(&request, MPI_STATUS_IGNORE), expect_bytes("the message", in, pattern(turn + 1), size);
     }
     free_buffer(in);
 }

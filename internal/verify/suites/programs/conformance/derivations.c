@@ -50,7 +50,18 @@ static void derive_from_topologies(void)
     }
 }
 
-PART(communicators, derived_topologies) { on_a_pair(derive_from_topologies); }
+/* A parent may number what is made of it. */
+static void derive_again(int round)
+{
+    at(derivation_names[round % DERIVATIONS], "in round %d", round);
+    MPI_Comm made = derive(world, round % DERIVATIONS);
+    if (made != MPI_COMM_NULL)
+        MPI_Comm_free(&made);
+}
+
+static void derive_each_way(void) { derive_from_topologies(), repeat(derive_again, 40 * DERIVATIONS, 0.1); }
+
+PART(communicators, derived_topologies) { on_a_pair(derive_each_way); }
 
 static void copy_side_by_side(void)
 {
@@ -74,3 +85,18 @@ static void copy_side_by_side(void)
 }
 
 PART(communicators, overlapping) { on_a_pair(copy_side_by_side); }
+
+static void derive_during_a_copy(void)
+{
+    for (enum derivation how = COPY; how <= SPLIT; how++) {
+        MPI_Comm copies[2];
+        MPI_Request requests[2];
+        at(derivation_names[how], "while MPI_Comm_idup is under way");
+        MPI_Comm_idup(world, &copies[0], &requests[0]), MPI_Comm_idup(MPI_COMM_SELF, &copies[1], &requests[1]);
+        MPI_Comm made = derive(world, how);
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE), exchange_briefly(made, 0), exchange_briefly(copies[0], 1);
+        MPI_Comm_free(&made), MPI_Comm_free(&copies[0]), MPI_Comm_free(&copies[1]);
+    }
+}
+
+PART(communicators, during_a_copy) { on_a_pair(derive_during_a_copy); }

@@ -126,7 +126,7 @@ static void expose_late(const struct window *w, int tests)
         pause_for(0.0005), *own = 4;
         MPI_Win_post(other, 0, w->handle);
         if (tests)
-            MPI_Win_test(w->handle, &done), expect("whether it is over before MPI_Win_complete", done, 0);
+            done = 1, MPI_Win_test(w->handle, &done), expect("whether it is over before MPI_Win_complete", done, 0);
         notify(1);
         while (tests && !done)
             MPI_Win_test(w->handle, &done), give_way();
@@ -160,21 +160,26 @@ static void fence_in_a_row(const struct window *w)
     }
 }
 
-/* More operations than a stack has room for at once. */
+/* More operations than a stack has room for at once. Under a lock, each has a request. */
 static void queue_many(const struct window *w, enum epoch epoch)
 {
-    enum { MANY = 1100 };
+    enum { MANY = 1100, PIECE = 3 };
+    static MPI_Request requests[MANY];
     unsigned first = new_messages(ranks);
-    at("MPI_Put", "%d times in an epoch, after %s and %s", MANY, flavour_names[w->flavour], epoch_names[epoch]);
-    MPI_Barrier(w->comm);
-    begin_epoch(w, epoch);
-    for (int i = 0; i < MANY; i++)
-        MPI_Put(pattern(first + me) + 3 * i, 3, MPI_BYTE, w->next, displacement(w, w->next, 3 * i), 3, MPI_BYTE, w->handle);
-    end_epoch(w, epoch);
-    MPI_Barrier(w->comm);
-    begin_own(w);
-    expect_bytes("the window", w->base, pattern(first + before), 3 * MANY);
-    end_own(w);
+    unsigned char *got = new_buffer(PIECE * MANY, 0);
+    for (int gets = 0; gets < 2; gets++) {
+        at(epoch >= LOCK ? gets ? "MPI_Rget" : "MPI_Rput" : gets ? "MPI_Get" : "MPI_Put", "%d times in an epoch, after %s and %s", MANY, flavour_names[w->flavour], epoch_names[epoch]);
+        MPI_Barrier(w->comm), begin_epoch(w, epoch);
+#define PIECE_OF(buffer) (buffer) + PIECE * i, PIECE, MPI_BYTE, w->next, displacement(w, w->next, PIECE * i), PIECE, MPI_BYTE, w->handle
+        for (int i = 0; i < MANY; i++)
+            if (epoch >= LOCK)
+                gets ? MPI_Rget(PIECE_OF(got), &requests[i]) : MPI_Rput(PIECE_OF(pattern(first + me)), &requests[i]);
+            else
+                gets ? MPI_Get(PIECE_OF(got)) : MPI_Put(PIECE_OF(pattern(first + me)));
+        MPI_Waitall(epoch >= LOCK ? MANY : 0, requests, MPI_STATUSES_IGNORE), end_epoch(w, epoch), MPI_Barrier(w->comm), begin_own(w);
+        expect_bytes(gets ? "what was fetched" : "the window", gets ? got : w->base, pattern(first + (gets ? me : before)), PIECE * MANY), end_own(w);
+    }
+    free_buffer(got);
 }
 
 static void synchronise_each_way(void)

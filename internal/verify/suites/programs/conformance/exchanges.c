@@ -28,6 +28,8 @@ struct exchanging {
     int turn;
     /* It gives a buffer and a datatype even where none counts, so that a known bug with that stops few cases. */
     int fills_ignored;
+    /* Between groups, the first sends nothing in the calls among all. */
+    int is_one_way;
     /* If not 0, it picks another element for each block of MPI_Alltoallw. */
     uint64_t mixture;
 };
@@ -65,7 +67,7 @@ static void lay_out(struct blocks *b, const struct exchanging *x, int sending, i
     b->origin = gap && x->root % 3 == 1 ? (gap + 1) * (sending ? x->sent : x->received).extent : 0;
     for (int i = 0; i < (has_each ? x->peers : only_peer >= 0); i++) {
         int slot = gap ? x->peers - 1 - i : i, peer = has_each ? slot : only_peer;
-        int count = sending ? count_between(x, x->rank, peer) : count_between(x, peer, x->rank);
+        int count = x->is_one_way && !(sending ? x->group : x->other_group) ? 0 : sending ? count_between(x, x->rank, peer) : count_between(x, peer, x->rank);
         struct element e = sending ? x->sent : x->received;
         b->elements[slot] = e = x->mixture && x->kind == ALLTOALLW ? like_elements[random_of(x->mixture + 2 * slot + sending) % LIKE_ELEMENTS] : e;
         next += gap * e.extent;
@@ -355,6 +357,8 @@ static void exchange_between_groups(enum form form, enum exchange first, enum ex
                 use_elements(&x, elements == 2 && x.rank % 2 ? 4 : elements);
                 exchange_blocks(x);
             }
+    for (x.is_one_way = 1, x.count = 3, x.is_root = 0, x.kind = ALLGATHER, use_elements(&x, 0); x.kind <= last; x.kind++)
+        exchange_blocks(x);
     reduce_between_groups(form, x.comm, !x.group, x.rank, size, x.peers);
     MPI_Comm_free(&x.comm);
 }

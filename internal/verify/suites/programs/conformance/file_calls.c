@@ -26,7 +26,8 @@ MPI_Status call_file(const struct file *f, const struct file_access *a, MPI_Offs
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Status status;
     int next = 0;
-    memset(&status, 0, sizeof status);
+    /* So that a count of 0 must be written. */
+    memset(&status, 0, sizeof status), MPI_Status_set_elements(&status, MPI_BYTE, 7919);
 #define MAKE_FILE_CALL(prefix, verb, suffix, ...) if (next++ == a->number) succeeds("it", COUNTED(File_##prefix##verb##suffix, h, __VA_ARGS__));
     if (a->writes) {
         FILE_CALLS(MAKE_FILE_CALL, write)

@@ -54,6 +54,8 @@ static void use_ends(void)
 {
     struct file f = {MPI_FILE_NULL, MPI_COMM_SELF, "smoke-ends", 0, 1, 1};
     struct stat made = {0};
+    /* This is the job's first use of a file. */
+    at("MPI_File_delete", "of a file that is not there"), expect("whether it fails", MPI_File_delete(f.name, MPI_INFO_NULL) != MPI_SUCCESS, 1);
     if (open_file(&f, MPI_MODE_CREATE | MPI_MODE_RDWR))
         read_across_the_end(&f, 1), TRY(MPI_File_close, &f.handle);
     if (open_file(&f, MPI_MODE_CREATE | MPI_MODE_WRONLY)) {

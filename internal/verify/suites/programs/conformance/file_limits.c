@@ -31,6 +31,7 @@ static void use_names(void)
 {
     enum { DEPTH = 7, COMPONENT = 100 };
     char path[DEPTH * (COMPONENT + 1) + 1] = "";
+    write_under_name("q", "a name of one letter");
     write_under_name("smoke \xc3\xa4\xe2\x82\xac %s%n'.x", "spaces, a percent sign and bytes past 127 in its name");
     for (int depth = 1, length = 0; depth <= DEPTH; depth++) {
         char what[64];

@@ -67,6 +67,9 @@ static MPI_Info fill_info(void)
     MPI_Info_get(info, "k", 3, got, &found), expect("whether a shorter key is found", found, 0);
     AT("MPI_Info_get_nthkey");
     MPI_Info_get_nthkey(info, 0, got), expect_text(got, strlen(got), key);
+    MPI_Info copy;
+    AT("MPI_Info_dup"), MPI_Info_dup(info, &copy), MPI_Info_get_nthkey(copy, 0, got), expect_text(got, strlen(got), key);
+    MPI_Info_get(copy, key, MPI_MAX_INFO_VAL, got, &found), expect_text(got, strlen(got), value), MPI_Info_free(&copy);
     at("MPI_Info_delete", "of a key that is not there"), return_errors(), expect_class(MPI_Info_delete(info, "k"), MPI_ERR_INFO_NOKEY), report_errors();
     MPI_Info_set(info, "short", "12345");
     for (int length = 5; length <= 6; length++) {

@@ -37,6 +37,7 @@ static void accumulate_with_hints(const char *const *hints)
         MPI_Barrier(world), MPI_Win_lock(MPI_LOCK_SHARED, after, MPI_MODE_NOCHECK, window);
         MPI_Fetch_and_op(one, &got, MPI_INT64_T, after, 3, MPI_SUM, window);
         MPI_Win_unlock(after, window), expect("what it fetched", got, 0x100000001);
+        MPI_Barrier(world), MPI_Win_lock(MPI_LOCK_EXCLUSIVE, me, MPI_MODE_NOCHECK, window), expect("the target", own[3], 0x100000002), MPI_Win_unlock(me, window);
     }
     MPI_Barrier(world), MPI_Win_free(&window), MPI_Group_free(&all), MPI_Group_free(&other), MPI_Info_free(&info);
 }
@@ -91,6 +92,13 @@ static void write_with_hints(const char *const *hints, int collective, int plain
 /* Small buffers make a short file take many rounds, as a long one does. */
 PART(files, hints)
 {
+    struct file f = name_file("striped");
+    MPI_Info info = info_of((const char *[]){"striping_factor", "1", "striping_unit", "1048576", NULL});
+    at("MPI_File_open", "of a new file, with hints on striping");
+    TRY(MPI_File_open, f.comm, f.name, MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, info, &f.handle);
+    if (f.handle != MPI_FILE_NULL)
+        TRY(MPI_File_close, &f.handle);
+    MPI_Info_free(&info), MPI_Comm_free(&f.comm);
     write_with_hints((const char *[]){"cb_buffer_size", "10007", "cb_nodes", "2", "cb_config_list", "*:*", "collective_buffering", "true", NULL}, 1, 1);
     write_with_hints((const char *[]){"ind_wr_buffer_size", "10007", "ind_rd_buffer_size", "10007", NULL}, 0, -1);
     write_with_hints((const char *[]){"romio_ds_write", "disable", "romio_ds_read", "disable", "romio_cb_write", "disable", "romio_cb_read", "disable", NULL}, 1, 0);

@@ -185,6 +185,12 @@ static void try_sizes_and_constructors(void)
     /* A stack takes these for contiguous, and must still heed where they begin. */
     for (int i = 0; i < 4; i++)
         try_layout(shifted_model(basic_type(4 + 3 * (i % 2)), i == 1 ? -3 : 6, 7), i == 3 ? 70001 : 1 + 99 * i, i < 2 ? BOTH_SHAPED : i - 1, ALIGNED, i < 2);
+    try_layout(shifted_model(basic_type(7), 6, 1), 1, BOTH_SHAPED, ALIGNED, 1), try_layout(framed_model(basic_type(7), 6, 7), 1, BOTH_SHAPED, ALIGNED, 1);
+    if (layouts.view)
+        return;
+    /* Past the pieces of an accumulation, and with a description that is itself a long message. */
+    try_layout(twice_resized_model(basic_type(7), 70001), 1, BOTH_SHAPED, ALIGNED, 1);
+    try_layout(long_model(HINDEXED, basic_type(BASIC_BYTE), 5501, 1), 1, BOTH_SHAPED, ALIGNED, 0);
 }
 
 /* No data; a last piece that is full; counts that just pass 8 and 16 bits; and each side in a place of its own. */

@@ -7,6 +7,8 @@ static void expect_message(const struct layout *l, const MPI_Status *status, int
     expect_block(l, l->block, source, l->block);
 }
 
+static int source_for(const struct layout *l) { return random_of(l->number) >> 20 & 1 ? MPI_ANY_SOURCE : before; }
+
 static void send_layout(struct layout *l, enum mode mode, enum form form)
 {
     MPI_Request send, receive;
@@ -18,7 +20,7 @@ static void send_layout(struct layout *l, enum mode mode, enum form form)
         room += MPI_BSEND_OVERHEAD;
         COUNTED(Buffer_attach, attached = new_buffer(room, 0), room);
     }
-    COUNTED(Irecv, IN_BLOCK(l), before, l->tag - mode, world, &receive);
+    COUNTED(Irecv, IN_BLOCK(l), source_for(l), l->tag - mode, world, &receive);
     if (mode == READY)
         wait_for_receiver();
     send_in_mode(mode, form, OUT_BLOCK(l), l->tag - mode, &send);
@@ -43,17 +45,17 @@ static void receive_layout(struct layout *l, enum receipt how)
     MPI_Status status;
     MPI_Datatype copy;
     int tag = l->tag - how, bytes = 0, position = 0, elements = -1;
-    MPI_Isend(OUT_BLOCK(l), after, tag, world, &send);
-    how == MRECV || how == IMRECV ? MPI_Mprobe(before, tag, world, &message, &status) : MPI_Probe(before, tag, world, &status);
+    (l->number % 3 ? MPI_Isend : MPI_Issend)(OUT_BLOCK(l), after, tag, world, &send);
+    how == MRECV || how == IMRECV ? MPI_Mprobe(source_for(l), tag, world, &message, &status) : MPI_Probe(before, tag, world, &status);
     expect_status(&status, before, tag, l->in.type, l->in.count);
     if (how == RECV) {
-        COUNTED(Recv, IN_BLOCK(l), before, tag, world, &status);
+        COUNTED(Recv, IN_BLOCK(l), source_for(l), tag, world, &status);
     } else if (how == IRECV_FREED) { /* The request keeps its datatype alive. */
         MPI_Type_dup(l->in.type, &copy);
         COUNTED(Irecv, address_of(&l->in, l->block), l->in.count, copy, MPI_ANY_SOURCE, tag, world, &receive);
         MPI_Type_free(&copy), MPI_Wait(&receive, &status);
     } else if (how == RECV_INIT) {
-        COUNTED(Recv_init, IN_BLOCK(l), before, MPI_ANY_TAG, world, &receive);
+        COUNTED(Recv_init, IN_BLOCK(l), source_for(l), MPI_ANY_TAG, world, &receive);
         MPI_Start(&receive), MPI_Wait(&receive, &status), MPI_Request_free(&receive);
     } else if (how == MRECV) {
         COUNTED(Mrecv, IN_BLOCK(l), &message, &status);
@@ -109,7 +111,7 @@ static void pass_layout(struct layout *l)
         }
     if (begin_call(l, call++, "MPI_Sendrecv_replace")) {
         load_block(l, l->block, l->block);
-        COUNTED(Sendrecv_replace, IN_BLOCK(l), after, l->tag - 2, before, l->tag - 2, world, &status);
+        COUNTED(Sendrecv_replace, IN_BLOCK(l), after, l->tag - 2, source_for(l), l->tag - 2, world, &status);
         expect_message(l, &status, before, l->tag - 2);
     }
 #if MPI_VERSION >= 4

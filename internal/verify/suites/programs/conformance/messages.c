@@ -171,6 +171,21 @@ static void repeat_modes(void)
     MPI_Buffer_detach(&attached, &room), free(attached);
 }
 
+/* A stack that heeds these matches in another way. Each message here has a tag of its own, and an exact receive. */
+static void send_with_hints(void)
+{
+    static const char *const hints[] = {"mpi_assert_allow_overtaking", "mpi_assert_no_any_source", "mpi_assert_no_any_tag"};
+    MPI_Comm pair = world;
+    for (int i = 0; i < COUNT(hints); i++) {
+        MPI_Info info;
+        AT("MPI_Comm_dup_with_info"), MPI_Info_create(&info), MPI_Info_set(info, hints[i], "true"), MPI_Comm_dup_with_info(pair, info, &world), with("MPI_BYTE", NULL);
+        for (int turn = 0; turn < 12; turn++)
+            try_mode(turn % 2 ? SYNCHRONOUS : STANDARD, turn / 2 % 3, turn < 6 ? 61 : 70001);
+        MPI_Comm_free(&world), MPI_Info_free(&info), world = pair;
+    }
+}
+
+PART(messages, hints) { on_a_pair(send_with_hints); }
 PART(messages, repeats) { on_a_pair(repeat_modes); }
 
 static void probe_and_receive(int way, int count, int wild)
@@ -289,6 +304,8 @@ static void use_no_process(void)
     at("MPI_Iprobe", "with nothing sent");
     MPI_Iprobe(MPI_ANY_SOURCE, 31999, world, &found, &status);
     expect("the flag", found, 0);
+    at("MPI_Improbe", "with nothing sent, and then MPI_Barrier");
+    MPI_Improbe(MPI_ANY_SOURCE, 31999, world, &found, &message, &status), expect("the flag", found, 0), MPI_Barrier(world);
 }
 
 PART(messages, matching)
@@ -367,7 +384,7 @@ PART(messages, waiting) { on_a_pair(keep_order_of_waiting); }
 /* Sequence numbers often have 16 bits. A slow transport or an emulator gets as far as a moment takes it. */
 static void count_far(void)
 {
-    enum { MESSAGES = 66000, BATCH = 500 };
+    enum { MESSAGES = 66000, BATCH = 500, FAR_TAG = GO + 1 };
     double start = now();
     with("MPI_INT", NULL);
     for (int i = 0, goes_on = 1; goes_on; i++) {
@@ -375,9 +392,9 @@ static void count_far(void)
         if (i % BATCH == 0)
             at(me ? "MPI_Recv" : "MPI_Send", "from message %d on", i);
         if (me == 0)
-            (i % BATCH ? MPI_Send : MPI_Ssend)(message, 2, MPI_INT, 1, 4, world);
+            (i % BATCH ? MPI_Send : MPI_Ssend)(message, 2, MPI_INT, job.ranks - 1, FAR_TAG, MPI_COMM_WORLD);
         else
-            MPI_Recv(message, 2, MPI_INT, 0, 4, world, MPI_STATUS_IGNORE);
+            MPI_Recv(message, 2, MPI_INT, 0, FAR_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         expect("the message's number", message[0], i);
         goes_on = message[1];
     }

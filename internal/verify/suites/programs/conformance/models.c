@@ -275,15 +275,31 @@ struct model *tight_model(int number)
     MPI_Aint places[MAX_BLOCKS];
     with(m->kind, NULL), at("MPI_Type_commit", "of number %d", number);
     for (int i = 0, next = 16; i < members; i++) {
-        int blocks = draw(1, 3), stride = draw(0, 4) ? draw(length, 4) : -length;
+        int blocks = draw(1, 3), stride = draw(0, 3) ? draw(length, 4) : -length * draw(0, 1);
         MPI_Type_vector(blocks, length, stride, old->type, &types[i]), places[i] = next * basic->size, ones[i] = 1;
         for (int block = 0; block < blocks; block++)
             add_block(m, old, (next + block * stride) * basic->size, length);
-        next += draw(0, 2) ? blocks * stride : (blocks - 1) * stride + length, length = draw(0, 3) ? length : 3 - length;
+        next += draw(0, 2) ? blocks * (stride ? stride : length) : (blocks - 1) * stride + length, length = draw(0, 3) ? length : 3 - length;
     }
     members == 1 ? MPI_Type_create_hindexed(1, ones, places, *types, &m->type) : MPI_Type_create_struct(members, ones, places, types, &m->type);
     MPI_Type_commit(&m->type), free_model(old);
     while (members--)
         MPI_Type_free(&types[members]);
+    return m;
+}
+
+struct model *framed_model(const struct basic *basic, int shift, int length)
+{
+    struct model *m = shifted_model(basic, shift, length);
+    resize(m, 0, m->upper + basic->size), MPI_Type_commit(&m->type), m->kind = constructor_names[RESIZED];
+    return m;
+}
+
+struct model *twice_resized_model(const struct basic *basic, int length)
+{
+    struct model *old = model_of(basic), *m = new_model(constructor_names[RESIZED], "resized");
+    with(m->kind, NULL), at("MPI_Type_commit", "of a type that was resized twice");
+    MPI_Type_dup(basic->handle, &old->type), old->derived = 1, resize(old, 0, 2 * basic->size), resize(old, 0, basic->size);
+    add_block(m, old, 0, length), MPI_Type_contiguous(length, old->type, &m->type), MPI_Type_commit(&m->type), free_model(old);
     return m;
 }

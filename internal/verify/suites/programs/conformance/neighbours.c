@@ -94,3 +94,20 @@ PART(exchanges, degrees)
     AT("MPI_Dist_graph_create_adjacent"), MPI_Dist_graph_create_adjacent(world, sources, from, MPI_UNWEIGHTED, destinations, &first, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &comm);
     exchange_with_neighbours(comm, "a star", sources, destinations, from, sent_as), MPI_Comm_free(&comm);
 }
+
+/* Edges may repeat and may be loops, and their blocks keep their order. */
+PART(exchanges, repeated_edges)
+{
+    int from[MOST_NEIGHBOURS], to[MOST_NEIGHBOURS], sent_as[MOST_NEIGHBOURS], ends[MAX_RANKS], edges[3 * MAX_RANKS], nodes = ranks - (ranks > 2), got[3];
+    MPI_Comm comm;
+    for (int i = 0; i < MOST_NEIGHBOURS; i++)
+        from[i] = i % 3 ? before : me, to[i] = i % 3 ? after : me, sent_as[i] = i;
+    AT("MPI_Dist_graph_create_adjacent");
+    MPI_Dist_graph_create_adjacent(world, MOST_NEIGHBOURS, from, MPI_UNWEIGHTED, MOST_NEIGHBOURS, to, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &comm);
+    exchange_with_neighbours(comm, "a graph of repeated edges", MOST_NEIGHBOURS, MOST_NEIGHBOURS, from, sent_as), MPI_Comm_free(&comm);
+    for (int i = 0; i < nodes; i++)
+        ends[i] = 3 * i + 3, edges[3 * i] = i, edges[3 * i + 1] = edges[3 * i + 2] = (i + 1) % nodes;
+    at("MPI_Graph_create", "of %d nodes with repeated edges", nodes), MPI_Graph_create(world, nodes, ends, edges, 0, &comm);
+    if (expect("whether it gives MPI_COMM_NULL", comm == MPI_COMM_NULL, me >= nodes) && me < nodes)
+        MPI_Graph_neighbors(comm, me, 3, got), expect_bytes("the neighbours", got, edges + 3 * me, sizeof got), MPI_Comm_free(&comm);
+}

@@ -36,6 +36,8 @@ void in_threads(void (*work)(int thread))
     pthread_barrier_destroy(&start_together), pthread_attr_destroy(&small_stack);
 }
 
+void meet_threads(void) { pthread_barrier_wait(&start_together); }
+
 static void ask_who_is_main(int thread)
 {
     int is_main = -1, level = -1;
@@ -227,9 +229,9 @@ static void hand_on_requests(int thread)
     for (int round = 0, next = (thread + 1) % THREADS; round < THREAD_ROUNDS / 4; round++) {
         values[thread][0] = 10 * round + thread;
         MPI_Irecv(&values[thread][1], 1, MPI_INT, before, thread, world, &requests[thread][1]), MPI_Isend(&values[thread][0], 1, MPI_INT, after, thread, world, &requests[thread][0]);
-        pthread_barrier_wait(&start_together);
+        meet_threads();
         await(&requests[next][0], MPI_STATUS_IGNORE), await(&requests[next][1], MPI_STATUS_IGNORE), expect("another thread's message", values[next][1], 10 * round + next);
-        pthread_barrier_wait(&start_together);
+        meet_threads();
     }
 }
 

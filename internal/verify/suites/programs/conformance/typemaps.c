@@ -227,7 +227,8 @@ static void describe_huge_types(void)
                 {"resized", 8, far, 8, 0},                       {"subarray", 16, 20000000000LL, 20000000000LL, 0},
                 {"indexed_block", 16, 8 * many + 8, 8 * many + 8, 0}, {"hindexed_block", 16, far + 8, far + 8, 0}, {"darray", 10000000000LL, 20000000000LL, 20000000000LL, 0},
                 {"vector", 8LL << 32, 8LL << 32, 8LL << 32, 0},  {"contiguous", 24 * many, 24 * many, 24 * many, 0}, {"dup", 8 * many, 8 * many, 8 * many, 0},
-                {"hvector", 16, far + 8, 8, 0},                  {"indexed", 16, 8 * many + 8, 8, 0},           {"struct", 16 * many, 16 * many, 16 * many, 0}};
+                {"hvector", 16, far + 8, 8, 0},                  {"indexed", 16, 8 * many + 8, 8, 0},           {"struct", 16 * many, 16 * many, 16 * many, 0},
+                {"hindexed", 4 * many, 4 * many, 4 * many, 0}};
     MPI_Type_contiguous((int)many, MPI_DOUBLE, &huge[0].type);
     MPI_Type_vector(2, 1, (int)many, MPI_DOUBLE, &huge[1].type);
     MPI_Type_create_hvector(2, 1, (MPI_Aint)far, MPI_DOUBLE, &huge[2].type);
@@ -246,6 +247,7 @@ static void describe_huge_types(void)
     MPI_Type_create_hvector(2, 1, (MPI_Aint)-far, MPI_DOUBLE, &huge[14].type);
     MPI_Type_indexed(2, lengths, (int[]){0, (int)-many}, MPI_DOUBLE, &huge[15].type);
     MPI_Type_create_struct(2, (int[]){(int)many, (int)many}, (MPI_Aint[]){0, (MPI_Aint)(8 * many)}, doubles, &huge[16].type);
+    MPI_Type_create_hindexed(4, (int[]){(int)many, (int)many, (int)many, (int)many}, (MPI_Aint[]){0, (MPI_Aint)many, (MPI_Aint)(2 * many), (MPI_Aint)(3 * many)}, MPI_BYTE, &huge[17].type);
     for (int i = 0; i < COUNT(huge); i++) {
         MPI_Count size, big_lower, big_extent;
         MPI_Aint lower, extent;

@@ -67,6 +67,9 @@ static void seek_past_holes(struct file *f)
     MPI_Barrier(f->comm), TRY(MPI_File_set_size, f->handle, (2 * ELEMENTS - 1) * sizeof(int)), settle(f);
     TRY(MPI_File_set_view, f->handle, 0, MPI_INT, half, "native", MPI_INFO_NULL), TRY(MPI_File_seek, f->handle, 0, MPI_SEEK_END);
     TRY(MPI_File_get_position, f->handle, &got), expect("the position", got, ELEMENTS);
+    at("MPI_File_seek", "to the end, which lies within a hole");
+    MPI_Barrier(f->comm), TRY(MPI_File_set_size, f->handle, 2 * ELEMENTS * sizeof(int) - 1), settle(f), TRY(MPI_File_seek, f->handle, 0, MPI_SEEK_END);
+    TRY(MPI_File_get_position, f->handle, &got), expect("the position", got, ELEMENTS);
     MPI_Type_free(&half);
 }
 

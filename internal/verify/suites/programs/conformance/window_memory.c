@@ -21,6 +21,19 @@ static void use_uneven_window(int allocates, int first_is_empty)
     MPI_Win_fence(0, window);
     for (int i = 0; i < count; i++)
         expect("an element", own[i], i == 99 * (me + 1) ? before + 1 : 0);
+    /* The origin's own size does not count in any call. */
+    int got[3] = {0}, has_target = after || !first_is_empty;
+    at("MPI_Fetch_and_op", "and the other calls, with a size and a unit for each rank"), MPI_Win_fence(0, window);
+    if (has_target) {
+        MPI_Accumulate(&value, 1, MPI_INT, after, 99, 1, MPI_INT, MPI_SUM, window), MPI_Fetch_and_op(&value, &got[0], MPI_INT, after, 99, MPI_SUM, window);
+        MPI_Get_accumulate(&value, 1, MPI_INT, &got[1], 1, MPI_INT, after, 99, 1, MPI_INT, MPI_SUM, window);
+    }
+    MPI_Win_fence(0, window);
+    if (has_target)
+        MPI_Get(&got[2], 1, MPI_INT, after, 99, 1, MPI_INT, window);
+    MPI_Win_fence(0, window);
+    for (int i = 0; has_target && i < 3; i++)
+        expect("what was fetched", got[i], (i + 2) * value);
     MPI_Win_free(&window);
     if (!allocates)
         free_buffer(own);
@@ -117,34 +130,37 @@ PART(windows, empty)
 }
 
 /* A stack keeps its regions sorted, and may merge those that share a page. */
-static void attach_and_detach(void)
+static void attach_and_detach(int apart)
 {
     enum { REGIONS = 8, CHANGES = 40 };
-    static int regions[REGIONS][4096];
+    static __attribute__((aligned(4096))) int memory[REGIONS * 4096];
+    memset(memory, 0, sizeof memory);
     int attached[REGIONS] = {0};
     MPI_Aint own, first;
     MPI_Win window;
     with("MPI_INT", NULL), AT("MPI_Win_create_dynamic"), MPI_Win_create_dynamic(MPI_INFO_NULL, world, &window), watch_window(window);
-    MPI_Get_address(regions, &own), MPI_Sendrecv(&own, 1, MPI_AINT, before, 0, &first, 1, MPI_AINT, after, 0, world, MPI_STATUS_IGNORE);
+    MPI_Get_address(memory, &own), MPI_Sendrecv(&own, 1, MPI_AINT, before, 0, &first, 1, MPI_AINT, after, 0, world, MPI_STATUS_IGNORE);
     for (int change = 1; change <= CHANGES; change++) {
         int i = random_of(change) % REGIONS;
         at(attached[i] ? "MPI_Win_detach" : "MPI_Win_attach", "of region %d, as change %d", i, change);
-        (attached[i] ^= 1) ? MPI_Win_attach(window, regions[i], 64) : MPI_Win_detach(window, regions[i]);
+        (attached[i] ^= 1) ? MPI_Win_attach(window, memory + i * apart, 64) : MPI_Win_detach(window, memory + i * apart);
         MPI_Barrier(world), MPI_Win_fence(0, window);
         for (i = 0; i < REGIONS; i++)
             if (attached[i])
-                MPI_Put(&change, 1, MPI_INT, after, first + i * sizeof *regions, 1, MPI_INT, window);
+                MPI_Put(&change, 1, MPI_INT, after, first + i * apart * sizeof *memory, 1, MPI_INT, window);
         MPI_Win_fence(0, window);
         for (i = 0; i < REGIONS; i++)
-            expect("whether a region has what was put", regions[i][0] == change, attached[i]);
+            expect("whether a region has what was put", memory[i * apart] == change, attached[i]);
     }
     for (int i = 0; i < REGIONS; i++)
         if (attached[i])
-            MPI_Win_detach(window, regions[i]);
+            MPI_Win_detach(window, memory + i * apart);
     MPI_Win_free(&window);
 }
 
-PART(windows, attachments) { on_a_pair(attach_and_detach); }
+static void attach_near_and_far(void) { attach_and_detach(4096), attach_and_detach(32); }
+
+PART(windows, attachments) { on_a_pair(attach_near_and_far); }
 
 PART(windows, odd_size) { allocate_odd_size(ALLOCATED), allocate_odd_size(SHARED); }
 
