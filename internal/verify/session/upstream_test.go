@@ -153,6 +153,8 @@ func TestUpstreamServesAnotherStackLessWhatThatLacks(t *testing.T) {
 		"test/mpi/coll/extension.c": "#include <mpi.h>\nint main(void) { return MPIX_Grequest_class_create(); }\n",
 		"test/mpi/coll/broken.c":    "#include <mpi.h>\nint main(void) { return MPI_Barrier(); }\n",
 		"test/mpi/impls/testlist":   "cvars 1",
+		// Open MPI refuses this call, and no program would link.
+		"test/mpi/util/mtest.c": "#include \"mpitestconf.h\"\n#include <mpi.h>\nint old(MPI_Datatype *t) { return MPI_Type_hvector(1, 1, 0, MPI_INT, t); }\n",
 	})
 	res := run(t, upstreamRequest(t, "openmpi", files))
 	checkCases(t, res, "coll/sh -n 2 true: pass", "coll/extension -n 1: skip", "coll/broken -n 1: fail launch", "coll/sh -n 1 true: skip", "impls/cvars -n 1: skip")

@@ -124,12 +124,16 @@ func (b *suiteBuild) compile(ctx context.Context, cases []testCase) error {
 // writeHeaders stands in for configure.
 func (b *suiteBuild) writeHeaders() error {
 	var text []byte
+	if !b.own {
+		// It comes first, so that a macro can replace a call that it has removed.
+		text = []byte("#include <mpi.h>\n")
+	}
 	for _, macro := range b.defines() {
 		name, value, hasValue := strings.Cut(macro, "=")
 		if !hasValue {
 			value = "1"
 		}
-		text = fmt.Appendf(text, "#define %s %s\n", name, value)
+		text = fmt.Appendf(text, "#undef %s\n#define %[1]s %s\n", name, value)
 	}
 	for _, header := range b.lists.Headers {
 		file := filepath.Join(b.tree, header)

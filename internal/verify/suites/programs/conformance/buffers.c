@@ -200,6 +200,8 @@ static void move_longest(void)
     MOVE_LONGEST("MPI_Bcast", MPI_Bcast(in, LONGEST, MPI_BYTE, 0, world));
     MOVE_LONGEST("MPI_Gatherv", MPI_Gatherv(want, own, MPI_BYTE, me ? in : NULL, counts, places, MPI_BYTE, 1, world));
     MOVE_LONGEST("MPI_Allreduce", MPI_Allreduce(MPI_IN_PLACE, in, LONGEST, MPI_BYTE, MPI_BOR, world));
+    MOVE_LONGEST("MPI_Reduce", MPI_Reduce(want, me ? in : NULL, LONGEST, MPI_BYTE, MPI_BOR, 1, world));
+    MOVE_LONGEST("MPI_Allgatherv", MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, in, counts, places, MPI_BYTE, world));
     struct window w = window_over(in, LONGEST, 1);
     MOVE_LONGEST("MPI_Put", MPI_Win_fence(0, w.handle), MPI_Put(want, own, MPI_BYTE, 1, 0, own, MPI_BYTE, w.handle), MPI_Win_fence(0, w.handle));
     MOVE_LONGEST("MPI_Get", MPI_Win_fence(0, w.handle), MPI_Get(in, other, MPI_BYTE, 0, 0, other, MPI_BYTE, w.handle), MPI_Win_fence(0, w.handle));

@@ -128,6 +128,8 @@ static void select_oddly(void)
     at("MPI_Type_get_extent", "of a negative extent");
     MPI_Type_create_resized(MPI_INT, 0, -2 * width, &inner);
     MPI_Type_get_extent(inner, &lower, &extent), expect("the lower bound", lower, 0), expect("the extent", extent, -2 * width);
+    at("MPI_Type_contiguous", "of a type of a negative extent"), MPI_Type_contiguous(3, inner, &type), MPI_Type_get_extent(type, &lower, &extent);
+    expect("the lower bound", lower, -4 * width), expect("the extent", extent, 2 * width), expect_selection("resized", "thrice of a negative extent", type, 1, 8, 975);
     expect_selection("resized", "of a negative extent", inner, 3, 8, 975);
     MPI_Type_create_resized(MPI_INT, 0, 0, &type), expect_selection("resized", "of no extent", type, 3, 4, 555);
     MPI_Type_contiguous(3, MPI_INT, &inner), MPI_Type_create_resized(inner, 0, width, &type), MPI_Type_free(&inner);

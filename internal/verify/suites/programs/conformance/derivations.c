@@ -59,7 +59,9 @@ static void derive_again(int round)
         MPI_Comm_free(&made);
 }
 
-static void derive_each_way(void) { derive_from_topologies(), repeat(derive_again, 40 * DERIVATIONS, 0.1); }
+static void copy_again(int round) { derive_again(round * DERIVATIONS + COPY + round % 2); }
+
+static void derive_each_way(void) { derive_from_topologies(), repeat(derive_again, 40 * DERIVATIONS, 0.1), repeat(copy_again, 2100, 0.1); }
 
 PART(communicators, derived_topologies) { on_a_pair(derive_each_way); }
 

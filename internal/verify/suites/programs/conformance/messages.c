@@ -157,7 +157,7 @@ PART(messages, modes) { on_a_pair(try_modes); }
 /* A missing barrier shows in one message of thousands, on whichever path it lies. */
 static void try_modes_again(int round)
 {
-    static const int sizes[] = {8, 200, 61, 4, 1021, 8, 9001, 33, 70001};
+    static const int sizes[] = {8, 200, 61, 4, 1021, 0, 9001, 33, 70001};
     for (enum mode mode = 0; mode < READY; mode++)
         try_mode(mode, round % 2, sizes[round % COUNT(sizes)]);
     try_unexpected(STANDARD, NONBLOCKING, sizes[round % COUNT(sizes)]), try_sendrecv(sizes[round % 8]);
@@ -322,7 +322,7 @@ PART(messages, matching)
     use_no_process();
 }
 
-/* Short messages must not overtake long ones, nor the reverse, however full the queues are. */
+/* Short messages must not overtake long ones, nor the reverse, however full the queues are. The last are all alike, and have no wildcard. */
 static void keep_order(int messages, int receives_first)
 {
     enum { MOST = 600 };
@@ -331,14 +331,15 @@ static void keep_order(int messages, int receives_first)
     static MPI_Status statuses[2 * MOST];
     unsigned char *in[MOST];
     unsigned first = new_messages(MOST + ranks);
-#define SIZE_OF(i) sizes[(i) < 40 ? (i) % 8 : (i) % 5 + 3]
+#define IS_UNIFORM(i) ((i) >= messages - 100)
+#define SIZE_OF(i) sizes[(i) < 40 ? (i) % 8 : IS_UNIFORM(i) ? 4 : (i) % 5 + 3]
     at("MPI_Irecv", "%d messages in order, %s", messages, receives_first ? "posted first" : "sent first");
     for (int half = 0; half < 2; half++) {
         for (int i = 0; i < messages; i++)
             if (half == receives_first)
                 MPI_Isend(pattern(first + me + i), SIZE_OF(i), MPI_BYTE, after, 3, world, &requests[messages + i]);
             else
-                MPI_Irecv(in[i] = new_buffer(SIZE_OF(i), 0), SIZE_OF(i), MPI_BYTE, i % 3 ? before : MPI_ANY_SOURCE, i % 4 ? 3 : MPI_ANY_TAG, world, &requests[i]);
+                MPI_Irecv(in[i] = new_buffer(SIZE_OF(i), 0), SIZE_OF(i), MPI_BYTE, i % 3 || IS_UNIFORM(i) ? before : MPI_ANY_SOURCE, i % 4 || IS_UNIFORM(i) ? 3 : MPI_ANY_TAG, world, &requests[i]);
         wait_for_receiver();
     }
     MPI_Waitall(2 * messages, requests, statuses);

@@ -25,6 +25,7 @@ PART(threads, other_collectives)
     if (!has_threads())
         return;
     AGAIN(communicators, callbacks);
+    AGAIN(communicators, corners);
     AGAIN(communicators, creation);
     AGAIN(communicators, grids);
     AGAIN(communicators, overlapping);
