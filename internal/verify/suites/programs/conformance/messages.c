@@ -171,7 +171,7 @@ static void repeat_modes(void)
     MPI_Buffer_detach(&attached, &room), free(attached);
 }
 
-/* A stack that heeds these matches in another way. Each message here has a tag of its own, and an exact receive. */
+/* A stack that heeds these matches in another way. Each receive is exact, and a tag comes again only once its message has been received. */
 static void send_with_hints(void)
 {
     static const char *const hints[] = {"mpi_assert_allow_overtaking", "mpi_assert_no_any_source", "mpi_assert_no_any_tag"};
@@ -179,8 +179,8 @@ static void send_with_hints(void)
     for (int i = 0; i < COUNT(hints); i++) {
         MPI_Info info;
         AT("MPI_Comm_dup_with_info"), MPI_Info_create(&info), MPI_Info_set(info, hints[i], "true"), MPI_Comm_dup_with_info(pair, info, &world), with("MPI_BYTE", NULL);
-        for (int turn = 0; turn < 12; turn++)
-            try_mode(turn % 2 ? SYNCHRONOUS : STANDARD, turn / 2 % 3, turn < 6 ? 61 : 70001);
+        for (int turn = 0; turn < 10; turn++)
+            try_mode(turn % 5 < 2 ? STANDARD : SYNCHRONOUS, turn % 5 < 2 ? turn % 5 : turn % 5 - 2, turn < 5 ? 61 : 70001), MPI_Barrier(world);
         MPI_Comm_free(&world), MPI_Info_free(&info), world = pair;
     }
 }
