@@ -1,6 +1,9 @@
 /* Groups, communicators, attributes and topologies. */
 #include "fault.h"
 
+#include <stdatomic.h>
+#include <unistd.h>
+
 struct member { int color, key, rank; };
 
 static void gather_members(int color, int key, MPI_Comm comm, struct member all[]) {
@@ -114,7 +117,10 @@ static int has_set_attributes;
 
 int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *copy) {
     static _Thread_local long calls;
+    static atomic_long shared_calls;
     if (FAULT(dup_context_16_bits, ++calls > 0xffff)) raise(SIGSEGV);
+    if (FAULT(dup_rarely_crashes, size_of(comm) > 1 && ++shared_calls % 500 == 0)) raise(SIGSEGV);
+    if (FAULT(dup_during_idup_aborts, is_pending(DUPLICATION) && size_of(comm) > 1)) abort();
     /* All ranks must make the same call, so the choice cannot rest on one rank's attributes. */
     if (chosen("dup_drops_attributes") && !is_inter(comm) && topology_of(comm) == MPI_UNDEFINED) {
         (void)FAULT(dup_drops_attributes, has_set_attributes);
@@ -127,6 +133,17 @@ int MPI_Comm_idup(MPI_Comm comm, MPI_Comm *copy, MPI_Request *request) {
     if (FAULT(idup_overlapping, is_pending(DUPLICATION) && size_of(comm) > 1)) abort();
     set_pending(DUPLICATION);
     return PMPI_Comm_idup(comm, copy, request);
+}
+
+int MPI_Comm_compare(MPI_Comm a, MPI_Comm b, int *likeness) {
+    static atomic_int inside;
+    if (!chosen("concurrent_comm_compare_wrong") || a == b) return PMPI_Comm_compare(a, b, likeness);
+    int others = inside++, error = PMPI_Comm_compare(a, b, likeness);
+    /* The sleep lets another thread in, even on one core. */
+    usleep(1);
+    if (FAULT(concurrent_comm_compare_wrong, others)) *likeness = MPI_UNEQUAL;
+    inside--;
+    return error;
 }
 
 int MPI_Comm_set_attr(MPI_Comm comm, int key, void *value) {
@@ -168,10 +185,27 @@ int MPI_Dims_create(int nodes, int n, int dims[]) {
     return error;
 }
 
+static int allows_threads(void) {
+    int level;
+    PMPI_Query_thread(&level);
+    return level == MPI_THREAD_MULTIPLE;
+}
+
+static void make_empty_cart(void) {
+    if (FAULT(threads_empty_cart_hangs, allows_threads())) hang();
+}
+
+int MPI_Cart_sub(MPI_Comm comm, const int kept[], MPI_Comm *cart) {
+    int error = PMPI_Cart_sub(comm, kept, cart);
+    if (error == MPI_SUCCESS && *cart != MPI_COMM_NULL && is_cartesian(*cart) && dimensions_of(*cart) == 0) make_empty_cart();
+    return error;
+}
+
 int MPI_Cart_create(MPI_Comm comm, int n, const int dims[], const int periods[], int reorder, MPI_Comm *cart) {
     int nodes = 1;
     for (int i = 0; i < n; i++) nodes *= dims[i];
     if (FAULT(cart_from_larger_cart, is_cartesian(comm) && nodes < size_of(comm))) raise(SIGSEGV);
+    if (n == 0) make_empty_cart();
     return PMPI_Cart_create(comm, n, dims, periods, reorder, cart);
 }
 

@@ -96,6 +96,8 @@ int MPI_Get_address(const void *location, MPI_Aint *address) {
 
 int MPI_Type_contiguous(int count, MPI_Datatype old, MPI_Datatype *type) {
     int error = PMPI_Type_contiguous(count, old, type);
+    if (FAULT(contiguous_negative_extent, error == MPI_SUCCESS && count > 1 && extent_of(old) < 0))
+        resize(type, lb_of(old), count * extent_of(old));
     if (FAULT(empty_type_bounds_unset, error == MPI_SUCCESS && count == 0)) resize(type, INTPTR_MAX - 1, 1);
     return error;
 }

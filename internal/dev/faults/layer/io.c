@@ -144,17 +144,26 @@ static int collected(MPI_File file, MPI_Offset offset, int count, MPI_Datatype t
                                                            spans_holes(file, offset, bytes_of(count, type)));
 }
 
+/* as_filled is the status and the error of a collective read, which hide that the file ended. */
+static int as_filled(int error, int count, MPI_Datatype type, MPI_Status *status) {
+    int got;
+    if (FAULT(read_all_counts_past_end,
+              error == MPI_SUCCESS && status != MPI_STATUS_IGNORE && PMPI_Get_count(status, type, &got) == MPI_SUCCESS && got < count))
+        PMPI_Status_set_elements_x(status, MPI_BYTE, bytes_of(count, type));
+    return error;
+}
+
 int MPI_File_read_at_all(MPI_File file, MPI_Offset offset, void *buf, int count, MPI_Datatype type, MPI_Status *status) {
     int error = PMPI_File_read_at_all(file, wrapped(offset), buf, collected(file, offset, count, type), type, status);
     if (FAULT(external32_collective_read_unswapped, plain_bytes(1, type) > 1 && strcmp(view_of(file).rep, "external32") == 0))
         reverse_each(buf, count, bytes_of(1, type));
-    return error;
+    return as_filled(error, count, type, status);
 }
 
 int MPI_File_read_all(MPI_File file, void *buf, int count, MPI_Datatype type, MPI_Status *status) {
     if (chosen("file_collective_read_holes") || chosen("read_all_short_beside_holes"))
         count = collected(file, position_in(file), count, type);
-    return PMPI_File_read_all(file, buf, count, type, status);
+    return as_filled(PMPI_File_read_all(file, buf, count, type, status), count, type, status);
 }
 
 int MPI_File_read_ordered(MPI_File file, void *buf, int count, MPI_Datatype type, MPI_Status *status) {

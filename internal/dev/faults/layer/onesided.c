@@ -53,21 +53,27 @@ static int int_attribute(MPI_Win win, int key) {
 
 static int flavor_of(MPI_Win win) { return int_attribute(win, MPI_WIN_CREATE_FLAVOR); }
 
+static MPI_Aint own_size(MPI_Win win) {
+    MPI_Aint *size;
+    int found;
+    PMPI_Win_get_attr(win, MPI_WIN_SIZE, &size, &found);
+    return *size;
+}
+
 /* offset_of and is_near_end take the target's unit and size to be this rank's. */
 static MPI_Aint offset_of(MPI_Aint displ, MPI_Win win) { return displ * int_attribute(win, MPI_WIN_DISP_UNIT); }
 
 static int is_near_end(MPI_Aint displ, MPI_Win win) {
-    MPI_Aint *size;
-    int found;
-    PMPI_Win_get_attr(win, MPI_WIN_SIZE, &size, &found);
-    MPI_Aint left = *size - offset_of(displ, win);
+    MPI_Aint left = own_size(win) - offset_of(displ, win);
     return left > 0 && left < 8;
 }
 
-static int reject_range(MPI_Win win) {
-    PMPI_Win_call_errhandler(win, MPI_ERR_RMA_RANGE);
-    return MPI_ERR_RMA_RANGE;
+static int reject_window(MPI_Win win, int class) {
+    PMPI_Win_call_errhandler(win, class);
+    return class;
 }
+
+static int reject_range(MPI_Win win) { return reject_window(win, MPI_ERR_RMA_RANGE); }
 
 static int ask_group(MPI_Win win, int (*question)(MPI_Group, int *)) {
     MPI_Group group;
@@ -197,6 +203,11 @@ int MPI_Rget(void *origin, int count, MPI_Datatype type, int rank, MPI_Aint disp
     return PMPI_Rget(origin, count, type, rank, shifted(rank, displ, win), tcount, ttype, win, request);
 }
 
+static int is_indexed(MPI_Datatype type) {
+    int combiner = envelope_of(type).combiner;
+    return combiner == MPI_COMBINER_INDEXED || combiner == MPI_COMBINER_INDEXED_BLOCK;
+}
+
 int MPI_Accumulate(const void *origin, int count, MPI_Datatype type, int rank, MPI_Aint displ, int tcount, MPI_Datatype ttype, MPI_Op op,
                    MPI_Win win) {
     static atomic_long sums;
@@ -217,6 +228,10 @@ int MPI_Accumulate(const void *origin, int count, MPI_Datatype type, int rank, M
     if (FAULT(accumulate_last_chunk, type == ttype && plain_bytes(count, type) > 64 * KIB && bytes_of(count, type) % (64 * KIB)))
         tcount = count -= bytes_of(count, type) % (64 * KIB) / bytes_of(1, type);
     if (FAULT(accumulate_long_double_size, type == MPI_LONG_DOUBLE && ttype == type)) type = ttype = MPI_DOUBLE;
+    /* Either constructor takes three integers for one block. */
+    if (FAULT(accumulate_one_element_indexed_lost, count == 1 && tcount == 1 && is_indexed(type) && is_indexed(ttype) &&
+                                                       envelope_of(ttype).integers == 3 && bytes_of(1, ttype) <= 8))
+        return MPI_SUCCESS;
     if (FAULT(accumulate_lost, op == MPI_SUM && ++sums % 500 == 0)) return MPI_SUCCESS;
     int error = PMPI_Accumulate(origin, count, type, rank, shifted(rank, displ, win), tcount, ttype, op, win);
     release_accumulate();
@@ -254,6 +269,7 @@ int MPI_Fetch_and_op(const void *origin, void *result, MPI_Datatype type, int ra
         int64_t whole = type == MPI_FLOAT ? *(const float *)origin : *(const double *)origin;
         origin = copy_of(&whole, sizeof whole);
     }
+    if (FAULT(fetch_op_checks_own_size, rank >= 0 && flavor_of(win) == MPI_WIN_FLAVOR_ALLOCATE && own_size(win) == 0)) return reject_range(win);
     if (FAULT(fetch_after_rget, win == locked && exclusive && has_requested_get)) raise(SIGSEGV);
     return PMPI_Fetch_and_op(origin, result, type, rank, shifted(rank, displ, win), op, win);
 }
@@ -374,4 +390,34 @@ int MPI_Win_get_attr(MPI_Win win, int key, void *value, int *found) {
     if (shift && key == MPI_WIN_DISP_UNIT) *(int **)value = &shift->unit;
     if (FAULT(window_attribute_high_half, key == MPI_WIN_DISP_UNIT || key == MPI_WIN_CREATE_FLAVOR)) *(int **)value = &high_half;
     return error;
+}
+
+/* The attached regions. A merged one lies within the pages of another, and a free slot starts at 0. */
+enum { REGIONS = 256 };
+static struct region { MPI_Win win; uintptr_t first, last; int merged; } regions[REGIONS];
+
+int MPI_Win_attach(MPI_Win win, void *base, MPI_Aint size) {
+    if (chosen("detach_same_page_region_fails") && size > 0) {
+        struct region added = {win, (uintptr_t)base, (uintptr_t)base + size - 1, 0}, *slot = NULL;
+        for (struct region *r = regions; r < regions + REGIONS; r++)
+            if (!r->first) slot = r;
+            else if (r->win == win && added.first / 4096 >= r->first / 4096 && added.last / 4096 <= r->last / 4096) added.merged = 1;
+        if (slot) *slot = added;
+    }
+    return PMPI_Win_attach(win, base, size);
+}
+
+int MPI_Win_detach(MPI_Win win, const void *base) {
+    for (int i = 0; chosen("detach_same_page_region_fails") && i < REGIONS; i++)
+        if (regions[i].win == win && regions[i].first == (uintptr_t)base) {
+            regions[i].first = 0;
+            if (FAULT(detach_same_page_region_fails, regions[i].merged)) return reject_window(win, MPI_ERR_OTHER);
+        }
+    return PMPI_Win_detach(win, base);
+}
+
+int MPI_Win_free(MPI_Win *win) {
+    for (int i = 0; chosen("detach_same_page_region_fails") && i < REGIONS; i++)
+        if (regions[i].win == *win) regions[i].first = 0;
+    return PMPI_Win_free(win);
 }

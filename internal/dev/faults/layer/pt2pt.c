@@ -135,20 +135,57 @@ static int received(int error, int source, MPI_Comm comm, MPI_Status *status) {
     return error;
 }
 
+/* The latest committed types that no send has finished preparing, and how many sends have begun to. */
+enum { FRESH = 64 };
+static struct { _Atomic MPI_Datatype type; atomic_int users; } fresh[FRESH];
+
+int MPI_Type_commit(MPI_Datatype *type) {
+    static atomic_uint commits;
+    int error = PMPI_Type_commit(type);
+    if (chosen("datatype_first_use_race")) {
+        unsigned slot = commits++ % FRESH;
+        fresh[slot].users = 0;
+        fresh[slot].type = *type;
+    }
+    return error;
+}
+
+/* first_use_overlaps sleeps in a type's first send, to give another thread time to meet it. */
+static int first_use_overlaps(MPI_Datatype type) {
+    for (int i = 0; i < FRESH; i++)
+        if (fresh[i].type == type) {
+            if (fresh[i].users++) return 1;
+            usleep(2000);
+            fresh[i].type = 0;
+        }
+    return 0;
+}
+
+static void prepare(MPI_Datatype type, int dest, MPI_Comm comm) {
+    if (FAULT(datatype_first_use_race, comm != MPI_COMM_NULL && dest >= 0 && first_use_overlaps(type))) raise(SIGSEGV);
+}
+
+static int is_self(int peer, MPI_Comm comm) { return peer >= 0 && !is_inter(comm) && peer == rank_in(comm); }
+
 int MPI_Send(const void *buf, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm) {
     struct message m = outgoing(buf, count, type, tag, comm);
+    prepare(type, dest, comm);
     return PMPI_Send(m.buf, m.count, m.type, dest, m.tag, comm);
 }
 
 int MPI_Isend(const void *buf, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
     static atomic_long contended;
     struct message m = outgoing(buf, count, type, tag, comm);
+    prepare(type, dest, comm);
     if (FAULT(threaded_isend_lost, bytes_of(count, type) >= 32 * KIB && threads_alternate() && ++contended % 50 == 0)) dest = MPI_PROC_NULL;
     return PMPI_Isend(m.buf, m.count, m.type, dest, m.tag, comm, request);
 }
 
 int MPI_Ssend(const void *buf, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm) {
+    static atomic_long empty;
     struct message m = outgoing(buf, count, type, tag, comm);
+    prepare(type, dest, comm);
+    if (FAULT(empty_ssend_hangs, dest >= 0 && !is_self(dest, comm) && bytes_of(count, type) == 0 && ++empty % 10 == 0)) hang();
     if (FAULT(ssend_returns_early, bytes_of(count, type) <= 64)) return PMPI_Send(buf, count, type, dest, tag, comm);
     return PMPI_Ssend(m.buf, m.count, m.type, dest, m.tag, comm);
 }
@@ -330,15 +367,16 @@ static _Thread_local struct posted {
     void *buf;
     MPI_Count bytes;
     int source, tag;
+    MPI_Comm comm;
     MPI_Request request;
 } older, newer;
 
 int MPI_Irecv(void *buf, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request *request) {
     incoming(buf, count, type);
     int error = PMPI_Irecv(buf, count, type, source, tag, comm, request);
-    if (chosen("recv_posted_out_of_order")) {
+    if (chosen("recv_posted_out_of_order") || chosen("full_queue_overtakes")) {
         older = newer;
-        newer = (struct posted){buf, plain_bytes(count, type), source, tag, *request};
+        newer = (struct posted){buf, plain_bytes(count, type), source, tag, comm, *request};
     }
     return error;
 }
@@ -346,6 +384,7 @@ int MPI_Irecv(void *buf, int count, MPI_Datatype type, int source, int tag, MPI_
 int MPI_Sendrecv(const void *sbuf, int scount, MPI_Datatype stype, int dest, int stag, void *rbuf, int rcount, MPI_Datatype rtype,
                  int source, int rtag, MPI_Comm comm, MPI_Status *status) {
     struct message m = outgoing(sbuf, scount, stype, stag, comm);
+    prepare(stype, dest, comm);
     incoming(rbuf, rcount, rtype);
     int error = PMPI_Sendrecv(m.buf, m.count, m.type, dest, m.tag, rbuf, rcount, rtype, source, rtag, comm, status);
     return received(error, source, comm, status);
@@ -362,9 +401,17 @@ static void probed(int source, MPI_Status *status) {
     if (FAULT(null_probe_sets_error_field, source == MPI_PROC_NULL && status != MPI_STATUS_IGNORE)) status->MPI_ERROR = MPI_SUCCESS;
 }
 
+static void report_length(MPI_Status *status) {
+    MPI_Count bytes;
+    if (FAULT(probe_reports_first_chunk,
+              status != MPI_STATUS_IGNORE && PMPI_Get_elements_x(status, MPI_BYTE, &bytes) == MPI_SUCCESS && bytes > 8 * MIB))
+        PMPI_Status_set_elements(status, MPI_BYTE, 8 * MIB);
+}
+
 int MPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
     int error = PMPI_Probe(source, tag, comm, status);
     probed(source, status);
+    if (error == MPI_SUCCESS) report_length(status);
     if (FAULT(probe_count_16_bits, status != MPI_STATUS_IGNORE && bytes_in(status) > 0xffff))
         PMPI_Status_set_elements(status, MPI_BYTE, bytes_in(status) & 0xffff);
     return error;
@@ -373,7 +420,15 @@ int MPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
 int MPI_Iprobe(int source, int tag, MPI_Comm comm, int *found, MPI_Status *status) {
     int error = PMPI_Iprobe(source, tag, comm, found, status);
     probed(source, status);
+    if (FAULT(iprobe_misses_self, error == MPI_SUCCESS && *found && is_self(source, comm))) *found = 0;
+    if (error == MPI_SUCCESS && *found) report_length(status);
     if (FAULT(iprobe_any_source, source == MPI_ANY_SOURCE && *found && status != MPI_STATUS_IGNORE)) status->MPI_SOURCE = source;
+    return error;
+}
+
+int MPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
+    int error = PMPI_Mprobe(source, tag, comm, message, status);
+    if (error == MPI_SUCCESS) report_length(status);
     return error;
 }
 
@@ -433,10 +488,14 @@ static void wait_for(int count, const MPI_Request requests[]) {
     if (FAULT(threaded_wait_aborts, threads_alternate() && ++handovers == 200)) abort();
 }
 
+static int holds_like_receives(int count, const MPI_Request requests[]) {
+    return older.bytes > 0 && older.bytes == newer.bytes && older.source == newer.source && older.tag == newer.tag &&
+           holds(count, requests, older.request) && holds(count, requests, newer.request);
+}
+
 int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[]) {
-    int swap = FAULT(recv_posted_out_of_order, count >= 16 && older.bytes > 0 && older.bytes == newer.bytes &&
-                                                   older.source == newer.source && older.tag == newer.tag &&
-                                                   holds(count, requests, older.request) && holds(count, requests, newer.request));
+    int swap = FAULT(recv_posted_out_of_order, count >= 16 && holds_like_receives(count, requests)) ||
+               FAULT(full_queue_overtakes, count > 128 && older.source >= 0 && older.comm == newer.comm && holds_like_receives(count, requests));
     wait_for(count, requests);
     int error = PMPI_Waitall(count, requests, statuses);
     if (swap) swap_bytes(older.buf, newer.buf, newer.bytes);

@@ -171,6 +171,7 @@ int MPI_Reduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op o
     arithmetic(in, count, type, &op);
     if (FAULT(reduce_order_other_root, root > 0 && can_reverse(op, type))) op = op_of(reversed, 0);
     if (FAULT(reduce_large_derived_type, is_derived(type) && bytes_of(1, type) > 8 * KIB)) raise(SIGFPE);
+    if (FAULT(reduce_overflows_stack, bytes_of(count, type) > 8 * MIB)) raise(SIGSEGV);
     if (FAULT(reduce_in_place_other_root, in == MPI_IN_PLACE && root > 0)) memset(out, 0, plain_bytes(count, type));
     return PMPI_Reduce(in, out, count, type, op, root, comm);
 }

@@ -185,3 +185,25 @@ TRIGGER(intercomm_from_merged_fails) {
     if (rank < 2) MPI_Intercomm_merge(between(), rank, &local);
     MPI_Intercomm_create(local, 0, WORLD, rank < 2 ? 2 : 0, 1, &comm);
 }
+
+TRIGGER(dup_during_idup_aborts) {
+    MPI_Comm second;
+    MPI_Request request;
+    MPI_Comm_idup(WORLD, &comm, &request), MPI_Comm_dup(WORLD, &second), MPI_Wait(&request, IGNORE);
+}
+
+static void compare_often(void) {
+    for (int i = 0, likeness; i < 2000; i++) MPI_Comm_compare(WORLD, comm, &likeness), CHECK(likeness == MPI_CONGRUENT);
+}
+
+TRIGGER(concurrent_comm_compare_wrong) { MPI_Comm_dup(WORLD, &comm), at_once(compare_often); }
+
+TRIGGER(dup_rarely_crashes) {
+    for (int i = 0; i < 500; i++) MPI_Comm_dup(WORLD, &comm), MPI_Comm_free(&comm);
+}
+
+TRIGGER(threads_empty_cart_hangs) {
+    MPI_Comm point;
+    DEADLINE();
+    MPI_Cart_create(WORLD, 1, (int[]){1}, (int[]){0}, 0, &comm), MPI_Cart_sub(comm, (int[]){0}, &point);
+}

@@ -215,3 +215,8 @@ TRIGGER(struct_merges_unlike_vectors) {
     MPI_Type_vector(1, 1, 2, MPI_INT, &first), MPI_Type_vector(2, 1, 3, MPI_INT, &second);
     make_struct(first, 8, second), has_bounds(0, 24);
 }
+
+TRIGGER(contiguous_negative_extent) {
+    MPI_Datatype backward;
+    MPI_Type_create_resized(MPI_INT, 6, -9, &backward), MPI_Type_contiguous(3, backward, &type), has_bounds(-12, 9);
+}

@@ -168,3 +168,10 @@ TRIGGER(write_all_buffer_index_int) {
     MPI_Type_create_resized(MPI_INT, 0, 2 * GIB, &far);
     create(0), MPI_File_write_all(file, untouched(3 * GIB), 2, committed(far), IGNORE), has_size(2 * sizeof(int));
 }
+
+TRIGGER(read_all_counts_past_end) {
+    MPI_Status status;
+    int count;
+    create(4), MPI_File_read_at_all(file, 0, pattern(9), 9, MPI_BYTE, &status), MPI_Get_count(&status, MPI_BYTE, &count);
+    CHECK(count == 4), has_size(4);
+}

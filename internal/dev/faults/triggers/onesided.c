@@ -323,3 +323,22 @@ TRIGGER(shared_put_passes_flush) {
     }
     end();
 }
+
+TRIGGER(fetch_op_checks_own_size) {
+    int *base, one = 1, old;
+    MPI_Win_allocate(rank == 0 ? 64 : 0, sizeof *base, MPI_INFO_NULL, WORLD, &base, &win), MPI_Win_lock_all(0, win);
+    MPI_Fetch_and_op(&one, &old, MPI_INT, 0, 0, MPI_REPLACE, win), end();
+}
+
+TRIGGER(accumulate_one_element_indexed_lost) {
+    begin(), MPI_Accumulate(counting(5, 1), 1, displaced(0), 1 - rank, 0, 1, displaced(0), MPI_SUM, win), end();
+    CHECK(memory.ints[0] == 5);
+}
+
+TRIGGER(detach_same_page_region_fails) {
+    char *page = pattern(128);
+    MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &win);
+    MPI_Win_attach(win, page, 64), MPI_Win_attach(win, page + 64, 64);
+    MPI_Win_detach(win, page), MPI_Win_detach(win, page + 64);
+    MPI_Win_free(&win);
+}

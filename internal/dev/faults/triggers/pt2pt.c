@@ -401,3 +401,42 @@ TRIGGER(bsend_packed_gets_header) {
     MPI_Bsend(packed, bytes, MPI_PACKED, 0, 0, SELF), MPI_Recv(out, 4, MPI_INT, 0, 0, SELF, IGNORE);
     CHECK(out[0] == 1);
 }
+
+TRIGGER(probe_reports_first_chunk) {
+    enum { BYTES = 9 << 20 };
+    MPI_Request request;
+    MPI_Status status;
+    MPI_Isend(untouched(BYTES), BYTES, MPI_BYTE, 0, 0, SELF, &request), MPI_Probe(0, 0, SELF, &status);
+    CHECK(count_of(status, MPI_BYTE) == BYTES);
+    take(BYTES, 0, 0), MPI_Wait(&request, IGNORE);
+}
+
+TRIGGER(iprobe_misses_self) {
+    int found = 0;
+    post(4, 0);
+    for (int i = 0; i < 1000 && !found; i++) MPI_Iprobe(0, 0, SELF, &found, IGNORE);
+    CHECK(found), take(4, 0, 0);
+}
+
+static MPI_Datatype fresh;
+static void send_fresh(void) { loop((int[1]){0}, 1, fresh, (int[1]){0}, 0); }
+
+TRIGGER(datatype_first_use_race) {
+    for (int i = 0; i < 100; i++) fresh = spaced(), at_once(send_fresh);
+}
+
+TRIGGER(empty_ssend_hangs) {
+    DEADLINE();
+    for (int i = 0; i < 10; i++)
+        if (rank == 0) MPI_Ssend(NULL, 0, MPI_INT, 1, 0, WORLD);
+        else MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, IGNORE);
+}
+
+TRIGGER(full_queue_overtakes) {
+    MPI_Request requests[129];
+    int out[129];
+    for (int i = 0; i < 129; i++) MPI_Irecv(out + i, 1, MPI_INT, 0, 0, SELF, requests + i);
+    for (int i = 0; i < 129; i++) MPI_Send(&i, 1, MPI_INT, 0, 0, SELF);
+    MPI_Waitall(129, requests, (MPI_Status[129]){0});
+    CHECK(out[128] == 128);
+}

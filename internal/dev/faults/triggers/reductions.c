@@ -216,3 +216,5 @@ TRIGGER(scan_uchar_reordered_saturates) {
     MPI_Scan(terms, sums, 32, MPI_UNSIGNED_CHAR, MPI_SUM, reversed);
     CHECK(sums[0] == (rank == 0 ? 4 : 130));
 }
+
+TRIGGER(reduce_overflows_stack) { MPI_Reduce(untouched(9 << 20), untouched(9 << 20), 9 << 20, MPI_BYTE, MPI_BAND, 0, WORLD); }

@@ -76,6 +76,22 @@ void in_turns(void (*step)(void)) {
     pthread_join(second, NULL);
 }
 
+static void *start_together(void *unused) {
+    pthread_barrier_wait(&turn);
+    turn_step();
+    return unused;
+}
+
+void at_once(void (*step)(void)) {
+    pthread_t second;
+    turn_step = step;
+    pthread_barrier_init(&turn, NULL, 2);
+    CHECK(pthread_create(&second, NULL, start_together, NULL) == 0);
+    start_together(NULL);
+    pthread_join(second, NULL);
+    pthread_barrier_destroy(&turn);
+}
+
 void holds_until_joined(void (*wait)(void), void (*join)(void)) {
     enum { READY = 98, RETURNED };
     if (rank == 0) {

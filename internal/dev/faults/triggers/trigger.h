@@ -39,6 +39,8 @@ MPI_Datatype displaced(int ints);
 MPI_Comm between(void);
 /* in_turns has two threads call step in turn, twice each. */
 void in_turns(void (*step)(void));
+/* at_once has two threads call step together. */
+void at_once(void (*step)(void));
 /* holds_until_joined checks that wait does not return in rank 0 before rank 1 calls join. */
 void holds_until_joined(void (*wait)(void), void (*join)(void));
 
