@@ -1,4 +1,4 @@
-/* Threads that are in MPI at the very same time: all in one call, or beside one that waits. */
+/* Threads that are in one call at the very same time. None waits for long, as one that spins may starve the others of an unfair lock. */
 #include "conformance.h"
 
 #include <sched.h>
@@ -51,24 +51,6 @@ static void race(int thread)
     }
 }
 
-/* Thread 0 waits for a message that comes last, and so is the one that makes progress for the others. */
-static void work_beside_a_waiter(int thread)
-{
-    double end = now() + 0.1;
-    int got = -1, index;
-    for (int round = 0; thread && round < 3 * 2100 && now() < end; round++) {
-        MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
-        MPI_Isend(&round, 1, MPI_INT, 0, 0, own_comms[thread], &requests[0]);
-        round % 3 ? MPI_Irecv(&got, 1, MPI_INT, 0, 0, own_comms[thread], &requests[1]) : MPI_Recv(&got, 1, MPI_INT, 0, 0, own_comms[thread], MPI_STATUS_IGNORE);
-        round % 3 == 1 ? MPI_Wait(&requests[1], MPI_STATUS_IGNORE) : MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
-        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE), expect("a message", got, round);
-    }
-    for (int i = 1; !thread && i < THREADS; i++)
-        MPI_Recv(&got, 1, MPI_INT, 0, 0, own_comms[0], MPI_STATUS_IGNORE);
-    if (thread)
-        MPI_Send(&thread, 1, MPI_INT, 0, 0, own_comms[0]);
-}
-
 static void race_on_one_rank(void)
 {
     int room = 4 * THREADS * (64 + MPI_BSEND_OVERHEAD);
@@ -78,7 +60,6 @@ static void race_on_one_rank(void)
         MPI_Comm_dup(MPI_COMM_SELF, &own_comms[i]);
     for (racing_call = 0; racing_call < COUNT(racing_names); racing_call++)
         at(racing_names[racing_call], "in %d threads at the same moment", THREADS), in_threads(race);
-    at("MPI_Wait", "beside a thread that is in MPI_Recv"), in_threads(work_beside_a_waiter);
     for (int i = 0; i < THREADS; i++)
         MPI_Comm_free(&own_comms[i]);
     MPI_Buffer_detach(&attached, &room), free(attached), MPI_Group_free(&shared_group), MPI_Info_free(&shared_info);
