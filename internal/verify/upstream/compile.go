@@ -31,7 +31,7 @@ var (
 	// As with an archive, a program takes only the support that it uses, and its own names come first.
 	linkFlags = []string{
 		"-Wl,--gc-sections,--allow-multiple-definition", "-lm", "-lrt",
-		"-Wl,--wrap=MPI_Init,--wrap=MPI_Init_thread,--wrap=pthread_create,--wrap=sleep,--wrap=usleep",
+		"-Wl,--wrap=MPI_Init,--wrap=MPI_Init_thread,--wrap=pthread_create,--wrap=sleep,--wrap=usleep,--wrap=MTestSpawnPossible",
 	}
 )
 

@@ -19,6 +19,8 @@ enum { LEAST_NS = 50000, MOST_NS = 2000000, BLOCKED_NS = 8000000, TIMES_THE_COST
 
 /* Zero while there are cores enough. */
 static long period_ns;
+/* Set if the library gives way by itself. Then only a program with threads gets timers. */
+static int library_yields;
 static __thread timer_t timer;
 static __thread volatile sig_atomic_t has_timer;
 static __thread long wait_ns;
@@ -119,6 +121,10 @@ __attribute__((constructor)) static void prepare_rank(void)
         period_ns = measure_period();
         /* With less slack than Linux's usual, the shortest sleep ends before another rank has had the core. */
         prctl(PR_SET_TIMERSLACK, 50000UL);
+        /* Open MPI's launcher keeps the ranks in one session. Its one-sided access waits for the target
+         * at every step, and takes up to nine times as long if that sleeps. */
+        if (getenv("OMPI_COMM_WORLD_SIZE"))
+            library_yields = setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0) == 0;
     }
 }
 
@@ -127,7 +133,8 @@ int __real_MPI_Init(int *argc, char ***argv);
 int __wrap_MPI_Init(int *argc, char ***argv)
 {
     int status = __real_MPI_Init(argc, argv);
-    start_timer();
+    if (!library_yields)
+        start_timer();
     return status;
 }
 
@@ -135,7 +142,8 @@ int __real_MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 int __wrap_MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     int status = __real_MPI_Init_thread(argc, argv, required, provided);
-    start_timer();
+    if (!library_yields)
+        start_timer();
     return status;
 }
 
@@ -163,10 +171,20 @@ int __wrap_pthread_create(pthread_t *id, const pthread_attr_t *attributes, void 
     if (!thread)
         return EAGAIN;
     *thread = (struct thread){function, argument};
+    if (library_yields)
+        start_timer();
     int status = __real_pthread_create(id, attributes, run_thread, thread);
     if (status)
         free(thread);
     return status;
+}
+
+/* MPICH's programs do nothing unless MPI_UNIVERSE_SIZE exceeds their own job, and their children ask too. Where
+ * that is the number of cores, they would pass untried or wait for children that have left. Our launchers oversubscribe. */
+int __wrap_MTestSpawnPossible(int *possible)
+{
+    *possible = 1;
+    return 0;
 }
 
 /* A signal would cut these two short. */
