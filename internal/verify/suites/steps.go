@@ -128,6 +128,8 @@ func harnessCommand(bed *launch.Testbed, transport recipe.Transport, perNode int
 	}
 	if steps[0].threads {
 		command = append(command, "threads=multiple")
+	} else if steps[0].part != "" { // The basic tests start with MPI_Init.
+		command = append(command, "threads=funneled")
 	}
 	for _, s := range steps {
 		for _, glob := range s.avoided {

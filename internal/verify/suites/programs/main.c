@@ -1,6 +1,6 @@
 /* Runs the cases that the command line names, such as pingpong:heap, in one launch.
  *
- *   smoke ranks=N ppn=N sizes=N,N,... [prefix=DIR library=GLOB...] [device=NAME] [seconds=S] [threads=multiple] [carrier=memory] [avoid=GLOB...] CASE...
+ *   smoke ranks=N ppn=N sizes=N,N,... [prefix=DIR library=GLOB...] [device=NAME] [seconds=S] [threads=LEVEL] [carrier=memory] [avoid=GLOB...] CASE...
  */
 #include "smoke.h"
 
@@ -135,6 +135,8 @@ int main(int argc, char **argv)
 
     if (has_argument(argv, "threads=multiple"))
         MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &job.thread_level);
+    else if (has_argument(argv, "threads=funneled"))
+        MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &job.thread_level);
     else
         MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);

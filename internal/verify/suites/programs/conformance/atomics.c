@@ -134,6 +134,17 @@ static void accumulate_every_way(void)
         close_window(&windows[flavour]);
 }
 
+static void accumulate_spread_compounds(void)
+{
+    static struct terms terms;
+    struct window w = open_window(CREATED, LONG_ACCUMULATION + 64, 1);
+    for (const struct type *type = reducible_types(); type->name; type++)
+        for (int call = 0; call < ARRAY_ACCUMULATIONS && (type->index_size || type->kind == COMPLEX); call++)
+            if (make_any_terms(&terms, type, 2), AT(array_accumulation_names[call]), !is_avoided())
+                accumulate_otherwise(&w, &terms, ARRAY_ACCUMULATIONS + call);
+    close_window(&w);
+}
+
 static void accumulate_scalars(void) { accumulate_types(0); }
 static void accumulate_compounds(void) { accumulate_types(1); }
 
@@ -141,6 +152,7 @@ PART(atomics, operations) { on_a_pair(accumulate_scalars), on_a_pair(accumulate_
 
 /* Pairs and complex numbers are apart, as they crash some stacks. */
 PART(atomics, compound) { on_a_pair(accumulate_compounds), accumulate_compounds(); }
+PART(atomics, compound_layouts) { on_a_pair(accumulate_spread_compounds); }
 
 /* The word lies among others, at each place within 8 bytes or at the window's end, and differs from the wrong guesses in one end alone. */
 static void swap_type(const struct window *w, const struct type *type, int turn, int at_end)
@@ -170,12 +182,14 @@ static void swap_type(const struct window *w, const struct type *type, int turn,
         with(type->name, steps[i].op);
         at(steps[i].call, "step %d at offset %d, after %s", i + 1, offset, flavour_names[w->flavour]);
         store_integer(&given[i], size, steps[i].given), store_integer(&compared[i], size, steps[i].compared), store_integer(expected, size, before_step);
+        const uint64_t kept[] = {given[i], compared[i]};
         if (steps[i].op)
             MPI_Fetch_and_op(&given[i], got[i], type->handle, w->next, there, i == 3 ? MPI_REPLACE : MPI_NO_OP, w->handle);
         else
             MPI_Compare_and_swap(&given[i], &compared[i], got[i], type->handle, w->next, there, w->handle);
         MPI_Win_flush(w->next, w->handle);
         expect_bytes("what it fetched", got[i], expected, sizeof expected);
+        expect("whether its operands are as they were", !memcmp(&given[i], kept, size) && !memcmp(&compared[i], kept + 1, size), 1);
     }
     end_epoch(w, LOCK_ALL);
     MPI_Barrier(w->comm);

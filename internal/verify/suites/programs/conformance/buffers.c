@@ -46,6 +46,10 @@ static void move_each_way(unsigned char *out, unsigned char *in, int size, const
     MPI_Recv(memset(in, BLANK, size), size, MPI_BYTE, before, 0, world, MPI_STATUS_IGNORE);
     await(&request, MPI_STATUS_IGNORE);
     expect_bytes("the message", in, pattern(first + before), size);
+    at("MPI_Sendrecv", "%d bytes %s", size, where);
+    MPI_Sendrecv(out, size, MPI_BYTE, after, 0, memset(in, BLANK, size), size, MPI_BYTE, before, 0, world, MPI_STATUS_IGNORE);
+    expect_bytes("the message", in, pattern(first + before), size);
+
     at("MPI_Bcast", "%d bytes %s", size, where);
     MPI_Bcast(me == root ? out : memset(in, BLANK, size), size, MPI_BYTE, root, world);
     expect_bytes("the message", me == root ? out : in, pattern(first + root), size);
@@ -197,6 +201,7 @@ static void move_longest(void)
     MOVE_LONGEST("MPI_Probe", me ? probe_longest(), MPI_Recv(in, LONGEST, MPI_BYTE, 0, 1, world, MPI_STATUS_IGNORE) : MPI_Ssend(want, LONGEST, MPI_BYTE, 1, 1, world));
     MOVE_LONGEST("MPI_Isend", me ? MPI_Irecv(in, LONGEST, MPI_BYTE, 0, 1, world, &request) : MPI_Isend(want, LONGEST, MPI_BYTE, 1, 1, world, &request),
                  await(&request, MPI_STATUS_IGNORE));
+    MOVE_LONGEST("MPI_Sendrecv_replace", MPI_Sendrecv_replace(in, LONGEST, MPI_BYTE, me ? MPI_PROC_NULL : 1, 1, me ? 0 : MPI_PROC_NULL, 1, world, MPI_STATUS_IGNORE));
     MOVE_LONGEST("MPI_Bcast", MPI_Bcast(in, LONGEST, MPI_BYTE, 0, world));
     MOVE_LONGEST("MPI_Gatherv", MPI_Gatherv(want, own, MPI_BYTE, me ? in : NULL, counts, places, MPI_BYTE, 1, world));
     MOVE_LONGEST("MPI_Allreduce", MPI_Allreduce(MPI_IN_PLACE, in, LONGEST, MPI_BYTE, MPI_BOR, world));
@@ -226,17 +231,24 @@ static void broadcast_to_all(void)
 
 PART(buffers, longest) { on_a_pair(move_longest), broadcast_to_all(); }
 
-/* A stack that caches registrations must notice that the pages are others. */
-PART(buffers, remapped)
+/* A stack that caches registrations must find a part of what it has, and notice that the pages are others. */
+static void reuse_addresses(void)
 {
     enum { ROOM = 17 << 16 };
     unsigned char *out = NULL, *in = NULL;
     for (int round = 0; round < 2; round++) {
         out = map_pages(out, ROOM), in = map_pages(in, ROOM);
         move_each_way(out, in, ROOM - 1, round ? "mapped anew at the same address" : "in pages of their own");
+        move_each_way(out + 70001, in + 9001, 70001, "within an earlier buffer"), move_each_way(out + 9001, in + 70001, 140001, "that overlap an earlier buffer");
         unmap_pages(out, ROOM), unmap_pages(in, ROOM);
     }
+    for (int round = 0; round < 3; round++) {
+        MPI_Alloc_mem(70001, MPI_INFO_NULL, &out), MPI_Alloc_mem(70001, MPI_INFO_NULL, &in);
+        move_each_way(out, in, 70001, "that were freed and allocated anew"), MPI_Free_mem(in), MPI_Free_mem(out);
+    }
 }
+
+PART(buffers, remapped) { on_a_pair(reuse_addresses); }
 
 /* Each is aligned for whatever fits in it, and apart from the others. */
 static void align_allocations(void)

@@ -25,6 +25,29 @@ static void free_in_a_callback(void)
     expect("the deletions", inner_deletions, 1), expect("whether the handles are null", inner == MPI_COMM_NULL && outer_key == MPI_KEYVAL_INVALID, 1);
 }
 
+static int ask_while_deleting(MPI_Comm comm, int key, void *value, void *state)
+{
+    int size = 0;
+    MPI_Comm_size(comm, &size), expect("the size in the callback", size, ranks);
+    return delete_inner(comm, key, value, state);
+}
+
+static int ask_while_copying(MPI_Comm comm, int key, void *state, void *value, void *copy, int *wanted)
+{
+    (void)state, MPI_Comm_get_attr(comm, key, copy, wanted), expect("whether the callback finds its attribute", *wanted && *(void **)copy == value, 1);
+    return MPI_SUCCESS;
+}
+
+/* A stack that holds a lock meanwhile must let the callbacks in. */
+static void ask_in_callbacks(void)
+{
+    MPI_Comm copy;
+    int key;
+    at("MPI_Comm_dup", "and MPI_Comm_delete_attr, with callbacks that call MPI"), inner_deletions = 0;
+    MPI_Comm_create_keyval(ask_while_copying, ask_while_deleting, &key, &key), MPI_Comm_set_attr(world, key, &key), MPI_Comm_dup(world, &copy);
+    MPI_Comm_delete_attr(copy, key), MPI_Comm_delete_attr(world, key), MPI_Comm_free(&copy), MPI_Comm_free_keyval(&key), expect("the deletions", inner_deletions, 2);
+}
+
 static int delete_on_type(MPI_Datatype type, int key, void *value, void *state) { return (void)type, delete_inner(world, key, value, state); }
 
 static int copy_on_type(MPI_Datatype type, int key, void *state, void *value, void *copy, int *wanted)
@@ -44,6 +67,14 @@ static void call_back_on_types(void)
     MPI_Type_free(&copy), MPI_Type_free(&type), MPI_Type_free_keyval(&key);
 }
 
+static void call_back_on_a_predefined_type(void)
+{
+    int key;
+    at("MPI_Type_set_attr", "on MPI_INT, twice"), inner_deletions = 0, MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, delete_on_type, &key, &key);
+    MPI_Type_set_attr(MPI_INT, key, &key), MPI_Type_set_attr(MPI_INT, key, &key), MPI_Type_delete_attr(MPI_INT, key), MPI_Type_free_keyval(&key);
+    expect("the deletions", inner_deletions, 2);
+}
+
 static void use_old_names(void)
 {
 #if MPI_VERSION < 5
@@ -56,4 +87,4 @@ static void use_old_names(void)
 #endif
 }
 
-PART(communicators, callbacks) { free_in_a_callback(), call_back_on_types(), use_old_names(); }
+PART(communicators, callbacks) { free_in_a_callback(), ask_in_callbacks(), call_back_on_types(), call_back_on_a_predefined_type(), use_old_names(); }

@@ -59,6 +59,25 @@ static void exchange_columns(const struct matrix *m, enum exchange kind, enum fo
     free_buffer(matrix), free_buffer(flat);
 }
 
+/* The side that has one block is the column here, which a rank in the middle of a tree must find room for. */
+static void exchange_one_column(const struct matrix *m, enum exchange kind, enum form f, int root)
+{
+    int cells = m->rows * ranks, wrongs = 0, *matrix = new_buffer((m->shift + cells) * sizeof *matrix, 0), *flat = new_buffer(cells * sizeof *flat, 0), *first = matrix + m->shift;
+    at(name_in_form(f, exchange_names[kind]), "%d rows, %d integers on, with one column on each rank", m->rows, m->shift);
+    for (int i = 0; i < cells; i++)
+        kind == SCATTER ? (flat[i] = entry(i / m->rows, 0, i % m->rows)) : (first[i] = entry(me, i % ranks, i / ranks));
+    if (kind == SCATTER)
+        COLLECTIVE(f, Scatter, Iscatter, flat, m->rows, MPI_INT, ONE_COLUMN, root, world);
+    else if (kind == GATHER)
+        COLLECTIVE(f, Gather, Igather, ONE_COLUMN, flat, m->rows, MPI_INT, root, world);
+    else
+        COLLECTIVE(f, Allgather, Iallgather, ONE_COLUMN, flat, m->rows, MPI_INT, world);
+    for (int i = 0; i < cells && (kind != GATHER || me == root); i++)
+        wrongs += kind == SCATTER ? first[i] != (i % ranks ? BLANK : entry(me, 0, i / ranks)) : flat[i] != entry(i / m->rows, 0, i % m->rows);
+    expect("the number of wrong entries", wrongs, 0);
+    free_buffer(matrix), free_buffer(flat);
+}
+
 PART(exchanges, columns)
 {
     with("resized", NULL);
@@ -75,6 +94,8 @@ PART(exchanges, columns)
             for (enum exchange kind = GATHER; kind < EXCHANGES; kind++)
                 for (int in_place = 0; in_place <= (kind >= ALLGATHER && turn == 1); in_place++)
                     exchange_columns(&m, kind, form, in_place, (kind + turn) % ranks);
+        for (int i = 0; i < 3 * PERSISTENT && turn < 2; i++)
+            exchange_one_column(&m, (enum exchange[]){GATHER, SCATTER, ALLGATHER}[i % 3], i / 3, (i + turn) % ranks);
         MPI_Type_free(&column), MPI_Type_free(&shifted), MPI_Type_free(&m.type);
     }
 }

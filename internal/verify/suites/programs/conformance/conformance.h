@@ -57,6 +57,10 @@ void watch_window(MPI_Win window);
 
 /* The same seed gives the same number on every rank. */
 uint64_t random_of(uint64_t seed);
+/* The next of a series of numbers below count. Each choice that is drawn so meets every other, where choices by turns keep in step. */
+static inline int draw_below(uint64_t *series, int count) { return (int)(random_of(++*series) % count); }
+/* As often in one power of two as in another. */
+static inline int draw_size(uint64_t *series, int bits) { return draw_below(series, 2 << draw_below(series, bits)); }
 
 /* The most that MPI_Wtime has gone back between two calls of at. */
 extern double clock_went_back;
@@ -89,12 +93,14 @@ unsigned char *reserve(size_t bytes);
 
 /* kinds.c */
 
-enum { COMMUNICATOR_KINDS = 10 };
+enum communicator_kind { BY_DUP, BY_IDUP, BY_SPLIT, BY_CREATE, BY_CREATE_GROUP, BY_CART, BY_CART_SUB, BY_GRAPH, BY_DIST_GRAPH, BY_MERGE, COMMUNICATOR_KINDS };
 extern const char *const communicator_names[COMMUNICATOR_KINDS];
 /* It has the world's ranks, in their order or another. */
 MPI_Comm make_communicator(int kind);
 /* The lower ranks are one group, and the upper the other. */
 MPI_Comm join_groups(void);
+/* The same, then copied, split or created anew, as the turn has it. */
+MPI_Comm join_groups_again(int turn);
 
 /* buffers.c */
 
@@ -215,6 +221,23 @@ extern int with_large_counts;
                              : START_PERSISTENT(name, __VA_ARGS__),                                                    \
      finish_form(form))
 
+/* Any collective with the same count for each rank. The exchanges are numbered first, and then the reductions, which take the receiving side's count and type. */
+struct even_call {
+    int number;
+    enum form form;
+    const void *out;
+    void *in;
+    int out_count, in_count;
+    MPI_Datatype out_type, in_type;
+    MPI_Op op;
+    MPI_Comm comm;
+};
+const char *name_of_call(const struct even_call *c);
+void call_evenly(const struct even_call *c);
+
+/* Calls check with so many communicators of several ranks, whose members and order are drawn at random. Their ranks get the same seed. */
+void on_drawn_communicators(int count, void (*check)(MPI_Comm comm, int rank, int size, uint64_t seed));
+
 /* Calls check with the world, and then with its splits in two, so that every smaller size has its turn. */
 void on_each_size(void (*check)(MPI_Comm comm, int rank, int size));
 
@@ -225,7 +248,7 @@ enum reduction { REDUCE, ALLREDUCE, REDUCE_SCATTER, REDUCE_SCATTER_BLOCK, SCAN, 
 
 extern const char *const exchange_names[], *const neighbour_names[], *const reduction_names[];
 
-/* Each call in each form, on little data. */
+/* Each call in each form, on little data, within one group. */
 void exchange_briefly(MPI_Comm comm, int turn);
 void reduce_briefly(MPI_Comm comm, int turn);
 
@@ -286,10 +309,14 @@ struct model *long_model(enum constructor how, const struct basic *basic, int bl
 struct model *shifted_model(const struct basic *basic, int shift, int length);
 /* The same, with bounds that begin at the address and end after a gap. */
 struct model *framed_model(const struct basic *basic, int shift, int length);
+/* One element that lies within its bounds, which were moved twice. */
+struct model *reframed_model(const struct basic *basic);
 /* So many elements of a type that was given a gap, and then had it taken away. */
 struct model *twice_resized_model(const struct basic *basic, int length);
 /* A struct of short vectors of one type, which may overlap. Each begins where the last ends, or would go on. */
 struct model *tight_model(int number);
+/* A nested type that only sends: its blocks may be empty, overlap or go backwards, and a resized one may have any extent. */
+struct model *loose_model(int number);
 void free_model(struct model *m);
 
 enum direction { PACKING, UNPACKING };
@@ -418,6 +445,10 @@ enum { THREADS = 3 };
 /* It skips the part unless MPI_THREAD_MULTIPLE was provided. */
 int has_threads(void);
 void in_threads(void (*work)(int thread));
+/* Between these two, each thread has a copy of the parent to itself. */
+extern MPI_Comm thread_comms[THREADS];
+void copy_for_threads(MPI_Comm parent);
+void free_thread_copies(void);
 /* Returns once each of those threads has called it. */
 void meet_threads(void);
 

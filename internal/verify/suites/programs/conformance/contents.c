@@ -19,6 +19,19 @@ static void check_bounds(const struct model *m)
     expect("the true lower bound as an MPI_Count", big_lower, m->first), expect("the true extent as an MPI_Count", big_extent, m->end - m->first);
 }
 
+/* The standard's table of how many arguments each constructor keeps. */
+static void expect_envelope(int combiner, const int *n, int integers, int addresses, int types)
+{
+    const struct { int combiner, integers, addresses, types; } table[] = {
+        {MPI_COMBINER_DUP, 0, 0, 1},                  {MPI_COMBINER_CONTIGUOUS, 1, 0, 1},      {MPI_COMBINER_VECTOR, 3, 0, 1},
+        {MPI_COMBINER_HVECTOR, 2, 1, 1},              {MPI_COMBINER_INDEXED, 2 * (*n % 64) + 1, 0, 1}, {MPI_COMBINER_HINDEXED, *n + 1, *n, 1},
+        {MPI_COMBINER_INDEXED_BLOCK, *n + 2, 0, 1},   {MPI_COMBINER_HINDEXED_BLOCK, 2, *n, 1}, {MPI_COMBINER_STRUCT, *n + 1, *n, *n},
+        {MPI_COMBINER_SUBARRAY, 3 * (*n % 8) + 2, 0, 1}, {MPI_COMBINER_DARRAY, 4 * (n[2] % 8) + 4, 0, 1}, {MPI_COMBINER_RESIZED, 0, 2, 1}};
+    for (int i = 0; i < COUNT(table); i++)
+        if (table[i].combiner == combiner)
+            expect("the envelope's integers", integers, table[i].integers), expect("its addresses", addresses, table[i].addresses), expect("its datatypes", types, table[i].types);
+}
+
 MPI_Datatype rebuild_type(MPI_Datatype type)
 {
     int n[64] = {0}, integers, addresses, types, combiner;
@@ -27,7 +40,7 @@ MPI_Datatype rebuild_type(MPI_Datatype type)
     MPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner);
     if (combiner == MPI_COMBINER_NAMED)
         return MPI_Type_dup(type, &made), made;
-    MPI_Type_get_contents(type, integers, addresses, types, n, a, given);
+    MPI_Type_get_contents(type, integers, addresses, types, n, a, given), expect_envelope(combiner, n, integers, addresses, types);
     for (int i = 0; i < types; i++)
         t[i] = rebuild_type(given[i]);
     combiner == MPI_COMBINER_DUP              ? MPI_Type_dup(*t, &made)
@@ -77,10 +90,12 @@ PART(typemaps, contents)
     }
 }
 
+enum { MOST_SELECTED = 1 << 15 };
+
 /* By a message, by packing, and by a collective, which each have short cuts for what looks contiguous. */
 static void expect_selected(const char *what, const void *from, int count, MPI_Datatype type, const void *want, int elements, MPI_Datatype basic, int size)
 {
-    unsigned char *got = new_buffer(elements * size, 0), packed[2048];
+    unsigned char *got = new_buffer(elements * size, 0), packed[MOST_SELECTED + 64];
     int end = 0, position = 0;
     MPI_Request request;
     MPI_Status status;
@@ -117,6 +132,20 @@ static void select_tightly(void)
 }
 
 PART(typemaps, tight) { on_a_pair(select_tightly); }
+
+static void select_loosely(void)
+{
+    for (int i = 0; i < 900; i++) {
+        struct model *m = loose_model(i);
+        const unsigned char *middle = pattern(0) + MAX_MESSAGE / 2;
+        int count = 1 + i / 6 % 2;
+        unsigned char want[MOST_SELECTED];
+        check_bounds(m), copy_elements(m, count, (void *)middle, want, PACKING);
+        expect_selected(m->name, middle, count, m->type, want, count * m->elements, m->basic->handle, m->basic->size), free_model(m);
+    }
+}
+
+PART(typemaps, loose) { on_a_pair(select_loosely); }
 
 /* A type that only sends may go backwards, stand still, or overlap itself. */
 static void select_oddly(void)

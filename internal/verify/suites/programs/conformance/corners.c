@@ -161,6 +161,7 @@ PART(typemaps, empty)
                                 : MPI_Type_create_struct(0, &zero, &far, &whole, &type);
         MPI_Type_commit(&type), MPI_Type_size(type, &size), MPI_Type_get_extent(type, &lower, &extent);
         expect("the size", size, 0), expect("the lower bound", lower, 0), expect("the extent", extent, 0);
+        at("MPI_Type_get_true_extent", "of no blocks"), MPI_Type_get_true_extent(type, &lower, &extent), expect("the true extent", extent, 0);
         MPI_Type_free(&type);
     }
     MPI_Datatype type;

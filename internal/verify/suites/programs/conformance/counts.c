@@ -103,6 +103,8 @@ PART(typemaps, counts)
         TRY_HUGE(MPI_Type_create_indexed_block_c, 2 * many, 2 * many + 1, 2, many, (MPI_Count[]){0, many + 1}, MPI_BYTE);
         TRY_HUGE(MPI_Type_create_hindexed_block_c, 2 * many, 2 * many + 1, 2, many, (MPI_Count[]){0, many + 1}, MPI_BYTE);
         TRY_HUGE(MPI_Type_create_subarray_c, many, 2 * many, 1, (MPI_Count[]){2 * many}, &many, &many, MPI_ORDER_C, MPI_BYTE);
+        TRY_HUGE(MPI_Type_create_darray_c, many, 2 * many, 2, 1, 1, (MPI_Count[]){2 * many}, (int[]){MPI_DISTRIBUTE_BLOCK}, (int[]){MPI_DISTRIBUTE_DFLT_DARG}, (int[]){2},
+                 MPI_ORDER_C, MPI_BYTE);
         at("MPI_Type_get_contents_c", "of %lld", (long long)many), MPI_Type_vector_c(2, many, many + 1, MPI_BYTE, &type);
         MPI_Type_get_contents_c(type, 0, 0, 3, 1, NULL, NULL, contents, &inner), expect("the length", contents[1], many), expect("the stride", contents[2], many + 1);
         at("MPI_Type_get_true_extent_c", "of %lld", (long long)many), MPI_Type_get_true_extent_c(type, &lower, &extent), expect("the extent", extent, 2 * many + 1);
@@ -115,7 +117,7 @@ PART(typemaps, counts)
     AT("MPI_Type_create_resized_c");
     MPI_Type_create_resized_c(MPI_INT, -width, 5 * width, &type), MPI_Type_get_extent_c(type, &lower, &extent);
     expect("the lower bound", lower, -width), expect("the extent", extent, 5 * width);
-    MPI_Type_free(&type), report_errors();
+    MPI_Type_free(&type), MPI_Type_create_resized_c(MPI_INT, 0, width, &type), expect_typemap(&type, 100000000, 2), report_errors();
 }
 
 static void add_with_count(void *in, void *both, MPI_Count *count, MPI_Datatype *type)

@@ -67,7 +67,7 @@ PART(communicators, derived_topologies) { on_a_pair(derive_each_way); }
 
 static void copy_side_by_side(void)
 {
-    enum { COPIES = 6 };
+    enum { COPIES = 12 };
     MPI_Comm other, copies[COPIES];
     MPI_Request requests[COPIES];
     int numbers[COPIES], got;
@@ -96,6 +96,7 @@ static void derive_during_a_copy(void)
         at(derivation_names[how], "while MPI_Comm_idup is under way");
         MPI_Comm_idup(world, &copies[0], &requests[0]), MPI_Comm_idup(MPI_COMM_SELF, &copies[1], &requests[1]);
         MPI_Comm made = derive(world, how);
+        exchange_briefly(world, 2);
         MPI_Waitall(2, requests, MPI_STATUSES_IGNORE), exchange_briefly(made, 0), exchange_briefly(copies[0], 1);
         MPI_Comm_free(&made), MPI_Comm_free(&copies[0]), MPI_Comm_free(&copies[1]);
     }

@@ -163,7 +163,7 @@ static void fence_in_a_row(const struct window *w)
 /* More operations than a stack has room for at once. Under a lock, each has a request. */
 static void queue_many(const struct window *w, enum epoch epoch)
 {
-    enum { MANY = 1100, PIECE = 3 };
+    enum { MANY = 2100, PIECE = 3 };
     static MPI_Request requests[MANY];
     unsigned first = new_messages(ranks);
     unsigned char *got = new_buffer(PIECE * MANY, 0);

@@ -1,4 +1,4 @@
-/* The collectives that move data and do not reduce it, and the barrier. */
+/* The collectives that move data and do not reduce it. */
 #include "conformance.h"
 
 const char *const exchange_names[] = {"Bcast",     "Gather",     "Gatherv",  "Scatter",   "Scatterv",
@@ -26,8 +26,8 @@ struct exchanging {
     unsigned idle, only_sends, only_receives;
     /* Tells a call's data from that of the same call before. */
     int turn;
-    /* It gives a buffer and a datatype even where none counts, so that a known bug with that stops few cases. */
-    int fills_ignored;
+    /* What it gives for a count and a datatype that are ignored. Cases that others call fill them, so that a known bug with that stops few. */
+    enum { NULL_TYPE, FILLED, SPARE_COUNT, NO_HANDLE, IGNORINGS } ignoring;
     /* Between groups, the first sends nothing in the calls among all. */
     int is_one_way;
     /* If not 0, it picks another element for each block of MPI_Alltoallw. */
@@ -103,12 +103,14 @@ static void call_exchange(const struct exchanging *x, const struct blocks *s, co
     enum form f = x->form;
     /* What the standard says is ignored must not count. */
     int no_out = out == MPI_IN_PLACE || (is_scatter(x->kind) && !x->is_root), no_in = in == MPI_IN_PLACE || (is_gather(x->kind) && !x->is_root);
-    no_out &= !x->fills_ignored, no_in &= !x->fills_ignored;
+    no_out &= x->ignoring != FILLED, no_in &= x->ignoring != FILLED;
+    int ignored_count = x->ignoring == SPARE_COUNT ? 77 : 0;
+    MPI_Datatype ignored_type = x->ignoring == SPARE_COUNT ? MPI_DOUBLE : x->ignoring == NO_HANDLE && in_place && f == BLOCKING ? (MPI_Datatype)0 : MPI_DATATYPE_NULL;
     int nulls = (x->root + x->count) % 2 && x->group == x->other_group;
     if (no_out)
-        sn = 0, st = MPI_DATATYPE_NULL, out = nulls && out != MPI_IN_PLACE ? NULL : out;
+        sn = ignored_count, st = ignored_type, out = nulls && out != MPI_IN_PLACE ? NULL : out;
     if (no_in)
-        rn = 0, rt = MPI_DATATYPE_NULL, in = nulls && in != MPI_IN_PLACE ? NULL : in;
+        rn = ignored_count, rt = ignored_type, in = nulls && in != MPI_IN_PLACE ? NULL : in;
     const int *s_counts = no_out && nulls ? NULL : s->counts, *s_places = no_out && nulls ? NULL : s->displacements;
     const int *r_counts = no_in && nulls ? NULL : r->counts, *r_places = no_in && nulls ? NULL : r->displacements;
     switch (x->kind) {
@@ -231,7 +233,7 @@ static void exchange_every_way(MPI_Comm comm, int rank, int size)
 
 static void exchange_in_each_call(struct exchanging x, enum exchange last)
 {
-    MPI_Comm_rank(x.comm, &x.rank), MPI_Comm_size(x.comm, &x.peers), x.fills_ignored = 1;
+    MPI_Comm_rank(x.comm, &x.rank), MPI_Comm_size(x.comm, &x.peers), x.ignoring = FILLED;
     for (x.kind = 0; x.kind <= last; x.kind++)
         for (x.form = 0; x.form < PERSISTENT; x.form++) {
             x.root = x.root_argument = (x.turn + 2 * x.kind + x.form) % x.peers, x.is_root = x.kind < ALLGATHER && x.root == x.rank;
@@ -287,25 +289,22 @@ PART(exchanges, intra)
 }
 
 /* Each rank has datatypes of its own, as only the signatures must agree, and some ranks have nothing to give or get. */
-static void exchange_unlike(MPI_Comm comm, int rank, int size)
+static void exchange_unlike(MPI_Comm comm, int rank, int size, uint64_t shared)
 {
-    static const int counts[] = {1, 5, 2, 701};
     struct exchanging x = {.comm = comm, .rank = rank, .peers = size};
-    for (int turn = 0; size > 1 && turn < (size > 3 ? 4 : 8) * EXCHANGES; turn++) {
-        uint64_t shared = random_of(turn), own = random_of(shared + rank + 1);
-        x.kind = turn % EXCHANGES, x.form = turn / EXCHANGES % 2, x.in_place = x.kind != BCAST && turn / EXCHANGES / 2 % 2;
-        x.root = x.root_argument = shared % size, x.is_root = x.kind < ALLGATHER && x.root == rank, x.count = counts[(turn / EXCHANGES + size) % COUNT(counts)];
-        x.sent = like_elements[own % LIKE_ELEMENTS], x.received = like_elements[own / 64 % LIKE_ELEMENTS], x.mixture = own;
-        x.idle = (size + turn / EXCHANGES / 4) % 2 ? 1u << shared / 64 % size : 0;
+    uint64_t own = random_of(shared + rank);
+    for (x.turn = 0; x.turn < 6 * EXCHANGES; x.turn++) {
+        x.kind = x.turn % EXCHANGES, x.form = draw_below(&shared, PERSISTENT), x.in_place = x.kind != BCAST && draw_below(&shared, 3) == 0;
+        x.root = x.root_argument = draw_below(&shared, size), x.is_root = x.kind < ALLGATHER && x.root == rank, x.ignoring = draw_below(&shared, IGNORINGS);
+        x.count = x.kind == BCAST && x.turn < 2 * EXCHANGES ? 23001 : draw_size(&shared, 11), x.idle = draw_below(&shared, 3) ? 0 : 1u << draw_below(&shared, size);
+        x.sent = like_elements[draw_below(&own, LIKE_ELEMENTS)], x.received = like_elements[draw_below(&own, LIKE_ELEMENTS)], x.mixture = own;
+        /* A known bug with data that goes in pieces then hides none with the rest. */
+        x.sent.name = x.count > 600 ? "long" : x.sent.name;
         exchange_blocks(x);
     }
 }
 
-PART(exchanges, unlike_layouts)
-{
-    make_elements();
-    on_each_size(exchange_unlike);
-}
+PART(exchanges, unlike_layouts) { make_elements(), on_drawn_communicators(8, exchange_unlike); }
 
 static void exchange_alone(void) { exchange_every_way(MPI_COMM_SELF, 0, 1); }
 
@@ -359,6 +358,8 @@ static void exchange_between_groups(enum form form, enum exchange first, enum ex
             }
     for (x.is_one_way = 1, x.count = 3, x.is_root = 0, x.kind = ALLGATHER, use_elements(&x, 0); x.kind <= last; x.kind++)
         exchange_blocks(x);
+    for (x.is_one_way = 0, x.count = 20001, x.kind = ALLGATHER, use_elements(&x, 1); x.kind <= last; x.kind++)
+        exchange_blocks(x);
     reduce_between_groups(form, x.comm, !x.group, x.rank, size, x.peers);
     MPI_Comm_free(&x.comm);
 }
@@ -384,61 +385,6 @@ PART(exchanges, inter_idle)
         expect("the sum that came next", sum, upper ? ranks / 2 : ranks - ranks / 2);
     }
     MPI_Comm_free(&inter);
-}
-
-enum { LEFT = 100 };
-
-/* Whoever leaves a barrier says so, and must not be heard by a rank that has yet to enter it. */
-static void listen_for_leavers(MPI_Comm comm, double seconds)
-{
-    MPI_Status status;
-    int heard = 0;
-    for (int polls = 0; polls < 64 && !heard; polls++) {
-        if (polls % 16 == 0)
-            pause_for(seconds / 4);
-        MPI_Iprobe(MPI_ANY_SOURCE, LEFT, comm, &heard, &status);
-    }
-    if (heard)
-        wrong("rank %d has left it before this one has entered", status.MPI_SOURCE);
-}
-
-static void hold_barriers(MPI_Comm comm, int rank, int size)
-{
-    for (enum form form = 0; form < PERSISTENT; form++)
-        for (int late = 0; late < size; late++) {
-            at(name_in_form(form, "Barrier"), "on %d ranks", size);
-            if (rank == late && size > 1)
-                listen_for_leavers(comm, 0.003);
-            COLLECTIVE(form, Barrier, Ibarrier, comm);
-            if (rank != late)
-                MPI_Send(NULL, 0, MPI_BYTE, late, LEFT, comm);
-            for (int peer = 0; rank == late && peer < size; peer++)
-                if (peer != late)
-                    MPI_Recv(NULL, 0, MPI_BYTE, peer, LEFT, comm, MPI_STATUS_IGNORE);
-        }
-}
-
-/* The last rank is late, and the first group must wait for it. With one try for each form, it listens longer. */
-static void hold_barriers_between_groups(void)
-{
-    MPI_Comm inter = join_groups();
-    for (enum form form = 0; form < PERSISTENT; form++) {
-        at(name_in_form(form, "Barrier"), "between two groups");
-        if (me == ranks - 1)
-            listen_for_leavers(world, 0.02);
-        COLLECTIVE(form, Barrier, Ibarrier, inter);
-        if (me == 0)
-            MPI_Send(NULL, 0, MPI_BYTE, ranks - 1, LEFT, world);
-        if (me == ranks - 1)
-            MPI_Recv(NULL, 0, MPI_BYTE, 0, LEFT, world, MPI_STATUS_IGNORE);
-    }
-    MPI_Comm_free(&inter);
-}
-
-PART(exchanges, barrier)
-{
-    on_each_size(hold_barriers);
-    hold_barriers_between_groups();
 }
 
 /* Non-blocking collectives match in the order of their calls, and may be completed in any. */

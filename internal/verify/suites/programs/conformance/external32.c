@@ -91,7 +91,7 @@ int is_long_double(const struct type *type) { return type->handle == MPI_LONG_DO
 static void convert_those(int long_doubles)
 {
     for (const struct type *type = reducible_types(); me == 0 && type->name; type++)
-        if (!type->index_size && strncmp(type->name, "MPI_CXX", 7) && is_long_double(type) == long_doubles)
+        if (!type->index_size && strcmp(type->name, "MPI_CXX_LONG_DOUBLE_COMPLEX") && is_long_double(type) == long_doubles)
             convert(type, 1, 0), convert(type, 1, 3), convert(type, 2, 1);
 }
 

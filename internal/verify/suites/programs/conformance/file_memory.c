@@ -105,20 +105,25 @@ static void leave_ranks_idle(struct file *f)
     AT("MPI_File_get_position_shared"), TRY(MPI_File_get_position_shared, f->handle, &position), expect("the position", position, 0);
     AT("MPI_File_get_byte_offset"), TRY(MPI_File_get_byte_offset, f->handle, 77, &position), expect("the offset", position, 77);
     with("MPI_BYTE", NULL);
-    for (int turn = 0; turn < 3; turn++) {
+    for (int turn = 0; turn < 4; turn++) {
         int idle = f->ranks > 1 && f->rank == turn % f->ranks, lengths[] = {0, idle ? 0 : BYTES};
         struct file_access a = {.data = data, .count = lengths[1], .type = MPI_BYTE};
         MPI_Datatype view;
         at("MPI_File_set_view", "with empty blocks");
-        MPI_Type_create_hindexed(turn == 1 && idle ? 0 : 2, lengths, (MPI_Aint[]){0, f->rank * BYTES}, MPI_BYTE, &view), MPI_Type_commit(&view);
-        TRY(MPI_File_set_view, f->handle, 0, MPI_BYTE, turn < 2 ? view : MPI_BYTE, "native", MPI_INFO_NULL);
+        MPI_Type_create_hindexed(turn == 1 && idle ? 0 : 2, lengths, (MPI_Aint[]){0, f->rank * BYTES}, MPI_BYTE, &view);
+        if (turn == 2) { /* An empty view may have an extent. */
+            MPI_Datatype inner = view;
+            MPI_Type_create_resized(inner, 0, f->ranks * BYTES, &view), MPI_Type_free(&inner);
+        }
+        MPI_Type_commit(&view);
+        TRY(MPI_File_set_view, f->handle, 0, MPI_BYTE, turn < 3 ? view : MPI_BYTE, "native", MPI_INFO_NULL);
         for (a.number = 0; file_call_names[0][a.number]; a.number++) {
             const unsigned char *want = pattern((turn * 16 + a.number) * MAX_RANKS + f->rank);
-            MPI_Offset offset = turn < 2 ? 0 : f->rank * BYTES;
+            MPI_Offset offset = turn < 3 ? 0 : f->rank * BYTES;
             for (a.writes = 1; a.writes >= 0 && strstr(file_call_names[0][a.number], "_all"); a.writes--) {
-                at(file_call_names[a.writes][a.number], "with nothing on rank %d%s", turn % f->ranks, turn < 2 ? ", whose view is empty" : "");
+                at(file_call_names[a.writes][a.number], "with nothing on rank %d%s", turn % f->ranks, turn < 3 ? ", whose view is empty" : "");
                 a.writes ? memcpy(data, want, BYTES) : memset(data, BLANK, BYTES);
-                if (!strstr(file_call_names[0][a.number], "_at") && (!idle || turn == 2))
+                if (!strstr(file_call_names[0][a.number], "_at") && (!idle || turn == 3))
                     TRY(MPI_File_seek, f->handle, offset, MPI_SEEK_SET);
                 MPI_Status status = call_file(f, &a, offset);
                 expect_count(&status, MPI_BYTE, a.count), expect_bytes("the buffer", data, want, a.count);

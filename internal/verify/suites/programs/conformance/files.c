@@ -4,6 +4,7 @@
 #ifndef MPI_MODE_CREATE
 
 PART(files, offsets) { skip(NO_MPI_IO); }
+PART(files, grids) { skip(NO_MPI_IO); }
 PART(files, pointers) { skip(NO_MPI_IO); }
 
 #else
@@ -216,6 +217,19 @@ static void share_the_pointer(struct file *f)
         if (in[i] < 0 || in[i] >= f->ranks || seen[in[i]]++)
             wrong("element %d is %d, and each rank has written its own once", i, in[i]);
 }
+
+/* A stack may pick its aggregators by the topology, and by the number of ranks. */
+static void interleave_on_a_grid(MPI_Comm comm, int rank, int size)
+{
+    struct file f = {MPI_FILE_NULL, MPI_COMM_NULL, "", rank, size, 1};
+    snprintf(f.name, sizeof f.name, "smoke-grid-%d-%d", size, me), MPI_Bcast(f.name, sizeof f.name, MPI_CHAR, 0, comm);
+    MPI_Cart_create(comm, 2, (int[]){size % 2 ? size : size / 2, 2 - size % 2}, (int[]){0, 0}, 0, &f.comm);
+    if (size > 2 && open_file(&f, MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE))
+        interleave(&f), TRY(MPI_File_close, &f.handle);
+    MPI_Comm_free(&f.comm);
+}
+
+PART(files, grids) { job.ranks == job.ranks_per_host && ranks > 2 ? on_each_size(interleave_on_a_grid) : skip("it needs three ranks, all on one host"); }
 
 PART(files, pointers)
 {

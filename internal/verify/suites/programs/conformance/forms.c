@@ -64,3 +64,19 @@ void on_each_size(void (*check)(MPI_Comm comm, int rank, int size))
         MPI_Comm_free(&part);
     }
 }
+
+void on_drawn_communicators(int count, void (*check)(MPI_Comm comm, int rank, int size, uint64_t seed))
+{
+    for (int turn = 0; turn < count; turn++) {
+        uint64_t seed = random_of(turn), place = random_of(seed + me);
+        MPI_Comm comm;
+        int rank, size;
+        with(NULL, NULL), AT("MPI_Comm_split");
+        /* Every other one has all ranks. */
+        MPI_Comm_split(world, turn % 2 && (me + turn / 2) % ranks <= turn / 2 % 2, (int)(place % 1000), &comm);
+        MPI_Comm_rank(comm, &rank), MPI_Comm_size(comm, &size);
+        if (size > 1)
+            check(comm, rank, size, seed);
+        MPI_Comm_free(&comm);
+    }
+}

@@ -67,8 +67,9 @@ static MPI_Info fill_info(void)
     MPI_Info_get(info, "k", 3, got, &found), expect("whether a shorter key is found", found, 0);
     AT("MPI_Info_get_nthkey");
     MPI_Info_get_nthkey(info, 0, got), expect_text(got, strlen(got), key);
-    MPI_Info copy;
-    AT("MPI_Info_dup"), MPI_Info_dup(info, &copy), MPI_Info_get_nthkey(copy, 0, got), expect_text(got, strlen(got), key);
+    MPI_Info between, copy;
+    at("MPI_Info_dup", "of a copy"), MPI_Info_dup(info, &between), MPI_Info_dup(between, &copy), MPI_Info_free(&between);
+    MPI_Info_get_nthkey(copy, 0, got), expect_text(got, strlen(got), key);
     MPI_Info_get(copy, key, MPI_MAX_INFO_VAL, got, &found), expect_text(got, strlen(got), value), MPI_Info_free(&copy);
     at("MPI_Info_delete", "of a key that is not there"), return_errors(), expect_class(MPI_Info_delete(info, "k"), MPI_ERR_INFO_NOKEY), report_errors();
     MPI_Info_set(info, "short", "12345");
@@ -93,7 +94,6 @@ static void note_error(MPI_Comm *comm, int *code, ...) { (void)comm, handled_cod
 
 static void handle_errors(MPI_Info info)
 {
-    const int classes[] = {MPI_ERR_BUFFER, MPI_ERR_COUNT, MPI_ERR_TYPE, MPI_ERR_TAG, MPI_ERR_RANK, MPI_ERR_TRUNCATE, MPI_ERR_OTHER, MPI_ERR_IO, MPI_ERR_WIN};
     char text[MPI_MAX_ERROR_STRING];
     MPI_Errhandler handler;
     MPI_Comm comm, copy;
@@ -105,10 +105,12 @@ static void handle_errors(MPI_Info info)
     MPI_Comm_create_errhandler(note_error, &handler), MPI_Comm_set_errhandler(comm, handler), MPI_Errhandler_free(&handler);
     MPI_Comm_dup(comm, &copy), MPI_Comm_free(&comm);
     handled_code = MPI_SUCCESS, MPI_Comm_call_errhandler(copy, MPI_ERR_OTHER), expect_class(handled_code, MPI_ERR_OTHER);
+    MPI_Comm_set_errhandler(copy, MPI_ERRORS_RETURN), expect("the result with MPI_ERRORS_RETURN", MPI_Comm_call_errhandler(copy, MPI_ERR_OTHER), MPI_SUCCESS);
     MPI_Comm_free(&copy);
-    for (int i = 0; i < COUNT(classes); i++) {
-        at("MPI_Error_string", "of the class %d", classes[i]);
-        expect_class(classes[i], classes[i]), MPI_Error_string(classes[i], text, &length);
+    /* Every MPI numbers the classes of 2.0 from 1 on, in an order of its own. */
+    for (int class = 1; class <= MPI_ERR_WIN || class <= MPI_ERR_UNSUPPORTED_OPERATION || class <= MPI_ERR_RMA_SYNC; class++) {
+        at("MPI_Error_string", "of the class %d", class);
+        expect_class(class, class), MPI_Error_string(class, text, &length);
         expect_text(text, length, text), expect("whether there is a text", length > 0, 1);
     }
 }
@@ -122,6 +124,7 @@ static void handle_window_error(const struct window *w)
     MPI_Win_create_errhandler(note_window_error, &handler), MPI_Win_set_errhandler(w->handle, handler);
     MPI_Win_get_errhandler(w->handle, &got), expect("whether it has the handler that was set", got == handler, 1);
     handled_code = MPI_SUCCESS, MPI_Win_call_errhandler(w->handle, MPI_ERR_RMA_SYNC), expect_class(handled_code, MPI_ERR_RMA_SYNC);
+    MPI_Win_set_errhandler(w->handle, MPI_ERRORS_RETURN), expect("the result with MPI_ERRORS_RETURN", MPI_Win_call_errhandler(w->handle, MPI_ERR_OTHER), MPI_SUCCESS);
     MPI_Errhandler_free(&handler), MPI_Errhandler_free(&got), watch_window(w->handle);
 }
 
@@ -170,3 +173,21 @@ static void use_handles(void)
 }
 
 PART(communicators, handles) { on_a_pair(use_handles); }
+
+/* Each is apart from the rest, as some stacks refuse it. */
+static void ask_what_is_rare(void)
+{
+    const MPI_Op ops[] = {MPI_MAXLOC, MPI_BXOR, MPI_REPLACE, MPI_NO_OP};
+    MPI_Info info;
+    int answer = -1, found = 0;
+    return_errors(), MPI_Info_create(&info), at("MPI_Info_set", "of an empty value");
+    if (expect("whether it succeeds", MPI_Info_set(info, "key", "") == MPI_SUCCESS, 1))
+        MPI_Info_get_valuelen(info, "key", &answer, &found), expect("the length", found ? answer : -1, 0);
+    at("MPI_Error_class", "of MPI_ERR_LASTCODE"), expect("the result", MPI_Error_class(MPI_ERR_LASTCODE, &answer), MPI_SUCCESS);
+    at("MPI_Dims_create", "of 1 in no dimensions"), expect("the result", MPI_Dims_create(1, 0, &answer), MPI_SUCCESS);
+    for (int i = 0; i < COUNT(ops); i++)
+        at("MPI_Op_commutative", "of a predefined operation"), expect("the result", MPI_Op_commutative(ops[i], &answer), MPI_SUCCESS);
+    MPI_Info_free(&info), report_errors();
+}
+
+PART(communicators, rarities) { on_one_rank(ask_what_is_rare); }

@@ -27,12 +27,13 @@ static void send_to_each_peer(MPI_Comm comm, int rank, int peers, int way, int s
     for (int i = 0; i < peers; i++) {
         MPI_Status status;
         MPI_Message message;
+        int wanted = size < 100 ? peers - 1 - i : MPI_ANY_SOURCE;
         if (way == 0)
-            MPI_Recv(in, size, MPI_BYTE, MPI_ANY_SOURCE, way, comm, &status);
+            MPI_Recv(in, size, MPI_BYTE, wanted, way, comm, &status);
         else if (way == 1)
-            MPI_Probe(MPI_ANY_SOURCE, way, comm, &status), MPI_Recv(in, size, MPI_BYTE, status.MPI_SOURCE, way, comm, MPI_STATUS_IGNORE);
+            MPI_Probe(wanted, way, comm, &status), MPI_Recv(in, size, MPI_BYTE, status.MPI_SOURCE, way, comm, MPI_STATUS_IGNORE);
         else if (way == 2)
-            MPI_Mprobe(MPI_ANY_SOURCE, way, comm, &message, MPI_STATUS_IGNORE), MPI_Mrecv(in, size, MPI_BYTE, &message, &status);
+            MPI_Mprobe(wanted, way, comm, &message, MPI_STATUS_IGNORE), MPI_Mrecv(in, size, MPI_BYTE, &message, &status);
         else
             MPI_Recv_init(in, size, MPI_BYTE, peers - 1 - i, way, comm, &request), MPI_Start(&request), await(&request, &status), MPI_Request_free(&request);
         int source = (unsigned)status.MPI_SOURCE % peers;

@@ -15,6 +15,16 @@ MPI_Comm join_groups(void)
     return inter;
 }
 
+MPI_Comm join_groups_again(int turn)
+{
+    MPI_Comm first = join_groups(), made;
+    MPI_Group group;
+    at(turn % 3 == 0 ? "MPI_Comm_dup" : turn % 3 == 1 ? "MPI_Comm_split" : "MPI_Comm_create", "of an intercommunicator"), MPI_Comm_group(first, &group);
+    turn % 3 == 0 ? MPI_Comm_dup(first, &made) : turn % 3 == 1 ? MPI_Comm_split(first, 0, 0, &made) : MPI_Comm_create(first, group, &made);
+    MPI_Group_free(&group), MPI_Comm_free(&first);
+    return made;
+}
+
 MPI_Comm make_communicator(int kind)
 {
     int order[MAX_RANKS], ends[MAX_RANKS], one = 1, rank = 0;
@@ -27,24 +37,24 @@ MPI_Comm make_communicator(int kind)
     AT(communicator_names[kind]);
     MPI_Comm_group(world, &all), MPI_Group_incl(all, ranks, order, &shuffled);
     switch (kind) {
-    case 0: MPI_Comm_dup(world, &made); break;
-    case 1: MPI_Comm_idup(world, &made, &request), await(&request, MPI_STATUS_IGNORE); break;
-    case 2: MPI_Comm_split(world, 0, after, &made); break;
-    case 3: MPI_Comm_create(world, shuffled, &made); break;
-    case 4: MPI_Comm_create_group(world, shuffled, 32767, &made); break;
-    case 5: MPI_Cart_create(world, 1, &ranks, &one, 0, &made); break;
-    case 6: MPI_Cart_create(world, 2, (int[]){1, ranks}, (int[]){0, 0}, 0, &parent), MPI_Cart_sub(parent, (int[]){0, 1}, &made); break;
-    case 7: MPI_Graph_create(world, ranks, ends, order, 0, &made); break;
-    case 8: MPI_Dist_graph_create_adjacent(world, 1, &before, &one, 1, &after, &one, MPI_INFO_NULL, 0, &made); break;
+    case BY_DUP: MPI_Comm_dup(world, &made); break;
+    case BY_IDUP: MPI_Comm_idup(world, &made, &request), await(&request, MPI_STATUS_IGNORE); break;
+    case BY_SPLIT: MPI_Comm_split(world, 0, after, &made); break;
+    case BY_CREATE: MPI_Comm_create(world, shuffled, &made); break;
+    case BY_CREATE_GROUP: MPI_Comm_create_group(world, shuffled, 32767, &made); break;
+    case BY_CART: MPI_Cart_create(world, 1, &ranks, &one, 0, &made); break;
+    case BY_CART_SUB: MPI_Cart_create(world, 2, (int[]){1, ranks}, (int[]){0, 0}, 0, &parent), MPI_Cart_sub(parent, (int[]){0, 1}, &made); break;
+    case BY_GRAPH: MPI_Graph_create(world, ranks, ends, order, 0, &made); break;
+    case BY_DIST_GRAPH: MPI_Dist_graph_create_adjacent(world, 1, &before, &one, 1, &after, &one, MPI_INFO_NULL, 0, &made); break;
     default: MPI_Intercomm_merge(parent = join_groups(), me < ranks / 2, &made);
     }
     if (parent != MPI_COMM_NULL)
         MPI_Comm_free(&parent);
     MPI_Group_free(&all), MPI_Group_free(&shuffled), MPI_Comm_rank(made, &rank);
-    if (kind == 3 || kind == 4)
+    if (kind == BY_CREATE || kind == BY_CREATE_GROUP)
         expect("the rank that the group has in this one's place", order[rank], me);
     else
-        expect("the rank", rank, kind == 2 ? after : kind == COMMUNICATOR_KINDS - 1 ? (me + ranks - ranks / 2) % ranks : me);
+        expect("the rank", rank, kind == BY_SPLIT ? after : kind == BY_MERGE ? (me + ranks - ranks / 2) % ranks : me);
     return made;
 }
 
@@ -60,6 +70,8 @@ static void pass_round(const char *kind)
     at("MPI_Comm_group", "after %s", kind);
     MPI_Comm_group(world, &group), MPI_Comm_group(MPI_COMM_WORLD, &all), MPI_Group_translate_ranks(group, 1, &before, all, &want);
     expect("the sender's rank in MPI_COMM_WORLD", want, got);
+    MPI_Group_free(&all), MPI_Comm_group(MPI_COMM_SELF, &all), MPI_Group_translate_ranks(group, 1, &before, all, &want);
+    expect("its rank in MPI_COMM_SELF", want, before == me ? 0 : MPI_UNDEFINED);
     MPI_Group_free(&group), MPI_Group_free(&all);
 }
 
@@ -97,6 +109,39 @@ static void join_each_kind(void)
     }
     MPI_Comm_free(&half);
 }
+
+/* The groups differ in size, and each call must tell one from the other. */
+PART(communicators, between_groups)
+{
+    for (int turn = 0; turn < 3; turn++) {
+        MPI_Comm inter = join_groups_again(turn);
+        int upper = me >= ranks / 2, first = upper ? 0 : ranks / 2, peers, got[MAX_RANKS], sum = 0;
+        MPI_Comm_remote_size(inter, &peers), expect("the remote size", peers, upper ? ranks / 2 : ranks - ranks / 2);
+        for (enum form f = 0; f < PERSISTENT; f++) {
+            at(name_in_form(f, "Barrier"), "between two groups"), COLLECTIVE(f, Barrier, Ibarrier, inter);
+            at(name_in_form(f, "Allgather"), "between two groups"), COLLECTIVE(f, Allgather, Iallgather, &me, 1, MPI_INT, got, 1, MPI_INT, inter);
+            expect("the last block", got[peers - 1], first + peers - 1);
+            at(name_in_form(f, "Allreduce"), "between two groups"), COLLECTIVE(f, Allreduce, Iallreduce, &ranks, &sum, 1, MPI_INT, MPI_SUM, inter);
+            expect("the sum", sum, peers * ranks);
+        }
+        MPI_Comm_free(&inter);
+    }
+}
+
+/* Only a copy inherits attributes. Stacks make the others' parts by copying too. */
+static void inherit_attributes(void)
+{
+    int key, found;
+    void *value;
+    MPI_Comm_create_keyval(MPI_COMM_DUP_FN, MPI_COMM_NULL_DELETE_FN, &key, NULL), MPI_Comm_set_attr(world, key, &key);
+    for (int kind = 0; kind < COMMUNICATOR_KINDS; kind++) {
+        MPI_Comm made = make_communicator(kind);
+        MPI_Comm_get_attr(made, key, &value, &found), expect("whether it has its parent's attribute", found != 0, kind <= BY_IDUP), MPI_Comm_free(&made);
+    }
+    MPI_Comm_delete_attr(world, key), MPI_Comm_free_keyval(&key);
+}
+
+PART(communicators, inheritance) { on_a_pair(inherit_attributes); }
 
 PART(communicators, descendants)
 {

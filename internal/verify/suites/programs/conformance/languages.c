@@ -43,6 +43,10 @@ static void reduce_kind(const char *call, int code, MPI_Datatype handle, enum ki
         expect("the result", code, MPI_SUCCESS);
     if (code != MPI_SUCCESS || handle == MPI_DATATYPE_NULL || (MPI_Type_size(handle, &got), !expect("the size", got, size)))
         return;
+    unsigned char in[MAX_EXTENT] = {0};
+    at(call, "of %d bytes, in a message", size), make_any_terms(&terms, &type, 2);
+    expect("the result", MPI_Sendrecv(terms.of[0], 1, handle, 0, 0, in, 1, handle, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE), MPI_SUCCESS), expect_result(&terms, 0, in, 0, 1);
+    expect("MPI_Allreduce's result", MPI_Allreduce(MPI_IN_PLACE, in, 1, handle, MPI_SUM, MPI_COMM_SELF), MPI_SUCCESS);
     for (const struct op *op = predefined_ops(); op->code <= MIN; op++) {
         if (!allows(&type, op))
             continue;

@@ -186,6 +186,7 @@ static void try_sizes_and_constructors(void)
     for (int i = 0; i < 4; i++)
         try_layout(shifted_model(basic_type(4 + 3 * (i % 2)), i == 1 ? -3 : 6, 7), i == 3 ? 70001 : 1 + 99 * i, i < 2 ? BOTH_SHAPED : i - 1, ALIGNED, i < 2);
     try_layout(shifted_model(basic_type(7), 6, 1), 1, BOTH_SHAPED, ALIGNED, 1), try_layout(framed_model(basic_type(7), 6, 7), 1, BOTH_SHAPED, ALIGNED, 1);
+    try_layout(reframed_model(basic_type(7)), 61, BOTH_SHAPED, ALIGNED, 1);
     if (layouts.view)
         return;
     /* Past the pieces of an accumulation, and with a description that is itself a long message. */

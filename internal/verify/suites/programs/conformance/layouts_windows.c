@@ -2,9 +2,9 @@
 #include "conformance.h"
 
 /* Those that write come first, and every other one has a request. */
-enum remote_call { PUT, RPUT, REPLACE, RREPLACE, GET, RGET, FETCH, RFETCH, REMOTE_CALLS };
+enum remote_call { PUT, RPUT, REPLACE, RREPLACE, SWAP, RSWAP, GET, RGET, FETCH, RFETCH, REMOTE_CALLS };
 
-static const char *const remote_names[] = {"MPI_Put", "MPI_Rput", "MPI_Accumulate",     "MPI_Raccumulate",
+static const char *const remote_names[] = {"MPI_Put", "MPI_Rput", "MPI_Accumulate",     "MPI_Raccumulate", "MPI_Get_accumulate", "MPI_Rget_accumulate",
                                            "MPI_Get", "MPI_Rget", "MPI_Get_accumulate", "MPI_Rget_accumulate"};
 
 static struct window layout_windows[SHARED + 1];
@@ -21,6 +21,7 @@ static void call_remote(const struct window *w, const struct layout *l, enum rem
 {
     MPI_Aint there = displacement(w, rank, (unsigned char *)address_of(target, l->block) - w->base);
     MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Datatype ignored = l->number % 2 && how >= FETCH ? l->in.model->basic->handle : MPI_BYTE;
 #define TARGET rank, there, target->count, target->type
     if (how == PUT)
         COUNTED(Put, OUT_BLOCK(l), TARGET, w->handle);
@@ -30,18 +31,22 @@ static void call_remote(const struct window *w, const struct layout *l, enum rem
         COUNTED(Accumulate, OUT_BLOCK(l), TARGET, op, w->handle);
     else if (how == RREPLACE)
         COUNTED(Raccumulate, OUT_BLOCK(l), TARGET, op, w->handle, &request);
+    else if (how == SWAP)
+        COUNTED(Get_accumulate, OUT_BLOCK(l), IN_BLOCK(l), TARGET, op, w->handle);
+    else if (how == RSWAP)
+        COUNTED(Rget_accumulate, OUT_BLOCK(l), IN_BLOCK(l), TARGET, op, w->handle, &request);
     else if (how == GET)
         COUNTED(Get, IN_BLOCK(l), TARGET, w->handle);
     else if (how == RGET)
         COUNTED(Rget, IN_BLOCK(l), TARGET, w->handle, &request);
     else if (how == FETCH)
-        COUNTED(Get_accumulate, NULL, 0, l->in.model->basic->handle, IN_BLOCK(l), TARGET, MPI_NO_OP, w->handle);
+        COUNTED(Get_accumulate, NULL, 0, ignored, IN_BLOCK(l), TARGET, MPI_NO_OP, w->handle);
     else
-        COUNTED(Rget_accumulate, NULL, 0, l->in.model->basic->handle, IN_BLOCK(l), TARGET, MPI_NO_OP, w->handle, &request);
+        COUNTED(Rget_accumulate, NULL, 0, ignored, IN_BLOCK(l), TARGET, MPI_NO_OP, w->handle, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-static int is_accumulation(enum remote_call how) { return how / 2 % 2; }
+static int is_accumulation(enum remote_call how) { return how > RPUT && how != GET && how != RGET; }
 
 static int takes_bitwise(const struct basic *basic) { return strstr(basic->name, "INT") || basic->handle == MPI_LONG || basic->handle == MPI_BYTE; }
 
@@ -71,7 +76,7 @@ static void reach_layout(struct layout *l, enum remote_call how)
     *target = side_in_window(*target, w);
     begin_own(w);
     writes ? blank_side(target) : (void)memcpy(target->start, l->out.start, target->stride + target->span);
-    if (combines)
+    if (combines || how == SWAP || how == RSWAP)
         memcpy(target->start + l->block * target->stride, l->images[!source][l->block], target->span);
     end_own(w);
     begin_epoch(w, epoch);
@@ -79,6 +84,8 @@ static void reach_layout(struct layout *l, enum remote_call how)
     if (how == RGET || how == RFETCH)
         expect_block(l, l->block, source, l->block);
     end_epoch(w, epoch);
+    if (how == SWAP || how == RSWAP)
+        expect_block(l, l->block, !me, l->block);
     MPI_Barrier(w->comm);
     begin_own(w);
     combines ? expect_combined(&moved, source) : expect_block(&moved, l->block, source, l->block);
@@ -103,7 +110,7 @@ static void accumulate_layout(struct layout *l)
 static void reach_layouts(void (*check)(struct layout *l))
 {
     for (int i = 0; i < COUNT(layout_windows); i++)
-        layout_windows[i] = open_window(i, LAYOUT_BYTES + (1 << 16), 1);
+        layout_windows[i] = open_window(i, LAYOUT_BYTES + (3 << 19), 1);
     for_each_layout(NO_VIEW, check);
     for (int i = 0; i < COUNT(layout_windows); i++)
         close_window(&layout_windows[i]);

@@ -41,35 +41,6 @@ static void forget(void)
         MPI_Comm_free(&lent.comm);
 }
 
-/* The exchanges come first, and then the reductions. */
-static void call_lent(int call, enum form f, const int *out, int *in)
-{
-    int counts[MAX_RANKS], places[MAX_RANKS], bytes[MAX_RANKS], root = call % ranks;
-    MPI_Datatype types[MAX_RANKS], type = lent.type;
-    for (int i = 0; i < ranks; i++)
-        counts[i] = PER_RANK, places[i] = i * PER_RANK, bytes[i] = places[i] * SPAN * sizeof *in, types[i] = type;
-#define LENT_BLOCK(buffer) buffer, PER_RANK, type
-#define LENT_BLOCKS(buffer) buffer, counts, places, type
-    switch (call) {
-    case BCAST: COLLECTIVE(f, Bcast, Ibcast, LENT_BLOCK(me == root ? (void *)out : in), root, lent.comm); break;
-    case GATHER: COLLECTIVE(f, Gather, Igather, LENT_BLOCK(out), LENT_BLOCK(in), root, lent.comm); break;
-    case GATHERV: COLLECTIVE(f, Gatherv, Igatherv, LENT_BLOCK(out), LENT_BLOCKS(in), root, lent.comm); break;
-    case SCATTER: COLLECTIVE(f, Scatter, Iscatter, LENT_BLOCK(out), LENT_BLOCK(in), root, lent.comm); break;
-    case SCATTERV: COLLECTIVE(f, Scatterv, Iscatterv, LENT_BLOCKS(out), LENT_BLOCK(in), root, lent.comm); break;
-    case ALLGATHER: COLLECTIVE(f, Allgather, Iallgather, LENT_BLOCK(out), LENT_BLOCK(in), lent.comm); break;
-    case ALLGATHERV: COLLECTIVE(f, Allgatherv, Iallgatherv, LENT_BLOCK(out), LENT_BLOCKS(in), lent.comm); break;
-    case ALLTOALL: COLLECTIVE(f, Alltoall, Ialltoall, LENT_BLOCK(out), LENT_BLOCK(in), lent.comm); break;
-    case ALLTOALLV: COLLECTIVE(f, Alltoallv, Ialltoallv, LENT_BLOCKS(out), LENT_BLOCKS(in), lent.comm); break;
-    case ALLTOALLW: COLLECTIVE(f, Alltoallw, Ialltoallw, out, counts, bytes, types, in, counts, bytes, types, lent.comm); break;
-    case EXCHANGES + REDUCE: COLLECTIVE(f, Reduce, Ireduce, out, LENT_BLOCK(in), lent.op, root, lent.comm); break;
-    case EXCHANGES + ALLREDUCE: COLLECTIVE(f, Allreduce, Iallreduce, out, LENT_BLOCK(in), lent.op, lent.comm); break;
-    case EXCHANGES + REDUCE_SCATTER: COLLECTIVE(f, Reduce_scatter, Ireduce_scatter, out, in, counts, type, lent.op, lent.comm); break;
-    case EXCHANGES + REDUCE_SCATTER_BLOCK: COLLECTIVE(f, Reduce_scatter_block, Ireduce_scatter_block, out, LENT_BLOCK(in), lent.op, lent.comm); break;
-    case EXCHANGES + SCAN: COLLECTIVE(f, Scan, Iscan, out, LENT_BLOCK(in), lent.op, lent.comm); break;
-    default: COLLECTIVE(f, Exscan, Iexscan, out, LENT_BLOCK(in), lent.op, lent.comm);
-    }
-}
-
 /* Other parts check the blocking call, which here says what the result must be. */
 static void free_under_collectives(void)
 {
@@ -79,9 +50,11 @@ static void free_under_collectives(void)
     with("vector", NULL);
     for (int call = 0; call < EXCHANGES + REDUCTIONS; call++) {
         int want[INTEGERS] = {0}, got[INTEGERS] = {0};
-        at(name_in_form(NONBLOCKING, call < EXCHANGES ? exchange_names[call] : reduction_names[call - EXCHANGES]), "with its handles freed");
-        lend(), call_lent(call, BLOCKING, out, want);
-        before_waiting = take_back, call_lent(call, NONBLOCKING, out, got), before_waiting = NULL;
+        lend();
+        struct even_call c = {call, BLOCKING, out, want, PER_RANK, PER_RANK, lent.type, lent.type, lent.op, lent.comm};
+        AT(name_of_call(&c)), call_evenly(&c), c.form = NONBLOCKING, c.in = got;
+        at(name_of_call(&c), "with its handles freed");
+        before_waiting = take_back, call_evenly(&c), before_waiting = NULL;
         forget();
         if (me > 0 || call != EXCHANGES + EXSCAN)
             expect_bytes("the result", got, want, sizeof got);
@@ -118,6 +91,35 @@ static void free_under_transfers(void)
     close_window(&w), free_buffer(out);
 }
 
+/* A persistent request keeps its handles too, and a message to the rank itself has a path of its own. */
+static void free_under_messages(void)
+{
+    enum { LONG = 30001 };
+    int *out = new_buffer(LONG * SPAN * sizeof *out, 0), *in = new_buffer(LONG * SPAN * sizeof *in, 0);
+    for (int i = 0; i < LONG * SPAN; i++)
+        out[i] = i % SPAN == 1 ? 0 : i + 1;
+    with("vector", NULL);
+    for (int turn = 0; turn < 8; turn++) {
+        int count = turn & 1 ? LONG : 1, peer = turn & 2 ? me : after, is_persistent = turn & 4;
+        MPI_Request requests[2];
+        at(is_persistent ? "MPI_Send_init" : "MPI_Isend", "of %d elements to rank %d, with its handles freed", count, peer), lend();
+        (is_persistent ? MPI_Send_init : MPI_Isend)(out, count, lent.type, peer, 0, lent.comm, &requests[0]);
+        (is_persistent ? MPI_Recv_init : MPI_Irecv)(in, count, lent.type, peer, 0, lent.comm, &requests[1]);
+        take_back();
+        for (int start = 0; start < (is_persistent ? 2 : 1); start++) {
+            if (is_persistent)
+                MPI_Startall(2, requests);
+            MPI_Waitall(2, requests, MPI_STATUSES_IGNORE), expect_bytes("what arrived", in, out, count * SPAN * sizeof *out);
+            memset(in, BLANK, count * SPAN * sizeof *in);
+        }
+        if (is_persistent)
+            MPI_Request_free(&requests[0]), MPI_Request_free(&requests[1]);
+        forget();
+    }
+    free_buffer(out), free_buffer(in);
+}
+
+PART(messages, lifetimes) { lent.frees_communicator = 1, on_a_pair(free_under_messages); }
 PART(exchanges, lifetimes) { lent.frees_communicator = 0, on_a_pair(free_under_collectives); }
 PART(windows, lifetimes) { lent.frees_communicator = 1, on_a_pair(free_under_transfers); }
 

@@ -11,6 +11,7 @@ enum { GUARD_BYTES = 64, GUARD_VALUE = 0xa5, BOUNDARY = 64 };
 struct allocation {
     void *start;
     size_t bytes;
+    int is_from_mpi;
 };
 
 void keep_freed_memory(void)
@@ -31,7 +32,14 @@ static void ask_for_huge_pages(unsigned char *start, size_t bytes)
 void *new_buffer(size_t bytes, int offset)
 {
     size_t front = sizeof(struct allocation) + GUARD_BYTES;
-    struct allocation made = {allocate(front + BOUNDARY + offset + bytes + GUARD_BYTES), bytes};
+    /* A stack has short cuts for memory of its own, so some buffers are that. */
+    static __thread uint64_t series;
+    struct allocation made = {NULL, bytes, draw_below(&series, 4) == 0};
+    size_t all = front + BOUNDARY + offset + bytes + GUARD_BYTES;
+    if (made.is_from_mpi)
+        MPI_Alloc_mem(all, MPI_INFO_NULL, &made.start);
+    else
+        made.start = allocate(all);
     unsigned char *buffer = (unsigned char *)made.start + front;
     buffer += BOUNDARY - (uintptr_t)buffer % BOUNDARY + offset;
     ask_for_huge_pages(buffer, bytes);
@@ -52,7 +60,7 @@ void free_buffer(void *buffer)
         return;
     memcpy(&made, bytes - GUARD_BYTES - sizeof made, sizeof made);
     if (expect_bytes("the guard after the buffer", bytes + made.bytes, guard, GUARD_BYTES))
-        free(made.start);
+        made.is_from_mpi ? (void)MPI_Free_mem(made.start) : free(made.start);
 }
 
 unsigned char *before_carry(int wraps)

@@ -176,9 +176,14 @@ static void send_with_hints(void)
 {
     static const char *const hints[] = {"mpi_assert_allow_overtaking", "mpi_assert_no_any_source", "mpi_assert_no_any_tag"};
     MPI_Comm pair = world;
-    for (int i = 0; i < COUNT(hints); i++) {
+    for (int i = 0; i < 2 * COUNT(hints); i++) {
         MPI_Info info;
-        AT("MPI_Comm_dup_with_info"), MPI_Info_create(&info), MPI_Info_set(info, hints[i], "true"), MPI_Comm_dup_with_info(pair, info, &world), with("MPI_BYTE", NULL);
+        MPI_Info_create(&info), MPI_Info_set(info, hints[i / 2], "true"), with("MPI_BYTE", NULL);
+        /* The second of each gets its hint once it has carried a message. */
+        if (i % 2)
+            AT("MPI_Comm_set_info"), MPI_Comm_dup(pair, &world), try_sendrecv(8), MPI_Barrier(world), MPI_Comm_set_info(world, info), MPI_Barrier(world);
+        else
+            AT("MPI_Comm_dup_with_info"), MPI_Comm_dup_with_info(pair, info, &world);
         for (int turn = 0; turn < 10; turn++)
             try_mode(turn % 5 < 2 ? STANDARD : SYNCHRONOUS, turn % 5 < 2 ? turn % 5 : turn % 5 - 2, turn < 5 ? 61 : 70001), MPI_Barrier(world);
         MPI_Comm_free(&world), MPI_Info_free(&info), world = pair;

@@ -31,7 +31,7 @@ static void add_block(struct model *m, const struct model *old, int displacement
     m->upper = !m->size || upper > m->upper ? upper : m->upper;
     m->elements += count * old->elements;
     if (is_dense(old))
-        add_run(m, lower, count * old->size);
+        add_run(m, displacement + old->first, count * old->size);
     else
         for (int i = 0; i < count; i++)
             for (int k = 0; k < old->run_count; k++)
@@ -40,7 +40,7 @@ static void add_block(struct model *m, const struct model *old, int displacement
 
 void copy_elements(const struct model *m, int count, void *spread, void *packed, enum direction direction)
 {
-    const struct run whole = {m->lower, count * m->size}, *runs = is_dense(m) ? &whole : m->runs;
+    const struct run whole = {m->first, count * m->size}, *runs = is_dense(m) ? &whole : m->runs;
     char *next = packed;
     for (int i = 0, copies = is_dense(m) ? 1 : count; i < copies; i++)
         for (int k = 0; k < m->run_count; next += runs[k++].bytes) {
@@ -288,10 +288,64 @@ struct model *tight_model(int number)
     return m;
 }
 
+static struct model *loose_type(const struct basic *basic, int depth)
+{
+    if (!depth)
+        return model_of(basic);
+    enum constructor how = draw(0, DUP);
+    struct model *old = loose_type(basic, depth - 1), *m;
+    /* Whether a struct is padded past its members' own bounds is disputed. */
+    how = how == STRUCT && extent_of(old) % basic->size ? HINDEXED : how, m = new_model(constructor_names[how], old->name);
+    int blocks = draw(1, MAX_BLOCKS), length = draw(1, 2), stride = draw(-3, 4), extent = extent_of(old), lengths[MAX_BLOCKS], places[MAX_BLOCKS], is_full = draw(0, blocks - 1);
+    MPI_Aint bytes[MAX_BLOCKS];
+    MPI_Datatype types[MAX_BLOCKS];
+    /* Its bounds are then its own, as how a stack pads the others is its choice. */
+    int unit = extent % basic->size ? extent : basic->size;
+    for (int i = 0; i < blocks && how >= VECTOR && how <= STRUCT; i++) {
+        lengths[i] = how == INDEXED || how == HINDEXED || how == STRUCT ? draw(i == is_full, 3) : length, types[i] = old->type;
+        places[i] = how <= HVECTOR ? i * stride : i && draw(0, 1) ? places[i - 1] + lengths[i - 1] - draw(0, 1) : draw(-3, 6);
+        bytes[i] = places[i] * (how == VECTOR || how == INDEXED || how == INDEXED_BLOCK ? extent : unit);
+        if (lengths[i])
+            add_block(m, old, bytes[i], lengths[i]);
+    }
+    switch (how) {
+    case CONTIGUOUS: add_block(m, old, 0, blocks), MPI_Type_contiguous(blocks, old->type, &m->type); break;
+    case VECTOR: MPI_Type_vector(blocks, length, stride, old->type, &m->type); break;
+    case HVECTOR: MPI_Type_create_hvector(blocks, length, stride * unit, old->type, &m->type); break;
+    case INDEXED: MPI_Type_indexed(blocks, lengths, places, old->type, &m->type); break;
+    case HINDEXED: MPI_Type_create_hindexed(blocks, lengths, bytes, old->type, &m->type); break;
+    case INDEXED_BLOCK: MPI_Type_create_indexed_block(blocks, length, places, old->type, &m->type); break;
+    case HINDEXED_BLOCK: MPI_Type_create_hindexed_block(blocks, length, bytes, old->type, &m->type); break;
+    case STRUCT: MPI_Type_create_struct(blocks, lengths, bytes, types, &m->type); break;
+    default: add_block(m, old, 0, 1), MPI_Type_dup(old->type, &m->type);
+    }
+    if (how == RESIZED) {
+        int lower = draw(-1, 2) * basic->size;
+        resize(m, lower, lower + draw(1, 4) * basic->size + (draw(0, 2) ? 0 : 1));
+    }
+    free_model(old);
+    return m;
+}
+
+struct model *loose_model(int number)
+{
+    with("loose", NULL), at("MPI_Type_commit", "of number %d", number), draws = 1000 * (10 * MODELS + number);
+    struct model *m = loose_type(basic_type(number % 2 ? 7 : 4), 1 + number % 3);
+    MPI_Type_commit(&m->type);
+    return m;
+}
+
 struct model *framed_model(const struct basic *basic, int shift, int length)
 {
     struct model *m = shifted_model(basic, shift, length);
     resize(m, 0, m->upper + basic->size), MPI_Type_commit(&m->type), m->kind = constructor_names[RESIZED];
+    return m;
+}
+
+struct model *reframed_model(const struct basic *basic)
+{
+    struct model *m = shifted_model(basic, 3, 1);
+    resize(m, 2 * basic->size, 6 * basic->size), resize(m, 0, 7 * basic->size), MPI_Type_commit(&m->type), m->kind = constructor_names[RESIZED];
     return m;
 }
 

@@ -5,6 +5,8 @@ const char *const neighbour_names[] = {"Neighbor_allgather", "Neighbor_allgather
 
 enum { MOST_NEIGHBOURS = MAX_RANKS + 2 };
 
+static int gives_null;
+
 /* Block i comes from the neighbour from[i], whose block sent_as[i] it is. The uneven calls receive in reverse order. */
 static void exchange_with_neighbours(MPI_Comm comm, const char *topology, int sources, int destinations, const int *from, const int *sent_as)
 {
@@ -19,6 +21,10 @@ static void exchange_with_neighbours(MPI_Comm comm, const char *topology, int so
         straight[i] = i * N, reversed[i] = (sources - 1 - i) * (N + 1);
         straight_bytes[i] = straight[i] * (MPI_Aint)sizeof(int), reversed_bytes[i] = reversed[i] * (MPI_Aint)sizeof(int);
     }
+    /* A side with no neighbours needs no arrays, and its count says nothing. */
+#define IF_SOURCES(array) (sources || !gives_null ? array : NULL)
+#define IF_DESTINATIONS(array) (destinations || !gives_null ? array : NULL)
+    int out_count = destinations || !gives_null ? N : 1, in_count = sources || !gives_null ? N : 1;
     for (int i = 0; i < ROOM; i++)
         out[i] = 100 * (me + 1) + i;
     with("MPI_INT", NULL);
@@ -29,15 +35,16 @@ static void exchange_with_neighbours(MPI_Comm comm, const char *topology, int so
             if (f == PERSISTENT)
                 hold_back(out, sizeof out), hold_back(in, sizeof in);
             if (kind == 0)
-                COLLECTIVE(f, Neighbor_allgather, Ineighbor_allgather, out, N, MPI_INT, in, N, MPI_INT, comm);
+                COLLECTIVE(f, Neighbor_allgather, Ineighbor_allgather, out, out_count, MPI_INT, in, in_count, MPI_INT, comm);
             else if (kind == 1)
-                COLLECTIVE(f, Neighbor_allgatherv, Ineighbor_allgatherv, out, N, MPI_INT, in, in_counts, reversed, MPI_INT, comm);
+                COLLECTIVE(f, Neighbor_allgatherv, Ineighbor_allgatherv, out, N, MPI_INT, in, IF_SOURCES(in_counts), IF_SOURCES(reversed), MPI_INT, comm);
             else if (kind == 2)
-                COLLECTIVE(f, Neighbor_alltoall, Ineighbor_alltoall, out, N, MPI_INT, in, N, MPI_INT, comm);
+                COLLECTIVE(f, Neighbor_alltoall, Ineighbor_alltoall, out, out_count, MPI_INT, in, in_count, MPI_INT, comm);
             else if (kind == 3)
-                COLLECTIVE(f, Neighbor_alltoallv, Ineighbor_alltoallv, out, out_counts, straight, MPI_INT, in, in_counts, reversed, MPI_INT, comm);
+                COLLECTIVE(f, Neighbor_alltoallv, Ineighbor_alltoallv, out, IF_DESTINATIONS(out_counts), IF_DESTINATIONS(straight), MPI_INT, in, IF_SOURCES(in_counts), IF_SOURCES(reversed), MPI_INT, comm);
             else
-                COLLECTIVE(f, Neighbor_alltoallw, Ineighbor_alltoallw, out, out_counts, straight_bytes, out_types, in, in_counts, reversed_bytes, in_types, comm);
+                COLLECTIVE(f, Neighbor_alltoallw, Ineighbor_alltoallw, out, IF_DESTINATIONS(out_counts), IF_DESTINATIONS(straight_bytes), IF_DESTINATIONS(out_types), in,
+                           IF_SOURCES(in_counts), IF_SOURCES(reversed_bytes), IF_SOURCES(in_types), comm);
             for (int block = 0; block < sources; block++)
                 for (int i = 0; i < N && from[block] != MPI_PROC_NULL; i++)
                     want[(kind == 0 || kind == 2 ? straight : reversed)[block] + i] = 100 * (from[block] + 1) + (kind < 2 ? 0 : sent_as[block] * N) + i;
@@ -70,17 +77,31 @@ static void exchange_in_a_ring_of_two(void)
     MPI_Comm comm;
     AT("MPI_Cart_create");
     MPI_Cart_create(world, 1, &ranks, &periodic, 0, &comm);
-    exchange_with_neighbours(comm, "a ring of two", 2, 2, around, crossed);
+    exchange_with_neighbours(comm, "a ring of two", 2, 2, around, crossed), MPI_Comm_free(&comm);
+    AT("MPI_Cart_create"), MPI_Cart_create(world, 2, (int[]){1, 2}, (int[]){1, 1}, 0, &comm);
+    exchange_with_neighbours(comm, "rings of one and of two", 4, 4, (int[]){me, me, before, after}, (int[]){1, 0, 3, 2});
     MPI_Comm_free(&comm);
 }
 
 PART(exchanges, short_ring) { MPI_VERSION >= 4 ? on_a_pair(exchange_in_a_ring_of_two) : skip("this MPI is older than version 4"); }
 
+static void exchange_on_a_star(int with_null)
+{
+    int from[MAX_RANKS], sent_as[MAX_RANKS], first = 0, leaves = ranks > 2 ? ranks - 2 : 1;
+    MPI_Comm comm;
+    gives_null = with_null;
+    for (int i = 0; i < leaves; i++)
+        from[i] = i + 1, sent_as[i] = 0;
+    int sources = me ? 0 : leaves, destinations = me >= 1 && me <= leaves;
+    AT("MPI_Dist_graph_create_adjacent"), MPI_Dist_graph_create_adjacent(world, sources, from, MPI_UNWEIGHTED, destinations, &first, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &comm);
+    exchange_with_neighbours(comm, "a star", sources, destinations, from, sent_as), MPI_Comm_free(&comm);
+}
+
 /* A rank has more neighbours than there are ranks, and then only sources, only destinations, or none. */
 PART(exchanges, degrees)
 {
     enum { DIMENSIONS = MOST_NEIGHBOURS / 2, LINE = 2 };
-    int sizes[DIMENSIONS], periodic[DIMENSIONS] = {0}, from[MOST_NEIGHBOURS], sent_as[MOST_NEIGHBOURS], first = 0, leaves = ranks > 2 ? ranks - 2 : 1;
+    int sizes[DIMENSIONS], periodic[DIMENSIONS] = {0}, from[MOST_NEIGHBOURS], sent_as[MOST_NEIGHBOURS];
     MPI_Comm comm;
     for (int i = 0; i < MOST_NEIGHBOURS; i++) {
         int along = me + (i % 2 ? 1 : -1);
@@ -88,12 +109,11 @@ PART(exchanges, degrees)
     }
     AT("MPI_Cart_create"), MPI_Cart_create(world, DIMENSIONS, sizes, periodic, 0, &comm);
     exchange_with_neighbours(comm, "a line among 5 dimensions", MOST_NEIGHBOURS, MOST_NEIGHBOURS, from, sent_as), MPI_Comm_free(&comm);
-    for (int i = 0; i < leaves; i++)
-        from[i] = i + 1, sent_as[i] = 0;
-    int sources = me ? 0 : leaves, destinations = me >= 1 && me <= leaves;
-    AT("MPI_Dist_graph_create_adjacent"), MPI_Dist_graph_create_adjacent(world, sources, from, MPI_UNWEIGHTED, destinations, &first, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &comm);
-    exchange_with_neighbours(comm, "a star", sources, destinations, from, sent_as), MPI_Comm_free(&comm);
+    exchange_on_a_star(0);
 }
+
+/* Apart, as some stacks refuse it. */
+PART(exchanges, null_arrays) { exchange_on_a_star(1); }
 
 /* Edges may repeat and may be loops, and their blocks keep their order. */
 PART(exchanges, repeated_edges)

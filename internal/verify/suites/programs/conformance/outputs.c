@@ -186,7 +186,9 @@ static void ask_about_files(void)
     for (int element = 0; element < 10; element++)
         ASK(MPI_File_get_byte_offset, f.handle, element, OUT(0, MPI_Offset)), gives(0, 6 + element / 4 * 10 + element % 4 * 2 + element % 4 / 2 * 2);
     ASK(MPI_File_get_view, f.handle, OUT(0, MPI_Offset), OUT(1, MPI_Datatype), OUT(2, MPI_Datatype), OUTS(3, char, MPI_MAX_DATAREP_STRING)), gives(0, 6);
-    spaced = *GIVEN(2, MPI_Datatype), ASK(MPI_Type_size, spaced, OUT(0, int)), gives(0, 8), MPI_Type_free(&spaced);
+    spaced = *GIVEN(2, MPI_Datatype), ASK(MPI_Type_size, spaced, OUT(0, int)), gives(0, 8);
+    MPI_Datatype rebuilt = rebuild_type(spaced);
+    ASK(MPI_Type_size, rebuilt, OUT(0, int)), gives(0, 8), MPI_Type_free(&rebuilt), MPI_Type_free(&spaced);
     AT("MPI_File_close"), TRY(MPI_File_close, &f.handle), expect("whether the handle is null", f.handle == MPI_FILE_NULL, 1);
 }
 

@@ -209,6 +209,26 @@ void reduce_briefly(MPI_Comm comm, int turn)
 
 PART(reductions, algorithms) { on_each_size(reduce_every_way); }
 
+static void reduce_as_drawn(MPI_Comm comm, int rank, int size, uint64_t series)
+{
+    static struct terms terms;
+    struct reducing r = {.comm = comm, .rank = rank, .size = size};
+    int types = 0;
+    while (reducible_types()[types].name)
+        types++;
+    for (int turn = 0; turn < 10 * REDUCTIONS; turn++) {
+        const struct type *type = reducible_types() + draw_below(&series, types);
+        const struct op *op;
+        while (!allows(type, op = predefined_ops() + draw_below(&series, MINLOC + 1))) {
+        }
+        make_terms(&terms, type, op, size, FULL_RANGE);
+        r.kind = turn % REDUCTIONS, r.form = draw_below(&series, PERSISTENT), r.in_place = draw_below(&series, 2), r.root = draw_below(&series, size);
+        r.count = 1 + draw_size(&series, 17) / type->extent, reduce_terms(r, &terms, draw_below(&series, 16));
+    }
+}
+
+PART(reductions, drawn) { on_drawn_communicators(8, reduce_as_drawn); }
+
 static void reduce_in_place(MPI_Comm comm, int rank, int size)
 {
     static const int counts[] = {3, 1025, 70001};
@@ -312,7 +332,7 @@ static void reduce_with_our_ops(MPI_Comm comm, int rank, int size)
     }
 }
 
-enum { ROW = 1501 };
+enum { ROW = 4501 };
 
 /* The buffers may be the stack's own, and some machines trap unless those are aligned for the type. */
 static void add_rows(void *in, void *both, int *count, MPI_Datatype *type)
@@ -342,6 +362,32 @@ static void reduce_long_elements(void)
             free_buffer(out), free_buffer(in);
         }
     MPI_Op_free(&r.op), MPI_Type_free(&r.type);
+}
+
+/* Each element is a column of a matrix, and so spans more than its extent. */
+static void add_columns(void *in, void *both, int *count, MPI_Datatype *type)
+{
+    (void)type;
+    for (int i = 0; i < 2 * *count; i++)
+        ((int *)both)[i / 2 + i % 2 * PERIOD] += ((const int *)in)[i / 2 + i % 2 * PERIOD];
+}
+
+PART(reductions, columns)
+{
+    struct reducing r = {.comm = world, .rank = me, .size = ranks, .count = 7};
+    MPI_Datatype column;
+    MPI_Type_vector(2, 1, PERIOD, MPI_INT, &column), MPI_Type_create_resized(column, 0, sizeof(int), &r.type), MPI_Type_commit(&r.type);
+    MPI_Op_create(add_columns, 1, &r.op), with("resized", "commutative");
+    for (r.kind = 0; r.kind < REDUCTIONS; r.kind++)
+        for (r.form = 0; r.form < PERSISTENT; r.form++) {
+            int out[2 * PERIOD], in[2 * PERIOD] = {0};
+            for (int i = 0; i < COUNT(out); i++)
+                out[i] = i + me;
+            share_out(&r), call_reduction(&r, out, in);
+            for (int i = 0; i < 2 * r.gotten; i++)
+                expect("a number", in[i / 2 + i % 2 * PERIOD], (r.first + i / 2 + i % 2 * PERIOD) * (r.last + 1) + r.last * (r.last + 1) / 2);
+        }
+    MPI_Op_free(&r.op), MPI_Type_free(&r.type), MPI_Type_free(&column);
 }
 
 PART(reductions, user)

@@ -3,9 +3,6 @@
 
 enum { PAST_16_BITS = 66000, PAST_A_RING = 2100, ROUNDS_IN_A_BATCH = 100 };
 
-/* Says whether a loop is on course to end its rounds in that many seconds. */
-static int is_on_course(double start, int round, int rounds, double seconds) { return round < rounds && now() - start < 0.03 + seconds * round / rounds; }
-
 static void exchange_once(int round, enum form f)
 {
     int root = round / 7 % 2, out[2] = {2 * round + me, -round}, in[2] = {-1, -1}, from_root = 2 * round + root, sum = 4 * round + 1;
@@ -45,21 +42,15 @@ static void stream_one_way(void)
     }
 }
 
-static void repeat_collectives(void)
+static void exchange_in_form(int round, enum form form)
 {
-    stream_one_way();
-    for (enum form form = 0; form < PERSISTENT; form++) {
-        double start = now();
-        for (int round = 0, goes_on = 1; goes_on; round++) {
-            with("MPI_INT", NULL), exchange_once(round, form);
-            if (round % 4 == 0)
-                with("MPI_BYTE", NULL), exchange_long_once(round, form);
-            if (round % ROUNDS_IN_A_BATCH == 0)
-                goes_on = is_on_course(start, round, PAST_A_RING, form == BLOCKING ? 1 : 0.3), MPI_Bcast(&goes_on, 1, MPI_INT, 0, world);
-        }
-    }
+    with("MPI_INT", NULL), exchange_once(round, form);
+    if (round % 4 == 0)
+        with("MPI_BYTE", NULL), exchange_long_once(round, form);
 }
 
+static void exchange_blocking(int round) { exchange_in_form(round, BLOCKING); }
+static void exchange_nonblocking(int round) { exchange_in_form(round, NONBLOCKING); }
 static void call_each_collective(int round) { exchange_briefly(world, round), reduce_briefly(world, round); }
 
 /* A call may have a counter of its own. Naming each would take longer than the call. */
@@ -77,74 +68,53 @@ static void count_each_collective(int round)
             wrong("call %d has given %d in round %d", i + 1, in[i][0], round);
 }
 
-static void repeat_on_a_pair(void) { repeat_collectives(), repeat(call_each_collective, 600, 0.2), repeat(count_each_collective, PAST_16_BITS, 0.6); }
+static void repeat_on_a_pair(void)
+{
+    stream_one_way(), repeat(exchange_blocking, PAST_A_RING, 1), repeat(exchange_nonblocking, PAST_A_RING, 0.3);
+    repeat(call_each_collective, 600, 0.2), repeat(count_each_collective, PAST_16_BITS, 0.6);
+}
 
 PART(exchanges, repeats) { on_a_pair(repeat_on_a_pair); }
 
-/* Each rank of a host says in shared memory which barrier it has come to. */
-PART(exchanges, barriers_in_a_row)
-{
-    enum { MOST = 300 };
-    struct window w = open_window(SHARED, 64, 1);
-    volatile int *reached[MAX_RANKS];
-    double start = now();
-    for (int rank = 0; rank < w.size; rank++) {
-        MPI_Aint bytes;
-        int unit;
-        MPI_Win_shared_query(w.handle, rank, &bytes, &unit, &reached[rank]);
-    }
-    MPI_Win_lock_all(MPI_MODE_NOCHECK, w.handle);
-    for (int round = 1, goes_on = 1; goes_on; round++) {
-        at("MPI_Barrier", "in round %d", round);
-        *reached[w.rank] = round;
-        MPI_Win_sync(w.handle), MPI_Barrier(MPI_COMM_WORLD), MPI_Win_sync(w.handle);
-        for (int rank = 0; rank < w.size; rank++)
-            expect("whether every rank has come to it", *reached[rank] >= round, 1);
-        if (round % ROUNDS_IN_A_BATCH == 0)
-            goes_on = is_on_course(start, round, MOST, 1), MPI_Bcast(&goes_on, 1, MPI_INT, 0, world);
-    }
-    MPI_Win_unlock_all(w.handle), close_window(&w);
-}
+static struct window counted_window;
 
 /* Each call adds one to a counter of its own, and must fetch the number of the round. */
-static void repeat_atomics(void)
+static void count_atomically(int round)
 {
     static const char *const calls[] = {"MPI_Fetch_and_op", "MPI_Get_accumulate", "MPI_Compare_and_swap", "MPI_Accumulate"};
     static const int one = 1;
+    const struct window *w = &counted_window;
+    int next = round + 1, got[COUNT(calls)];
+    at("MPI_Win_flush", "in round %d, after %s", round, flavour_names[w->flavour]);
+    MPI_Fetch_and_op(&one, &got[0], MPI_INT, w->next, 0, MPI_SUM, w->handle);
+    MPI_Get_accumulate(&one, 1, MPI_INT, &got[1], 1, MPI_INT, w->next, 1, 1, MPI_INT, MPI_SUM, w->handle);
+    MPI_Compare_and_swap(&next, &round, &got[2], MPI_INT, w->next, 2, w->handle);
+    MPI_Fetch_and_op(&one, &got[3], MPI_INT, w->next, 3, MPI_NO_OP, w->handle), MPI_Accumulate(&one, 1, MPI_INT, w->next, 3, 1, MPI_INT, MPI_SUM, w->handle);
+    MPI_Win_flush(w->next, w->handle);
+    for (int i = 0; i < COUNT(got); i++)
+        if (got[i] != round)
+            at(calls[i], "in round %d, after %s", round, flavour_names[w->flavour]), expect("the counter", got[i], round);
+}
+
+static void repeat_atomics(void)
+{
+    struct window *w = &counted_window;
     for (enum flavour flavour = CREATED; flavour <= ALLOCATED; flavour++) {
-        struct window w = open_window(flavour, 64, sizeof one);
-        double start = now();
-        int round = 0, got[4];
-        begin_own(&w), memset(w.base, 0, w.bytes), end_own(&w);
-        with("MPI_INT", "MPI_SUM");
-        begin_epoch(&w, LOCK_ALL);
-        for (; round % ROUNDS_IN_A_BATCH || is_on_course(start, round, PAST_A_RING, 0.2); round++) {
-            int next = round + 1;
-            at("MPI_Win_flush", "in round %d, after %s", round, flavour_names[flavour]);
-            MPI_Fetch_and_op(&one, &got[0], MPI_INT, w.next, 0, MPI_SUM, w.handle);
-            MPI_Get_accumulate(&one, 1, MPI_INT, &got[1], 1, MPI_INT, w.next, 1, 1, MPI_INT, MPI_SUM, w.handle);
-            MPI_Compare_and_swap(&next, &round, &got[2], MPI_INT, w.next, 2, w.handle);
-            MPI_Fetch_and_op(&one, &got[3], MPI_INT, w.next, 3, MPI_NO_OP, w.handle), MPI_Accumulate(&one, 1, MPI_INT, w.next, 3, 1, MPI_INT, MPI_SUM, w.handle);
-            MPI_Win_flush(w.next, w.handle);
-            for (int i = 0; i < COUNT(got); i++)
-                if (got[i] != round)
-                    at(calls[i], "in round %d, after %s", round, flavour_names[flavour]), expect("the counter", got[i], round);
-        }
-        end_epoch(&w, LOCK_ALL), close_window(&w);
+        *w = open_window(flavour, 64, sizeof(int)), begin_own(w), memset(w->base, 0, w->bytes), end_own(w);
+        with("MPI_INT", "MPI_SUM"), begin_epoch(w, LOCK_ALL), repeat(count_atomically, PAST_A_RING, 0.2), end_epoch(w, LOCK_ALL), close_window(w);
     }
 }
 
 PART(atomics, repeats) { on_a_pair(repeat_atomics); }
 
-static void make_communicators(void)
+static void copy_and_free(int round)
 {
-    double start = now();
-    for (int round = 0; round % ROUNDS_IN_A_BATCH || is_on_course(start, round, PAST_16_BITS, 0.4); round++) {
-        MPI_Comm comm;
-        if (round % ROUNDS_IN_A_BATCH == 0)
-            at("MPI_Comm_dup", "from number %d on, after the others were freed", round + 1);
-        MPI_Comm_dup(MPI_COMM_SELF, &comm), MPI_Comm_free(&comm);
-    }
+    MPI_Comm comm;
+    if (round % ROUNDS_IN_A_BATCH == 0)
+        at("MPI_Comm_dup", "from number %d on, after the others were freed", round + 1);
+    MPI_Comm_dup(MPI_COMM_SELF, &comm), MPI_Comm_free(&comm);
 }
+
+static void make_communicators(void) { repeat(copy_and_free, PAST_16_BITS, 0.4); }
 
 PART(communicators, repeats) { on_one_rank(make_communicators); }

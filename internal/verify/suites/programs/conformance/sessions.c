@@ -31,7 +31,36 @@ static void use_process_set(MPI_Session session, const char *name, int want_rank
     MPI_Comm_create_from_group(group, "mpiport", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
     MPI_Comm_rank(comm, &rank), MPI_Comm_size(comm, &size), expect("the rank", rank, want_rank), expect("the size", size, want_size);
     MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, comm), expect("the sum of the ranks", sum, size * (size - 1) / 2);
+    MPI_Request requests[3] = {MPI_REQUEST_NULL};
+    MPI_Isend(&size, 1, MPI_INT, rank, 0, comm, &requests[1]), MPI_Irecv(&sum, 1, MPI_INT, rank, 0, comm, &requests[2]);
+    MPI_Waitall(3, requests, MPI_STATUSES_IGNORE), expect("a message", sum, size);
+    MPI_Comm_compare(comm, MPI_COMM_WORLD, &sum), expect("MPI_Comm_compare", sum, size == ranks ? MPI_CONGRUENT : MPI_UNEQUAL);
     MPI_Comm_free(&comm), MPI_Group_free(&group);
+}
+
+static void join_halves_of(MPI_Session session)
+{
+    int upper = me >= ranks / 2, ranges[2][1][3] = {{{0, ranks / 2 - 1, 1}}, {{ranks / 2, ranks - 1, 1}}}, answer = -1;
+    MPI_Group all, own, other, remote;
+    MPI_Comm inter;
+    AT("MPI_Intercomm_create_from_groups"), MPI_Group_from_session_pset(session, "mpi://WORLD", &all);
+    MPI_Group_range_incl(all, 1, ranges[upper], &own), MPI_Group_range_incl(all, 1, ranges[!upper], &other);
+    MPI_Intercomm_create_from_groups(own, 0, other, 0, "mpiport", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &inter);
+    MPI_Comm_remote_group(inter, &remote), MPI_Group_compare(remote, other, &answer), expect("the answer for its remote group", answer, MPI_IDENT);
+    MPI_Allreduce(&me, &answer, 1, MPI_INT, MPI_MIN, inter), expect("the other group's first rank", answer, upper ? 0 : ranks / 2);
+    MPI_Comm_free(&inter), MPI_Group_free(&remote), MPI_Group_free(&other), MPI_Group_free(&own), MPI_Group_free(&all);
+}
+
+static void split_by_hardware(void)
+{
+    MPI_Info info;
+    MPI_Comm guided, shared;
+    int answer = -1;
+    at("MPI_Comm_split_type", "with MPI_COMM_TYPE_HW_GUIDED"), MPI_Info_create(&info), MPI_Info_set(info, "mpi_hw_resource_type", "mpi_shared_memory");
+    MPI_Comm_split_type(world, MPI_COMM_TYPE_HW_GUIDED, 0, info, &guided), MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, info, &shared);
+    if (expect("whether it gives a communicator", guided != MPI_COMM_NULL, 1))
+        MPI_Comm_compare(guided, shared, &answer), expect("the answer beside MPI_COMM_TYPE_SHARED's", answer, MPI_CONGRUENT), MPI_Comm_free(&guided);
+    MPI_Comm_free(&shared), MPI_Info_free(&info);
 }
 
 static int session_error;
@@ -58,7 +87,14 @@ static void copy_with_hints(void)
     AT("MPI_Comm_idup_with_info");
     MPI_Info_create(&info), MPI_Info_set(info, "mpi_assert_no_any_tag", "true"), MPI_Info_set(info, "mpi_assert_no_any_source", "true");
     MPI_Comm_idup_with_info(world, info, &comm, &request), await(&request, MPI_STATUS_IGNORE), MPI_Info_free(&info);
-    exchange_briefly(comm, 0), MPI_Comm_free(&comm);
+    exchange_briefly(comm, 0);
+
+    MPI_Comm copy;
+    char value[8] = "";
+    int found = 0;
+    at("MPI_Comm_dup", "of a communicator with hints"), MPI_Comm_dup(comm, &copy), MPI_Comm_get_info(copy, &info);
+    MPI_Info_get(info, "mpi_assert_no_any_tag", sizeof value - 1, value, &found), expect("whether the copy has them", found && !strcmp(value, "true"), 0);
+    MPI_Info_free(&info), MPI_Comm_free(&copy), MPI_Comm_free(&comm);
 }
 
 PART(communicators, sessions)
@@ -67,10 +103,10 @@ PART(communicators, sessions)
     AT("MPI_Session_init");
     MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
     expect_process_sets(session), ask_about_the_session(session);
-    use_process_set(session, "mpi://WORLD", me, ranks), use_process_set(session, "mpi://SELF", 0, 1);
+    use_process_set(session, "mpi://WORLD", me, ranks), use_process_set(session, "mpi://SELF", 0, 1), join_halves_of(session);
     AT("MPI_Session_finalize");
     MPI_Session_finalize(&session), expect("whether the handle is null", session == MPI_SESSION_NULL, 1);
-    copy_with_hints();
+    copy_with_hints(), split_by_hardware();
 }
 
 #endif

@@ -67,6 +67,30 @@ static void combine_groups(MPI_Group all, int seed)
     AT("MPI_Group_incl"), expect_group(first, all, a), expect_group(second, all, b);
 }
 
+/* The group is picked from one that is in another order already. Every third turn, the tag is 0. */
+static void create_of_group(MPI_Group all, int seed)
+{
+    struct members a = random_members(seed), picked = {0, {0}};
+    int places[MAX_RANKS], got[MAX_RANKS], rank = MPI_UNDEFINED;
+    MPI_Group first, second;
+    MPI_Comm comm = MPI_COMM_NULL;
+    for (; picked.count < a.count - seed / 2 % 2; picked.count++)
+        places[picked.count] = a.count - 1 - picked.count, picked.ranks[picked.count] = a.ranks[places[picked.count]];
+    if (!picked.count)
+        return;
+    at(seed % 2 ? "MPI_Comm_create_group" : "MPI_Comm_create", "of %d of %d members", picked.count, a.count);
+    MPI_Group_incl(all, a.count, a.ranks, &first), MPI_Group_incl(first, picked.count, places, &second);
+    if (seed % 2 == 0)
+        MPI_Comm_create(world, second, &comm);
+    else if (place_among(&picked, me) != MPI_UNDEFINED)
+        MPI_Comm_create_group(world, second, seed % 3, &comm);
+    if (comm != MPI_COMM_NULL) {
+        MPI_Comm_rank(comm, &rank), MPI_Allgather(&me, 1, MPI_INT, got, 1, MPI_INT, comm), MPI_Comm_free(&comm);
+        expect_bytes("the members", got, picked.ranks, picked.count * sizeof *got);
+    }
+    expect("the rank", rank, place_among(&picked, me)), MPI_Group_free(&first), MPI_Group_free(&second);
+}
+
 /* A second range names the last rank, if the first does not. */
 static void take_range(MPI_Group all, int first, int last, int stride)
 {
@@ -116,6 +140,8 @@ PART(communicators, arithmetic)
     MPI_Comm_group(world, &all);
     for (int seed = me; seed < 200; seed += ranks)
         combine_groups(all, seed);
+    for (int seed = 0; seed < 24; seed++)
+        create_of_group(all, seed);
     for (int last = 0; last < ranks; last++)
         for (int stride = 1; stride <= 3; stride++)
             take_range(all, me, last, last < me ? -stride : stride);
@@ -124,6 +150,39 @@ PART(communicators, arithmetic)
         factor(nodes, 1 + nodes / ranks % 5, 0), factor(3 * nodes, 2 + nodes % 3, 3), factor_power(nodes, 2), factor_power(1 + nodes % 100, 3);
     for (int i = me; i < COUNT(large); i += ranks)
         factor(large[i], 2, 0), factor(large[i], 3, 0);
+}
+
+/* The sides must be as close as they can be. Apart, as some stacks only come near. */
+PART(communicators, balance)
+{
+    for (int nodes = 1 + me; nodes <= 300; nodes += ranks) {
+        int sizes[2] = {0, 0}, shorter = 1;
+        for (int side = 2; side * side <= nodes; side++)
+            shorter = nodes % side ? shorter : side;
+        at("MPI_Dims_create", "of %d in 2 dimensions", nodes), MPI_Dims_create(nodes, 2, sizes), expect("the shorter side", sizes[1], shorter);
+    }
+}
+
+/* A stack that takes the leave to renumber must renumber the neighbours too. A copy keeps them. */
+PART(communicators, reordering)
+{
+    int ends[MAX_RANKS], edges[2 * MAX_RANKS], one = 1;
+    for (int i = 0; i < ranks; i++)
+        ends[i] = 2 * i + 2, edges[2 * i] = (i + ranks - 1) % ranks, edges[2 * i + 1] = (i + 1) % ranks;
+    for (int how = 0; how < 3; how++) {
+        MPI_Comm made, copy;
+        int rank, from[2] = {-1, -1}, heard[2] = {-1, -1};
+        at(how == 0 ? "MPI_Cart_create" : how == 1 ? "MPI_Graph_create" : "MPI_Dist_graph_create_adjacent", "that may reorder, and a copy");
+        how == 0   ? MPI_Cart_create(world, 1, &ranks, &one, 1, &made)
+        : how == 1 ? MPI_Graph_create(world, ranks, ends, edges, 1, &made)
+                   : MPI_Dist_graph_create_adjacent(world, 1, &before, MPI_UNWEIGHTED, 1, &after, MPI_UNWEIGHTED, MPI_INFO_NULL, 1, &made);
+        MPI_Comm_dup(made, &copy), MPI_Comm_free(&made), MPI_Comm_rank(copy, &rank), MPI_Neighbor_allgather(&rank, 1, MPI_INT, heard, 1, MPI_INT, copy);
+        how == 0   ? MPI_Cart_shift(copy, 0, 1, from, from + 1)
+        : how == 1 ? MPI_Graph_neighbors(copy, rank, 2, from)
+                   : MPI_Dist_graph_neighbors(copy, 1, from, MPI_UNWEIGHTED, 1, from + 1, MPI_UNWEIGHTED);
+        expect("the first neighbour", from[0], (rank + ranks - 1) % ranks), expect("the second", from[1], (rank + 1) % ranks), expect("the one that was heard", heard[0], from[0]);
+        MPI_Comm_free(&copy);
+    }
 }
 
 enum { MOST_DIMENSIONS = 4 };

@@ -14,7 +14,8 @@ struct state {
 };
 
 static struct state first_state;
-static int initialized_at_first = -1, finalized_at_first = -1, version_at_first = -1;
+static int initialized_at_first = -1, finalized_at_first = -1, version_at_first = -1, keys_at_first;
+static char library_at_first[MPI_MAX_LIBRARY_VERSION_STRING];
 
 /* By arithmetic, which needs no libm and shows modes that fenv.h has no name for. */
 static struct state read_state(void)
@@ -57,9 +58,14 @@ static void ask_after_the_end(void)
 
 __attribute__((constructor)) static void ask_before_the_start(void)
 {
-    int subversion;
+    int subversion, length;
     first_state = read_state();
     MPI_Initialized(&initialized_at_first), MPI_Finalized(&finalized_at_first), MPI_Get_version(&version_at_first, &subversion);
+    MPI_Get_library_version(library_at_first, &length);
+#if MPI_VERSION >= 4
+    MPI_Info info;
+    MPI_Info_create(&info), MPI_Info_set(info, "key", "value"), MPI_Info_get_nkeys(info, &keys_at_first), MPI_Info_free(&info);
+#endif
 }
 
 PART(communicators, process)
@@ -73,6 +79,10 @@ PART(communicators, process)
     AT("MPI_Query_thread");
     MPI_Query_thread(&level), MPI_Is_thread_main(&flag), expect("whether this is the main thread", flag != 0, 1);
     expect("whether it is a level", level == MPI_THREAD_SINGLE || level == MPI_THREAD_FUNNELED || level == MPI_THREAD_SERIALIZED || level == MPI_THREAD_MULTIPLE, 1);
+    expect("the level, beside what MPI_Init_thread gave,", level, job.thread_level);
+    char library[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    at("MPI_Get_library_version", "before MPI_Init"), MPI_Get_library_version(library, &length), expect_text(library_at_first, strlen(library_at_first), library);
+    at("MPI_Info_create", "before MPI_Init"), expect("the number of keys", keys_at_first, MPI_VERSION >= 4);
     AT("MPI_Get_processor_name");
     MPI_Get_processor_name(name, &length), MPI_Bcast(memcpy(first, name, sizeof name), sizeof name, MPI_CHAR, 0, world);
     expect("whether there is a name", length > 0, 1);

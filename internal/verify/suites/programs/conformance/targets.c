@@ -49,9 +49,12 @@ PART(windows, all_to_all)
     }
 }
 
+/* What call_each_at leaves at its place. */
+static const int64_t left_behind = -3;
+
 static void call_each_at(const struct window *w, MPI_Aint first, const char *where)
 {
-    const int64_t put = (int64_t)random_of(me), added = 5, swapped = -3;
+    const int64_t put = (int64_t)random_of(me), added = 5;
     int64_t got[6] = {0}, there = 0;
     MPI_Request request;
     with("MPI_INT64_T", NULL);
@@ -69,9 +72,9 @@ static void call_each_at(const struct window *w, MPI_Aint first, const char *whe
     THEN(MPI_Accumulate, ONE(&added), w->next, first, 1, MPI_INT64_T, MPI_BXOR);
     THEN(MPI_Get_accumulate, ONE(&added), ONE(&got[1]), w->next, first, 1, MPI_INT64_T, MPI_REPLACE), expect("what it fetched", got[1], put ^ added);
     THEN(MPI_Fetch_and_op, &added, &got[2], MPI_INT64_T, w->next, first, MPI_SUM), expect("what it fetched", got[2], added);
-    THEN(MPI_Fetch_and_op, &swapped, &got[3], MPI_INT64_T, w->next, first, MPI_REPLACE), expect("what it fetched", got[3], 2 * added);
+    THEN(MPI_Fetch_and_op, &left_behind, &got[3], MPI_INT64_T, w->next, first, MPI_REPLACE), expect("what it fetched", got[3], 2 * added);
     end_epoch(w, LOCK), MPI_Barrier(w->comm);
-    begin_own(w), memcpy(&there, w->base + first * w->unit, sizeof there), expect("the target", there, swapped), end_own(w);
+    begin_own(w), memcpy(&there, w->base + first * w->unit, sizeof there), expect("the target", there, left_behind), end_own(w);
 }
 
 static void use_units_and_memories(void)
@@ -110,12 +113,12 @@ PART(windows, odd_base) { on_a_pair(use_odd_bases); }
 /* It follows call_each_at. Apart from that, as it crashes some stacks on other windows. */
 static void swap_at(const struct window *w, MPI_Aint place)
 {
-    const int64_t left = -3, next = 77;
+    const int64_t next = 77;
     int64_t got[2] = {0, 0};
     at("MPI_Compare_and_swap", "at %lld units of %d", (long long)place, w->unit), begin_epoch(w, LOCK);
     for (int i = 0; i < 2; i++)
-        MPI_Compare_and_swap(&next, &left, &got[i], MPI_INT64_T, w->next, place, w->handle), MPI_Win_flush(w->next, w->handle);
-    end_epoch(w, LOCK), expect("what it fetched", got[0], left), expect("what it fetched next", got[1], next), MPI_Barrier(w->comm);
+        MPI_Compare_and_swap(&next, &left_behind, &got[i], MPI_INT64_T, w->next, place, w->handle), MPI_Win_flush(w->next, w->handle);
+    end_epoch(w, LOCK), expect("what it fetched", got[0], left_behind), expect("what it fetched next", got[1], next), MPI_Barrier(w->comm);
 }
 
 /* The datatype holds the distance. */
@@ -180,6 +183,9 @@ static void reach_nobody(void)
     TO_NOBODY(MPI_Rput, &out, 1, MPI_INT, NOWHERE, w.handle, &requests[0]), TO_NOBODY(MPI_Rget, &in, 1, MPI_INT, NOWHERE, w.handle, &requests[1]);
     TO_NOBODY(MPI_Raccumulate, &out, 1, MPI_INT, NOWHERE, MPI_SUM, w.handle, &requests[2]);
     TO_NOBODY(MPI_Rget_accumulate, &out, 1, MPI_INT, &in, 1, MPI_INT, NOWHERE, MPI_SUM, w.handle, &requests[3]);
+#define OF_NOTHING(call, ...) at(#call, "of no elements, at NULL"), call(NULL, 0, MPI_INT, __VA_ARGS__, w.handle)
+    OF_NOTHING(MPI_Put, after, 0, 0, MPI_INT), OF_NOTHING(MPI_Get, after, 0, 0, MPI_INT), OF_NOTHING(MPI_Accumulate, after, 0, 0, MPI_INT, MPI_SUM);
+    OF_NOTHING(MPI_Get_accumulate, NULL, 0, MPI_INT, after, 0, 0, MPI_INT, MPI_SUM);
     MPI_Waitall(COUNT(requests), requests, MPI_STATUSES_IGNORE), MPI_Win_unlock_all(w.handle), expect("the result buffer", in, 7);
     at("MPI_Win_start", "with MPI_GROUP_EMPTY");
     MPI_Barrier(world), MPI_Win_post(MPI_GROUP_EMPTY, 0, w.handle), MPI_Win_start(MPI_GROUP_EMPTY, 0, w.handle), MPI_Win_complete(w.handle), MPI_Win_wait(w.handle);

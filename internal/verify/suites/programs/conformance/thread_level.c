@@ -47,14 +47,22 @@ PART(threads, other_windows)
     AGAIN(windows, kinds);
 }
 
-static MPI_Comm crossing_comms[THREADS];
+
 static int crossing_call;
-static const char *const crossing_names[] = {"MPI_Comm_dup", "MPI_Comm_split", "MPI_Comm_create", "MPI_Barrier", "MPI_Allreduce", "MPI_Bcast", "MPI_Ssend", "MPI_Probe"};
+static const char *const crossing_names[] = {"MPI_Comm_dup", "MPI_Comm_split", "MPI_Comm_create", "MPI_Barrier", "MPI_Allreduce", "MPI_Bcast", "MPI_Send", "MPI_Ssend", "MPI_Probe"};
+
+static void pass_long_message(MPI_Comm comm, int receives)
+{
+    enum { SIZE = 70001 };
+    unsigned char *in = new_buffer(SIZE, 0);
+    receives ? MPI_Recv(in, SIZE, MPI_BYTE, !me, 0, comm, MPI_STATUS_IGNORE) : MPI_Send(pattern(0), SIZE, MPI_BYTE, !me, 0, comm);
+    expect_bytes("the message", in, pattern(0), receives * SIZE), free_buffer(in);
+}
 
 /* The two ranks' threads come in opposite orders, so a lock that is held while a call waits is a deadlock. */
 static void cross(int thread)
 {
-    MPI_Comm comm = crossing_comms[thread], made = MPI_COMM_NULL;
+    MPI_Comm comm = thread_comms[thread], made = MPI_COMM_NULL;
     MPI_Group group;
     int value = thread;
     pause_for(0.002 * (me ? thread : THREADS - 1 - thread));
@@ -65,8 +73,9 @@ static void cross(int thread)
     case 3: MPI_Barrier(comm); break;
     case 4: MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, comm); break;
     case 5: MPI_Bcast(&value, 1, MPI_INT, thread == 0 ? 1 : 0, comm); break;
+    case 6: pass_long_message(comm, me != (thread != 0)); break;
     default:
-        if (me == (thread != 0) && crossing_call == 7)
+        if (me == (thread != 0) && crossing_call == 8)
             MPI_Probe(!me, 0, comm, MPI_STATUS_IGNORE);
         me == (thread != 0) ? MPI_Recv(&value, 1, MPI_INT, !me, 0, comm, MPI_STATUS_IGNORE) : MPI_Ssend(&value, 1, MPI_INT, !me, 0, comm);
     }
@@ -79,12 +88,10 @@ PART(threads, crossing)
 {
     if (!has_threads())
         return;
-    for (int i = 0; i < THREADS; i++)
-        MPI_Comm_dup(world, &crossing_comms[i]);
+    copy_for_threads(world);
     for (crossing_call = 0; crossing_call < COUNT(crossing_names); crossing_call++)
         at(crossing_names[crossing_call], "in %d threads, in another order on each rank", THREADS), in_threads(cross);
-    for (int i = 0; i < THREADS; i++)
-        MPI_Comm_free(&crossing_comms[i]);
+    free_thread_copies();
 }
 
 #if MPI_VERSION >= 4

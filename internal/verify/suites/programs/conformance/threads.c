@@ -6,7 +6,7 @@
 
 enum { THREAD_ROUNDS = 40 };
 
-static MPI_Comm thread_comms[THREADS];
+MPI_Comm thread_comms[THREADS];
 static MPI_Win thread_window;
 static long long thread_sums[THREADS];
 static pthread_barrier_t start_together;
@@ -34,6 +34,18 @@ void in_threads(void (*work)(int thread))
     for (int i = 1; i < THREADS; i++)
         pthread_join(threads[i], NULL);
     pthread_barrier_destroy(&start_together), pthread_attr_destroy(&small_stack);
+}
+
+void copy_for_threads(MPI_Comm parent)
+{
+    for (int i = 0; i < THREADS; i++)
+        MPI_Comm_dup(parent, &thread_comms[i]);
+}
+
+void free_thread_copies(void)
+{
+    for (int i = 0; i < THREADS; i++)
+        MPI_Comm_free(&thread_comms[i]);
 }
 
 void meet_threads(void) { pthread_barrier_wait(&start_together); }
@@ -144,7 +156,7 @@ static void reduce_on_own_copy(int thread)
 /* A race may show once in thousands, so this goes on for as long as a moment lasts on any rank. */
 static void reduce_many_times(int thread)
 {
-    double end = now() + 0.4;
+    double end = now() + 0.2;
     for (int round = 0, stops = 0; !stops && round < 2000; round++) {
         int values[] = {1000 * thread + round + me, now() > end}, sums[] = {0, 0};
         MPI_Allreduce(values, sums, 2, MPI_INT, MPI_SUM, thread_comms[thread]), stops = sums[1];
@@ -281,6 +293,29 @@ static void put_and_get_strided(int thread)
     }
 }
 
+static MPI_Datatype fresh_type;
+
+/* The threads share a datatype that none has used yet, and one flushes while the others begin. */
+static void transfer_at_once(int thread)
+{
+    MPI_Aint place = sizeof(long long) + (host_rank * THREADS + thread) * PLACE * sizeof(int);
+    for (int round = 0; round < THREAD_ROUNDS / 2; round++) {
+        int out[2] = {100 * thread + round, -round}, in[2] = {0, 1};
+        if (thread == 0)
+            MPI_Type_vector(2, 1, 2, MPI_INT, &fresh_type), MPI_Type_commit(&fresh_type);
+        for (int gets = 0; gets < 2; gets++) {
+            meet_threads();
+            if (thread == round % (2 * THREADS))
+                MPI_Win_flush_all(thread_window);
+            gets ? MPI_Get(in, 2, MPI_INT, 0, place, 1, fresh_type, thread_window) : MPI_Put(out, 2, MPI_INT, 0, place, 1, fresh_type, thread_window);
+            MPI_Win_flush(0, thread_window);
+        }
+        expect_bytes("what came back", in, out, sizeof out), meet_threads();
+        if (thread == 0)
+            MPI_Type_free(&fresh_type);
+    }
+}
+
 /* The threads take turns in each atomic call, on their own places. */
 static void count_in_own_place(int thread)
 {
@@ -322,21 +357,18 @@ PART(threads, calls)
     if (!has_threads())
         return;
     pattern(0); /* Its first call fills the pool. */
-    for (int i = 0; i < THREADS; i++)
-        MPI_Comm_dup(world, &thread_comms[i]);
+    copy_for_threads(world);
     AT_ONCE("MPI_Is_thread_main"), in_threads(ask_who_is_main);
     AT_ONCE("MPI_Isend"), in_threads(exchange_by_tag), in_threads(send_in_a_burst);
     AT_ONCE("MPI_Improbe"), in_threads(share_messages), expect_each_once(MPI_COMM_SELF, THREADS * THREAD_ROUNDS);
     AT_ONCE("MPI_Recv"), in_threads(wait_for_another_thread);
     AT_ONCE("MPI_Allreduce"), in_threads(reduce_on_own_copy), in_threads(reduce_many_times);
     AT_ONCE("MPI_Pack"), in_threads(make_own_types);
-    for (int i = 0; i < THREADS; i++)
-        MPI_Comm_free(&thread_comms[i]), MPI_Comm_dup(MPI_COMM_SELF, &thread_comms[i]);
+    free_thread_copies(), copy_for_threads(MPI_COMM_SELF);
     AT_ONCE("MPI_Wait"), in_threads(take_turns_alone);
     AT_ONCE("-"), in_threads(call_each_alone);
     AT_ONCE("MPI_Test"), in_threads(hand_on_requests);
-    for (int i = 0; i < THREADS; i++)
-        MPI_Comm_free(&thread_comms[i]);
+    free_thread_copies();
 }
 
 PART(threads, window)
@@ -356,7 +388,7 @@ PART(threads, window)
     *counter = 0;
     MPI_Win_sync(thread_window), MPI_Barrier(host);
     with("vector", NULL);
-    AT_ONCE("MPI_Put"), in_threads(put_and_get_strided);
+    AT_ONCE("MPI_Put"), in_threads(put_and_get_strided), in_threads(transfer_at_once);
     with("MPI_INT", NULL), AT_ONCE("MPI_Fetch_and_op"), in_threads(count_in_own_place);
     with("MPI_LONG_LONG", "MPI_SUM");
     AT_ONCE("MPI_Rget_accumulate"), in_threads(take_tickets);

@@ -28,7 +28,8 @@ static void list_variables(void)
         return;
     }
     /* It is started twice and ended once, as its end frees settings that MVAPICH still reads. */
-    MPI_T_init_thread(MPI_THREAD_SINGLE, &level), MPI_T_cvar_get_num(&count), expect("whether there is a number of variables", count >= 0, 1);
+    level = -1, MPI_T_init_thread(MPI_THREAD_SINGLE, &level), expect("whether the second call gives a level", level >= MPI_THREAD_SINGLE && level <= MPI_THREAD_MULTIPLE, 1);
+    MPI_T_cvar_get_num(&count), expect("whether there is a number of variables", count >= 0, 1);
     for (int i = 0; i < count; i++) {
         int length = sizeof name, no_room = 0, index = i;
         MPI_Datatype type;
@@ -52,3 +53,19 @@ static void list_variables(void)
 }
 
 PART(communicators, tools) { on_one_rank(list_variables); }
+
+static void start_tools_in_a_thread(int thread)
+{
+    int level = -1, is_main = -1;
+    if (thread == 1)
+        MPI_T_init_thread(MPI_THREAD_SERIALIZED, &level);
+    meet_threads(), MPI_Is_thread_main(&is_main), MPI_Query_thread(&level);
+    expect("whether it is the main thread", is_main != 0, thread == 0), expect("MPI_Query_thread", level, MPI_THREAD_MULTIPLE);
+}
+
+/* The tools' interface has a level and a first thread of its own. This is the last case with threads, as a stack may take that level for its own. */
+PART(threads, tools)
+{
+    if (has_threads())
+        at("MPI_T_init_thread", "in another thread than the main one"), in_threads(start_tools_in_a_thread);
+}

@@ -51,6 +51,26 @@ PART(typemaps, elements)
     }
 }
 
+/* A pair is a value and an index, and a message may end within a struct. Apart, as stacks get each wrong. */
+static void count_parts(void)
+{
+    MPI_Datatype members[] = {MPI_DOUBLE, MPI_INT}, whole;
+    MPI_Status status;
+    long double out[8] = {0}, in[8];
+    int count = -1;
+    for (const struct type *type = reducible_types(); type->name; type++)
+        if (type->index_size && type->index_kind == SIGNED && type->handle != MPI_2INTEGER) {
+            with(type->name, NULL), at("MPI_Get_elements", "of 3 pairs"), MPI_Sendrecv(out, 3, type->handle, 0, 0, in, 3, type->handle, 0, 0, world, &status);
+            MPI_Get_elements(&status, type->handle, &count), expect("the count", count, 6);
+        }
+    with("struct", NULL), at("MPI_Get_elements", "of a message that ends within a struct");
+    MPI_Type_create_struct(2, (int[]){2, 2}, (MPI_Aint[]){0, 16}, members, &whole), MPI_Type_commit(&whole);
+    MPI_Sendrecv(out, 1, MPI_DOUBLE, 0, 0, in, 2, whole, 0, 0, world, &status), MPI_Get_elements(&status, whole, &count), expect("the count", count, 1);
+    MPI_Type_free(&whole);
+}
+
+PART(typemaps, counted_parts) { on_one_rank(count_parts); }
+
 static void move_models(void)
 {
     for (int i = 0; i < MODELS; i++) {
@@ -136,6 +156,7 @@ PART(typemaps, predefined)
         int is_x87 = LDBL_MANT_DIG == 64 && (type->kind == REAL || type->kind == COMPLEX) && type->size % sizeof(long double) == 0;
         expect_layout(type->name, type->handle, type->size + type->index_size, type->extent), expect_true_extent(type);
         expect_name(type);
+        MPI_Type_dup(type->handle, &matched), expect_layout(type->name, matched, type->size + type->index_size, type->extent), MPI_Type_free(&matched);
         /* Random bytes are no x87 number, and a library may copy those as numbers. */
         send_predefined(type->name, type->handle, is_x87 || type->kind == LOGICAL ? 0 : type->size, type->extent);
     }
@@ -248,6 +269,9 @@ static void describe_huge_types(void)
     MPI_Type_indexed(2, lengths, (int[]){0, (int)-many}, MPI_DOUBLE, &huge[15].type);
     MPI_Type_create_struct(2, (int[]){(int)many, (int)many}, (MPI_Aint[]){0, (MPI_Aint)(8 * many)}, doubles, &huge[16].type);
     MPI_Type_create_hindexed(4, (int[]){(int)many, (int)many, (int)many, (int)many}, (MPI_Aint[]){0, (MPI_Aint)many, (MPI_Aint)(2 * many), (MPI_Aint)(3 * many)}, MPI_BYTE, &huge[17].type);
+    MPI_Datatype joined;
+    with("struct", NULL), at("MPI_Type_commit", "of %lld bytes", 8 * many + 4);
+    MPI_Type_create_struct(2, lengths, (MPI_Aint[]){0, (MPI_Aint)far * 2}, (MPI_Datatype[]){huge[0].type, MPI_INT}, &joined), MPI_Type_commit(&joined), MPI_Type_free(&joined);
     for (int i = 0; i < COUNT(huge); i++) {
         MPI_Count size, big_lower, big_extent;
         MPI_Aint lower, extent;
@@ -265,6 +289,7 @@ static void describe_huge_types(void)
         at("MPI_Type_get_contents", "of %lld bytes", huge[i].extent);
         MPI_Datatype copy = rebuild_type(huge[i].type);
         MPI_Type_get_extent(copy, &lower, &extent), expect("the extent of a type that is made from them", extent, huge[i].extent);
+        
         MPI_Type_free(&copy), MPI_Type_free(&huge[i].type);
     }
 }

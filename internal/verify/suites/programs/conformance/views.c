@@ -86,7 +86,9 @@ static void use_modes(void)
     }
     if (open_file(&f, MPI_MODE_RDONLY | MPI_MODE_DELETE_ON_CLOSE)) {
         at("MPI_File_write_at", "to a file that is read-only");
-        expect("whether it fails", MPI_File_write_at(f.handle, 0, "x", 1, MPI_BYTE, MPI_STATUS_IGNORE) != MPI_SUCCESS, 1);
+        int class = MPI_SUCCESS;
+        MPI_Error_class(MPI_File_write_at(f.handle, 0, "x", 1, MPI_BYTE, MPI_STATUS_IGNORE), &class);
+        expect("whether it fails for want of access", class == MPI_ERR_READ_ONLY || class == MPI_ERR_ACCESS, 1);
         at("MPI_File_close", "with MPI_MODE_DELETE_ON_CLOSE");
         TRY(MPI_File_close, &f.handle), MPI_Barrier(f.comm), expect("whether the file is there", !access(f.name, F_OK), 0);
     }
@@ -105,6 +107,7 @@ static void preallocate_late(void)
         TRY(MPI_File_write_at_all, f.handle, 0, pattern(1), f.rank ? 0 : SIZE, MPI_BYTE, MPI_STATUS_IGNORE), settle(&f), MPI_Barrier(f.comm);
         pause_for(0.01 * f.rank);
         TRY(MPI_File_preallocate, f.handle, 2 * SIZE), expect_size(&f, 2 * SIZE), expect_on_disk(&f, 0, pattern(1), SIZE);
+        TRY(MPI_File_preallocate, f.handle, 3 * SIZE), expect_size(&f, 3 * SIZE);
         MPI_Barrier(f.comm), TRY(MPI_File_set_size, f.handle, 1), expect_size(&f, 1);
         TRY(MPI_File_close, &f.handle);
     }
@@ -133,6 +136,9 @@ static void write_longest(void)
         with("contiguous", NULL), at("MPI_File_write_at_all", "%d bytes", LONGEST), MPI_Type_contiguous(LONGEST, MPI_BYTE, &whole), MPI_Type_commit(&whole);
         TRY(MPI_File_write_at_all, f.handle, 0, want, 1, whole, &status), expect_count(&status, whole, 1), MPI_Type_free(&whole);
         expect_written(&f, LONGEST - 99, want + LONGEST - 99, 99);
+        MPI_Request request = MPI_REQUEST_NULL;
+        with("MPI_BYTE", NULL), at("MPI_File_iwrite_at", "%d bytes", LONGEST), TRY(MPI_File_iwrite_at, f.handle, 2, want, LONGEST, MPI_BYTE, &request);
+        await(&request, &status), expect_count(&status, MPI_BYTE, LONGEST), expect_written(&f, LONGEST - 97, want + LONGEST - 99, 99);
         TRY(MPI_File_set_size, f.handle, 0), TRY(MPI_File_close, &f.handle);
         free_buffer(want), free_buffer(in);
     }

@@ -16,8 +16,7 @@ static void check_attributes(const struct window *w)
     if (!expect("whether it has the predefined attributes", found[0] && found[1] && found[2] && found[3], 1))
         return;
     expect("MPI_WIN_CREATE_FLAVOR", *flavour, flavours[w->flavour]), expect("MPI_WIN_DISP_UNIT", *unit, w->unit);
-    if (w->flavour != DYNAMIC)
-        expect("MPI_WIN_SIZE", *bytes, w->bytes), expect("whether MPI_WIN_BASE is the base", base == w->base, 1);
+    expect("MPI_WIN_SIZE", *bytes, w->flavour == DYNAMIC ? 0 : w->bytes), expect("whether MPI_WIN_BASE is the base", base == (w->flavour == DYNAMIC ? MPI_BOTTOM : w->base), 1);
 }
 
 struct window open_window(enum flavour flavour, size_t bytes, int unit)
