@@ -1,12 +1,13 @@
 /* Batches of messages whose number, sizes, modes and matching are drawn at random, as queues fill and drain in a program. */
 #include "conformance.h"
 
-enum { MOST_IN_A_BATCH = 130 };
+enum { MOST_IN_A_BATCH = 270 };
 
 /* Each rank sends the same batch. In every other one the messages are alike, as a stack may treat a run of them as one. */
 static void pass_batch(uint64_t series)
 {
-    int count = 1 + draw_size(&series, 7), are_alike = draw_below(&series, 2), receives_first = draw_below(&series, 2), size = draw_size(&series, count > 16 ? 14 : 17);
+    int are_alike = draw_below(&series, 2), count = 1 + (are_alike ? draw_below(&series, MOST_IN_A_BATCH) : draw_size(&series, 7));
+    int receives_first = draw_below(&series, 2), size = draw_size(&series, count > 16 ? 14 : 17);
     int sizes[MOST_IN_A_BATCH], tags[MOST_IN_A_BATCH], room = 0;
     unsigned first = new_messages(count + ranks);
     unsigned char *in[MOST_IN_A_BATCH];
@@ -14,7 +15,7 @@ static void pass_batch(uint64_t series)
     MPI_Status statuses[2 * MOST_IN_A_BATCH];
     for (int i = 0; i < count; i++)
         sizes[i] = are_alike ? size : draw_size(&series, 15), tags[i] = are_alike ? 1 : draw_below(&series, 3), room += sizes[i] + MPI_BSEND_OVERHEAD;
-    enum mode mode = draw_below(&series, receives_first ? MODES : READY);
+    enum mode mode = draw_below(&series, 2) ? STANDARD : draw_below(&series, receives_first ? MODES : READY);
     void *attached = allocate(room);
     at(send_names[mode][NONBLOCKING], "%d messages of %s %d bytes, %s", count, are_alike ? "just" : "other sizes after", sizes[0], receives_first ? "posted first" : "sent first");
     MPI_Buffer_attach(attached, room);
@@ -48,7 +49,7 @@ static void pass_backlog(void)
 static void pass_batches(void)
 {
     with("MPI_BYTE", NULL), pass_backlog();
-    for (int batch = 0; batch < 150; batch++)
+    for (int batch = 0; batch < 80; batch++)
         pass_batch(random_of(batch));
 }
 

@@ -113,13 +113,14 @@ void expect_text(const char *got, int length, const char *want)
     expect("the length", length, strlen(want));
 }
 
-void expect_status(const MPI_Status *status, int source, int tag, MPI_Datatype type, int count)
+void expect_status(MPI_Status *status, int source, int tag, MPI_Datatype type, int count)
 {
     int got = -1;
     MPI_Get_count(status, type, &got);
     expect("the status's source", status->MPI_SOURCE, source);
     expect("the status's tag", status->MPI_TAG, tag);
     expect("the status's count", got, count);
+    status->MPI_SOURCE = status->MPI_TAG = -77;
 }
 
 void expect_class(int code, int want)

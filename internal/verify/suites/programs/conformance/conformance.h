@@ -44,7 +44,8 @@ void wrong(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int expect(const char *what, long long got, long long want);
 int expect_bytes(const char *what, const void *got, const void *want, size_t bytes);
 void expect_text(const char *got, int length, const char *want);
-void expect_status(const MPI_Status *status, int source, int tag, MPI_Datatype type, int count);
+/* It spoils the source and the tag, so that the next call must set them. */
+void expect_status(MPI_Status *status, int source, int tag, MPI_Datatype type, int count);
 void expect_class(int code, int want);
 void skip(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Calls check until it has had so many rounds, or falls behind a course that would end them in that many seconds.
@@ -115,6 +116,10 @@ unsigned char *new_long_message(void);
 void on_a_pair(void (*check)(void));
 /* Calls check with a world of the first rank alone. */
 void on_one_rank(void (*check)(void));
+
+/* On a pair, it draws the call that completes the request. Among more ranks or threads it polls, and so lets the others run. */
+void await_somehow(MPI_Request *request, MPI_Status *status);
+#define await(request, status) await_somehow(request, status)
 
 /* Returns once the rank after this one has come as far. No wildcard on the world takes its message. */
 enum { GO = 32000 };
@@ -305,6 +310,8 @@ struct model *predefined_model(const struct type *type);
 struct model *nested_model(int number);
 /* Blocks with gaps, by a constructor from VECTOR to STRUCT, or SUBARRAY. */
 struct model *long_model(enum constructor how, const struct basic *basic, int blocks, int length);
+/* So many elements side by side, as one. A report calls it by another's kind. */
+struct model *contiguous_model(const struct basic *basic, int length, const char *kind);
 /* Elements side by side, which begin so many of them from the address. */
 struct model *shifted_model(const struct basic *basic, int shift, int length);
 /* The same, with bounds that begin at the address and end after a gap. */

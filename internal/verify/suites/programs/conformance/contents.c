@@ -135,7 +135,7 @@ PART(typemaps, tight) { on_a_pair(select_tightly); }
 
 static void select_loosely(void)
 {
-    for (int i = 0; i < 900; i++) {
+    for (int i = 0; i < 2400; i++) {
         struct model *m = loose_model(i);
         const unsigned char *middle = pattern(0) + MAX_MESSAGE / 2;
         int count = 1 + i / 6 % 2;
@@ -200,6 +200,28 @@ static void send_packed_struct(void)
     expect_bytes("the message", in, pattern(before), N * SIZE);
     MPI_Type_free(&members), MPI_Type_free(&type), free_buffer(in);
 }
+
+/* Many small elements, so that the pieces of a long message end within them. */
+static void send_many_elements(void)
+{
+    enum { MANY = 70001 };
+    struct { int32_t first; int64_t second; } *out = new_buffer(MANY * sizeof *out, 0), *in = new_buffer(MANY * sizeof *in, 0);
+    int32_t *firsts = new_buffer(MANY * sizeof *firsts, 0), wrongs = 0;
+    MPI_Datatype both, first, spaced;
+    for (int i = 0; i < MANY; i++)
+        out[i].first = i + 1, out[i].second = -i;
+    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, (char *)&out->second - (char *)out}, (MPI_Datatype[]){MPI_INT32_T, MPI_INT64_T}, &both), MPI_Type_commit(&both);
+    MPI_Type_create_resized(MPI_INT32_T, 0, 4, &first), MPI_Type_create_resized(first, 0, sizeof *out, &spaced), MPI_Type_commit(&spaced);
+    with("struct", NULL), at("MPI_Sendrecv", "%d elements", MANY), MPI_Sendrecv(out, MANY, both, after, 0, in, MANY, both, before, 0, world, MPI_STATUS_IGNORE);
+    expect_bytes("the message", in, out, MANY * sizeof *in);
+    with("resized", NULL), at("MPI_Sendrecv", "%d elements, resized twice", MANY), MPI_Sendrecv(out, MANY, spaced, after, 0, firsts, MANY, MPI_INT32_T, before, 0, world, MPI_STATUS_IGNORE);
+    for (int i = 0; i < MANY; i++)
+        wrongs += firsts[i] != i + 1;
+    expect("the number of wrong elements", wrongs, 0);
+    MPI_Type_free(&both), MPI_Type_free(&first), MPI_Type_free(&spaced), free_buffer(out), free_buffer(in), free_buffer(firsts);
+}
+
+PART(typemaps, many_elements) { on_a_pair(send_many_elements); }
 
 PART(typemaps, unusual)
 {

@@ -236,7 +236,7 @@ static void complete_nothing(void)
         MPI_Start(&request), await(&request, MPI_STATUS_IGNORE);
     MPI_Request_free(&request);
     at("MPI_Recv_init", "from MPI_PROC_NULL"), MPI_Recv_init(&answer, 1, MPI_INT, MPI_PROC_NULL, 1, world, &request);
-    MPI_Start(&request), await(&request, MPI_STATUS_IGNORE), MPI_Request_free(&request);
+    MPI_Start(&request), MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_Request_free(&request);
     for (int sends = 0; sends < 2; sends++) {
         at(sends ? "MPI_Send_init" : "MPI_Recv_init", "and waiting for it before any start");
         sends ? MPI_Send_init(&answer, 1, MPI_INT, after, 1, world, &request) : MPI_Recv_init(&answer, 1, MPI_INT, before, 1, world, &request);

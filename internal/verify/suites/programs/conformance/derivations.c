@@ -74,7 +74,7 @@ static void copy_side_by_side(void)
     at("MPI_Comm_idup", "%d at once, of two communicators", COPIES);
     MPI_Comm_dup(world, &other);
     for (int i = 0; i < COPIES; i++)
-        MPI_Comm_idup(i % 2 ? other : world, &copies[i], &requests[i]);
+        MPI_Comm_idup(i / 2 % 2 ? other : world, &copies[i], &requests[i]);
     MPI_Waitall(COPIES, requests, MPI_STATUSES_IGNORE);
     for (int i = 0; i < COPIES; i++)
         numbers[i] = i, MPI_Isend(&numbers[i], 1, MPI_INT, after, 0, copies[i], &requests[i]);

@@ -115,7 +115,7 @@ static void lock_against(const struct window *w, int held, int wanted)
     }
 }
 
-/* Rank 0 exposes its window late, and rank 1 completes late. */
+/* Rank 0 exposes its window late, and rank 1 completes late. Rank 0 waits, tests, or tests once and then waits. */
 static void expose_late(const struct window *w, int tests)
 {
     MPI_Group other = group_of(w, !me);
@@ -128,9 +128,9 @@ static void expose_late(const struct window *w, int tests)
         if (tests)
             done = 1, MPI_Win_test(w->handle, &done), expect("whether it is over before MPI_Win_complete", done, 0);
         notify(1);
-        while (tests && !done)
+        while (tests == 1 && !done)
             MPI_Win_test(w->handle, &done), give_way();
-        if (!tests)
+        if (!done)
             MPI_Win_wait(w->handle);
         expect("the window", *own, value);
     } else {
@@ -192,7 +192,7 @@ static void synchronise_each_way(void)
             with("MPI_INT", NULL);
             for (int i = 0; i < 6; i++)
                 lock_against(&w, i % 2 ? MPI_LOCK_SHARED : MPI_LOCK_EXCLUSIVE, i < 2 ? MPI_LOCK_EXCLUSIVE : i < 4 ? MPI_LOCK_SHARED : -1);
-            expose_late(&w, 0), expose_late(&w, 1);
+            expose_late(&w, 0), expose_late(&w, 1), expose_late(&w, 2);
             fence_in_a_row(&w);
         }
         close_window(&w);

@@ -219,8 +219,8 @@ static void exchange_every_way(MPI_Comm comm, int rank, int size)
         for (x.kind = 0; x.kind < EXCHANGES; x.kind++)
             for (x.form = 0; x.form < (i % 3 ? PERSISTENT : FORMS); x.form++)
                 for (x.in_place = 0; x.in_place < (x.kind == BCAST ? 1 : 2); x.in_place++) {
-                    /* The world has every combination, and its parts every other. */
-                    if (i && comm != MPI_COMM_WORLD && x.kind != BCAST && (x.form + i) % 2 != (unsigned)x.in_place)
+                    /* The world and a rank alone have every combination, and the sizes between every other. */
+                    if (i && comm != MPI_COMM_WORLD && size > 1 && x.kind != BCAST && (x.form + i + size) % 2 != (unsigned)x.in_place)
                         continue;
                     for (int roots = (x.kind == BCAST && i < COUNT(tries) - 1) || (i == 0 && x.kind < ALLGATHER) ? size : 1; roots > 0; roots--) {
                         x.root = x.root_argument = turn++ % size, x.is_root = x.kind < ALLGATHER && x.root == rank;
@@ -267,13 +267,18 @@ PART(exchanges, derived_layouts)
 PART(exchanges, one_way)
 {
     struct exchanging x = {.comm = world, .rank = me, .peers = ranks, .count = 2};
-    make_elements(), use_elements(&x, 0);
+    MPI_Datatype empty;
+    make_elements(), use_elements(&x, 0), MPI_Type_contiguous(0, MPI_INT, &empty), MPI_Type_commit(&empty);
     for (x.turn = 0; x.turn < 2 * ranks; x.turn++)
         for (x.kind = ALLTOALLV; x.kind <= ALLTOALLW; x.kind++)
             for (x.form = 0; x.form < PERSISTENT; x.form++) {
                 unsigned one = 1u << x.turn / 2;
-                x.only_sends = x.turn % 2 ? one : ~one, x.only_receives = ~x.only_sends, exchange_blocks(x);
+                x.only_sends = x.turn % 2 ? one : ~one, x.only_receives = ~x.only_sends;
+                /* What a rank has no use for may be an empty datatype. */
+                x.sent.type = x.turn > 3 && x.only_receives >> me & 1 ? empty : MPI_INT, x.received.type = x.turn > 3 && x.only_sends >> me & 1 ? empty : MPI_INT;
+                exchange_blocks(x);
             }
+    MPI_Type_free(&empty);
 }
 
 static void exchange_among_several(MPI_Comm comm, int rank, int size)

@@ -95,6 +95,10 @@ static void reduce_logicals(void)
         skip("this MPI was built without Fortran");
         return;
     }
+    MPI_Datatype copy;
+    MPI_Aint lower, extent = -1;
+    with(type.name, NULL), AT("MPI_Type_dup"), MPI_Type_dup(MPI_LOGICAL, &copy), MPI_Type_get_extent(copy, &lower, &extent), MPI_Type_free(&copy);
+    expect("the copy's extent", extent, sizeof(int));
     for (int i = 0; i < EXTREMES; i++)
         terms[0][i] = i % 2, terms[1][i] = i / 2 % 2;
     for (int turn = 0; turn < 9; turn++) {

@@ -5,13 +5,17 @@
 
 PART(files, ends) { skip(NO_MPI_IO); }
 PART(files, ends_nonblocking) { skip(NO_MPI_IO); }
+PART(files, ends_collective) { skip(NO_MPI_IO); }
 
 #else
 
 #include <sys/stat.h>
 
-/* ROMIO's collective reads count what was asked for, which programs have come to allow. */
-static void read_across_the_end(struct file *f, int blocking)
+enum reads { BLOCKING_READS, NONBLOCKING_READS, COLLECTIVE_READS };
+
+static enum reads reads_like(const char *name) { return strstr(name, "iread") ? NONBLOCKING_READS : strstr(name, "_all") || strstr(name, "_ordered") ? COLLECTIVE_READS : BLOCKING_READS; }
+
+static void read_across_the_end(struct file *f, enum reads reads)
 {
     enum { LENGTH = 1001, ASKED = 50 };
     int in[ASKED];
@@ -23,7 +27,7 @@ static void read_across_the_end(struct file *f, int blocking)
         const char *name = file_call_names[0][a.number];
         int left = (int[]){ASKED, 7, 0}[turn % 3];
         MPI_Offset position = -1;
-        if (strstr(name, "_all") || strstr(name, "_ordered") || blocking == (strstr(name, "iread") != NULL))
+        if (reads_like(name) != reads || (reads == NONBLOCKING_READS && strstr(name, "_all")))
             continue;
         at(name, "of %d elements, %d before the end", ASKED, left);
         TRY(MPI_File_seek, f->handle, -left, MPI_SEEK_END), TRY(MPI_File_get_position, f->handle, &position), expect("the position", position, LENGTH - left);
@@ -57,7 +61,7 @@ static void use_ends(void)
     /* This is the job's first use of a file. */
     at("MPI_File_delete", "of a file that is not there"), expect("whether it fails", MPI_File_delete(f.name, MPI_INFO_NULL) != MPI_SUCCESS, 1);
     if (open_file(&f, MPI_MODE_CREATE | MPI_MODE_RDWR))
-        read_across_the_end(&f, 1), TRY(MPI_File_close, &f.handle);
+        read_across_the_end(&f, BLOCKING_READS), TRY(MPI_File_close, &f.handle);
     if (open_file(&f, MPI_MODE_CREATE | MPI_MODE_WRONLY)) {
         at("MPI_File_open", "with MPI_MODE_CREATE, of a file that exists"), expect_size(&f, 70001);
         stat(f.name, &made), expect("the owner's rights, and those to execute", made.st_mode & 07711, 0600);
@@ -70,14 +74,18 @@ static void use_ends(void)
 
 PART(files, ends) { on_one_rank(use_ends); }
 
-static void start_reads_at_the_end(void)
+static void read_at_the_end(enum reads reads)
 {
     struct file f = {MPI_FILE_NULL, MPI_COMM_SELF, "smoke-started", 0, 1, 1};
     if (open_file(&f, MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE))
-        read_across_the_end(&f, 0), TRY(MPI_File_close, &f.handle);
+        read_across_the_end(&f, reads), TRY(MPI_File_close, &f.handle);
 }
 
-/* Apart, as it hangs some stacks. */
+static void start_reads_at_the_end(void) { read_at_the_end(NONBLOCKING_READS); }
+static void read_together_at_the_end(void) { read_at_the_end(COLLECTIVE_READS); }
+
+/* Apart, as they hang some stacks, or count what was asked for. */
 PART(files, ends_nonblocking) { on_one_rank(start_reads_at_the_end); }
+PART(files, ends_collective) { on_one_rank(read_together_at_the_end); }
 
 #endif

@@ -110,7 +110,10 @@ static void leave_ranks_idle(struct file *f)
         struct file_access a = {.data = data, .count = lengths[1], .type = MPI_BYTE};
         MPI_Datatype view;
         at("MPI_File_set_view", "with empty blocks");
-        MPI_Type_create_hindexed(turn == 1 && idle ? 0 : 2, lengths, (MPI_Aint[]){0, f->rank * BYTES}, MPI_BYTE, &view);
+        if (turn == 0)
+            MPI_Type_indexed(2, lengths, (int[]){0, f->rank * BYTES}, MPI_BYTE, &view);
+        else
+            MPI_Type_create_hindexed(turn == 1 && idle ? 0 : 2, lengths, (MPI_Aint[]){0, f->rank * BYTES}, MPI_BYTE, &view);
         if (turn == 2) { /* An empty view may have an extent. */
             MPI_Datatype inner = view;
             MPI_Type_create_resized(inner, 0, f->ranks * BYTES, &view), MPI_Type_free(&inner);

@@ -144,15 +144,13 @@ static void reuse_handles(void)
 
 static void ask_about_the_process(void)
 {
-    char text[MPI_MAX_LIBRARY_VERSION_STRING];
     int flag = 0, version, subversion, *value;
     MPI_Comm parent;
     AT("MPI_Initialized");
     MPI_Initialized(&flag), expect("the flag", flag != 0, 1), MPI_Finalized(&flag), expect("MPI_Finalized", flag, 0);
     AT("MPI_Get_version");
     MPI_Get_version(&version, &subversion), expect("the version, as digits", 10 * version + subversion, 10 * MPI_VERSION + MPI_SUBVERSION);
-    AT("MPI_Get_library_version");
-    MPI_Get_library_version(text, &flag), expect("whether the length is the text's, with or without its zero", flag - strlen(text) < 2, 1);
+
     AT("MPI_Comm_get_parent");
     MPI_Comm_get_parent(&parent), expect("whether there is none", parent == MPI_COMM_NULL, 1);
     AT("MPI_Comm_get_attr");
@@ -185,6 +183,8 @@ static void ask_what_is_rare(void)
         MPI_Info_get_valuelen(info, "key", &answer, &found), expect("the length", found ? answer : -1, 0);
     at("MPI_Error_class", "of MPI_ERR_LASTCODE"), expect("the result", MPI_Error_class(MPI_ERR_LASTCODE, &answer), MPI_SUCCESS);
     at("MPI_Dims_create", "of 1 in no dimensions"), expect("the result", MPI_Dims_create(1, 0, &answer), MPI_SUCCESS);
+    char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    AT("MPI_Get_library_version"), MPI_Get_library_version(version, &answer), expect("the length", answer, strlen(version));
     for (int i = 0; i < COUNT(ops); i++)
         at("MPI_Op_commutative", "of a predefined operation"), expect("the result", MPI_Op_commutative(ops[i], &answer), MPI_SUCCESS);
     MPI_Info_free(&info), report_errors();

@@ -136,7 +136,9 @@ static void try_layout(struct model *m, int bytes, enum shaped shaped, enum plac
                                                   ", from MPI_BOTTOM", ", to MPI_BOTTOM", ", in untouched pages"};
     int most = (LAYOUT_BYTES / 2 - 4096) / extent_of(m), count = (bytes + m->size - 1) / m->size < most ? (bytes + m->size - 1) / m->size : most;
     struct layout l = {.bytes = count * m->size, .block = placement == AT_PAGE_END, .number = layouts.count++, .has_every_call = has_every_call};
-    struct model *flat = model_of(m->basic ? m->basic : basic_type(BASIC_BYTE));
+    const struct basic *basic = m->basic ? m->basic : basic_type(BASIC_BYTE);
+    /* The side whose elements lie side by side may have a derived type too. */
+    struct model *flat = m->basic && random_of(l.number) / 1024 % 3 == 0 ? contiguous_model(basic, m->elements, m->kind) : model_of(basic);
     unsigned first = new_messages(2);
     int kind = random_of(l.number) / 2 % COMMUNICATOR_KINDS;
     join_world(layouts.communicators[kind]), l.tag = layouts.tags[random_of(l.number) / 64 % COUNT(layouts.tags)];
@@ -186,7 +188,7 @@ static void try_sizes_and_constructors(void)
     for (int i = 0; i < 4; i++)
         try_layout(shifted_model(basic_type(4 + 3 * (i % 2)), i == 1 ? -3 : 6, 7), i == 3 ? 70001 : 1 + 99 * i, i < 2 ? BOTH_SHAPED : i - 1, ALIGNED, i < 2);
     try_layout(shifted_model(basic_type(7), 6, 1), 1, BOTH_SHAPED, ALIGNED, 1), try_layout(framed_model(basic_type(7), 6, 7), 1, BOTH_SHAPED, ALIGNED, 1);
-    try_layout(reframed_model(basic_type(7)), 61, BOTH_SHAPED, ALIGNED, 1);
+    try_layout(reframed_model(basic_type(7)), 61, BOTH_SHAPED, ALIGNED, 1), try_layout(contiguous_model(basic_type(7), 1, "contiguous"), 1, BOTH_SHAPED, ALIGNED, 1);
     if (layouts.view)
         return;
     /* Past the pieces of an accumulation, and with a description that is itself a long message. */

@@ -1,7 +1,7 @@
 /* Every way to send and to receive, on every layout. */
 #include "conformance.h"
 
-static void expect_message(const struct layout *l, const MPI_Status *status, int source, int tag)
+static void expect_message(const struct layout *l, MPI_Status *status, int source, int tag)
 {
     expect_status(status, source, tag, l->in.type, l->in.count);
     expect_block(l, l->block, source, l->block);
@@ -64,7 +64,7 @@ static void receive_layout(struct layout *l, enum receipt how)
     } else {
         MPI_Get_count(&status, MPI_PACKED, &bytes);
         void *packed = new_buffer(bytes, l->number % 16);
-        COUNTED(Recv, packed, bytes, MPI_PACKED, before, tag, world, MPI_STATUS_IGNORE);
+        COUNTED(Recv, packed, bytes, MPI_PACKED, before, tag, world, &status);
         MPI_Unpack(packed, bytes, &position, IN_BLOCK(l), world);
         free_buffer(packed);
     }

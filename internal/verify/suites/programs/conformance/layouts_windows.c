@@ -69,7 +69,7 @@ static void reach_layout(struct layout *l, enum remote_call how)
     const struct window *w = &layout_windows[turn % COUNT(layout_windows)];
     enum epoch epoch = how % 2 ? LOCK + turn / 4 % 2 : turn / 4 % EPOCHS;
     int writes = how < GET, rank = epoch == POST_AND_START || epoch == LOCK || turn / 16 % 4 ? w->next : w->rank, source = rank == w->rank ? me : !me;
-    int combines = writes && is_accumulation(how) && takes_bitwise(l->in.model->basic) && turn / 64 % 4;
+    int combines = writes && is_accumulation(how) && takes_bitwise(l->in.model->basic) && (l->has_every_call && how % 2 == 0 ? 1 : turn / 64 % 4);
     struct layout moved = *l;
     struct side *target = writes ? &moved.in : &moved.out;
     at(remote_names[how], "%s%s, after %s and %s", l->name, source == me ? ", on the rank itself" : "", flavour_names[w->flavour], epoch_names[epoch]);

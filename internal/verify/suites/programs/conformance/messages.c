@@ -186,6 +186,7 @@ static void send_with_hints(void)
             AT("MPI_Comm_dup_with_info"), MPI_Comm_dup_with_info(pair, info, &world);
         for (int turn = 0; turn < 10; turn++)
             try_mode(turn % 5 < 2 ? STANDARD : SYNCHRONOUS, turn % 5 < 2 ? turn % 5 : turn % 5 - 2, turn < 5 ? 61 : 70001), MPI_Barrier(world);
+        try_unexpected(STANDARD, NONBLOCKING, 61);
         MPI_Comm_free(&world), MPI_Info_free(&info), world = pair;
     }
 }

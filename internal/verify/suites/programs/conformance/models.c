@@ -255,6 +255,13 @@ struct model *long_model(enum constructor how, const struct basic *basic, int bl
     return m;
 }
 
+struct model *contiguous_model(const struct basic *basic, int length, const char *kind)
+{
+    struct model *old = model_of(basic), *m = new_model(constructor_names[CONTIGUOUS], basic->name);
+    add_block(m, old, 0, length), MPI_Type_contiguous(length, old->type, &m->type), MPI_Type_commit(&m->type), free_model(old), m->kind = kind;
+    return m;
+}
+
 struct model *shifted_model(const struct basic *basic, int shift, int length)
 {
     struct model *old = model_of(basic), *m = new_model("shifted", basic->name);
@@ -299,14 +306,17 @@ static struct model *loose_type(const struct basic *basic, int depth)
     int blocks = draw(1, MAX_BLOCKS), length = draw(1, 2), stride = draw(-3, 4), extent = extent_of(old), lengths[MAX_BLOCKS], places[MAX_BLOCKS], is_full = draw(0, blocks - 1);
     MPI_Aint bytes[MAX_BLOCKS];
     MPI_Datatype types[MAX_BLOCKS];
-    /* Its bounds are then its own, as how a stack pads the others is its choice. */
+    /* Whether one member's own bounds hide another's is disputed too. */
+    struct model *other = how == STRUCT && !strstr(old->name, "resized") ? model_of(basic) : old;
+    /* A type of an odd extent stays aligned with itself. */
     int unit = extent % basic->size ? extent : basic->size;
     for (int i = 0; i < blocks && how >= VECTOR && how <= STRUCT; i++) {
-        lengths[i] = how == INDEXED || how == HINDEXED || how == STRUCT ? draw(i == is_full, 3) : length, types[i] = old->type;
+        const struct model *member = i % 2 ? other : old;
+        lengths[i] = how == INDEXED || how == HINDEXED || how == STRUCT ? draw(i == is_full, 3) : length, types[i] = member->type;
         places[i] = how <= HVECTOR ? i * stride : i && draw(0, 1) ? places[i - 1] + lengths[i - 1] - draw(0, 1) : draw(-3, 6);
         bytes[i] = places[i] * (how == VECTOR || how == INDEXED || how == INDEXED_BLOCK ? extent : unit);
         if (lengths[i])
-            add_block(m, old, bytes[i], lengths[i]);
+            add_block(m, member, bytes[i], lengths[i]);
     }
     switch (how) {
     case CONTIGUOUS: add_block(m, old, 0, blocks), MPI_Type_contiguous(blocks, old->type, &m->type); break;
@@ -321,8 +331,10 @@ static struct model *loose_type(const struct basic *basic, int depth)
     }
     if (how == RESIZED) {
         int lower = draw(-1, 2) * basic->size;
-        resize(m, lower, lower + draw(1, 4) * basic->size + (draw(0, 2) ? 0 : 1));
+        resize(m, lower, lower + draw(1, 4) * basic->size + (draw(0, 1) ? 0 : draw(1, 3)));
     }
+    if (other != old)
+        free_model(other);
     free_model(old);
     return m;
 }

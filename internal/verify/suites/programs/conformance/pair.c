@@ -5,6 +5,19 @@
 static MPI_Comm pair_signals;
 static int in_pair;
 
+void await_somehow(MPI_Request *request, MPI_Status *status)
+{
+    static uint64_t series;
+    int index;
+    switch (in_pair && *request != MPI_REQUEST_NULL ? draw_below(&series, 6) : 0) {
+    case 1:
+    case 2: MPI_Wait(request, status); break;
+    case 3: MPI_Waitall(1, request, status == MPI_STATUS_IGNORE ? MPI_STATUSES_IGNORE : status); break;
+    case 4: MPI_Waitany(1, request, &index, status); break;
+    default: (await)(request, status);
+    }
+}
+
 void wait_for_receiver(void)
 {
     MPI_Comm comm = in_pair ? pair_signals : MPI_COMM_WORLD;

@@ -26,8 +26,8 @@ static void share_out(struct reducing *r)
         r->given = 0;
         for (int rank = 0; rank < r->size; rank++) {
             int block = r->count / r->size + 1;
-            /* Uneven, and none for one rank. */
-            r->counts[rank] = r->kind == REDUCE_SCATTER_BLOCK ? block : rank == r->root && r->size > 2 ? 0 : block + (r->unrestricted ? rank : r->size - rank);
+            /* Uneven, and none for one rank; or one element in all. */
+            r->counts[rank] = r->kind == REDUCE_SCATTER_BLOCK ? block : r->count == 1 ? rank == r->root : rank == r->root && r->size > 2 ? 0 : block + (r->unrestricted ? rank : r->size - rank);
             if (rank == r->rank)
                 r->first = r->given, r->gotten = r->counts[rank];
             r->given += r->counts[rank];

@@ -2,9 +2,9 @@
 #include "conformance.h"
 
 /* Those that write come first. */
-enum one_sided { ONE_PUT, ONE_RPUT, ONE_ADD, ONE_RADD, ONE_GET_ADD, ONE_RGET_ADD, ONE_GET_REPLACE, ONE_FETCH_ADD, ONE_SWAP, ONE_GET, ONE_RGET, ONE_SIDED };
+enum one_sided { ONE_PUT, ONE_RPUT, ONE_REPLACE, ONE_ADD, ONE_RADD, ONE_GET_ADD, ONE_RGET_ADD, ONE_GET_REPLACE, ONE_FETCH_ADD, ONE_SWAP, ONE_GET, ONE_RGET, ONE_SIDED };
 
-static const char *const one_sided_names[] = {"MPI_Put",          "MPI_Rput",           "MPI_Accumulate",   "MPI_Raccumulate",      "MPI_Get_accumulate",
+static const char *const one_sided_names[] = {"MPI_Put",          "MPI_Rput", "MPI_Accumulate", "MPI_Accumulate",   "MPI_Raccumulate",      "MPI_Get_accumulate",
                                               "MPI_Rget_accumulate", "MPI_Get_accumulate", "MPI_Fetch_and_op", "MPI_Compare_and_swap", "MPI_Get", "MPI_Rget"};
 
 /* The target's datatype: one MPI_INT, as itself or as a subarray. */
@@ -19,6 +19,7 @@ static void call_on_slot(const struct window *w, enum one_sided how, int slot, i
     switch (how) {
     case ONE_PUT: MPI_Put(ONE_INT(&summed), SLOT_THERE, 1, slot_type, w->handle); break;
     case ONE_RPUT: MPI_Rput(ONE_INT(&summed), SLOT_THERE, 1, slot_type, w->handle, request); break;
+    case ONE_REPLACE: MPI_Accumulate(ONE_INT(&summed), SLOT_THERE, 1, slot_type, MPI_REPLACE, w->handle); break;
     case ONE_ADD: MPI_Accumulate(ONE_INT(&added), SLOT_THERE, 1, slot_type, MPI_SUM, w->handle); break;
     case ONE_RADD: MPI_Raccumulate(ONE_INT(&added), SLOT_THERE, 1, slot_type, MPI_SUM, w->handle, request); break;
     case ONE_GET_ADD: MPI_Get_accumulate(ONE_INT(&added), ONE_INT(got), SLOT_THERE, 1, slot_type, MPI_SUM, w->handle); break;

@@ -169,12 +169,13 @@ PART(communicators, reordering)
     int ends[MAX_RANKS], edges[2 * MAX_RANKS], one = 1;
     for (int i = 0; i < ranks; i++)
         ends[i] = 2 * i + 2, edges[2 * i] = (i + ranks - 1) % ranks, edges[2 * i + 1] = (i + 1) % ranks;
-    for (int how = 0; how < 3; how++) {
+    for (int how = 0; how < 4; how++) {
         MPI_Comm made, copy;
         int rank, from[2] = {-1, -1}, heard[2] = {-1, -1};
-        at(how == 0 ? "MPI_Cart_create" : how == 1 ? "MPI_Graph_create" : "MPI_Dist_graph_create_adjacent", "that may reorder, and a copy");
+        at(how == 0 ? "MPI_Cart_create" : how == 1 ? "MPI_Graph_create" : how == 2 ? "MPI_Dist_graph_create" : "MPI_Dist_graph_create_adjacent", "that may reorder, and a copy");
         how == 0   ? MPI_Cart_create(world, 1, &ranks, &one, 1, &made)
         : how == 1 ? MPI_Graph_create(world, ranks, ends, edges, 1, &made)
+                   : how == 2 ? MPI_Dist_graph_create(world, 1, &me, &one, &after, MPI_UNWEIGHTED, MPI_INFO_NULL, 1, &made)
                    : MPI_Dist_graph_create_adjacent(world, 1, &before, MPI_UNWEIGHTED, 1, &after, MPI_UNWEIGHTED, MPI_INFO_NULL, 1, &made);
         MPI_Comm_dup(made, &copy), MPI_Comm_free(&made), MPI_Comm_rank(copy, &rank), MPI_Neighbor_allgather(&rank, 1, MPI_INT, heard, 1, MPI_INT, copy);
         how == 0   ? MPI_Cart_shift(copy, 0, 1, from, from + 1)

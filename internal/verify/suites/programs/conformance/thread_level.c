@@ -47,7 +47,6 @@ PART(threads, other_windows)
     AGAIN(windows, kinds);
 }
 
-
 static int crossing_call;
 static const char *const crossing_names[] = {"MPI_Comm_dup", "MPI_Comm_split", "MPI_Comm_create", "MPI_Barrier", "MPI_Allreduce", "MPI_Bcast", "MPI_Send", "MPI_Ssend", "MPI_Probe"};
 

@@ -3,7 +3,6 @@
 
 #include <sched.h>
 
-
 /* The threads share these. The datatype is new in each round, as a stack may finish it at its first use. */
 static MPI_Datatype shared_type;
 static MPI_Group shared_group;
@@ -36,10 +35,10 @@ static int receive_at_once(int thread, int is_matched)
 /* Each gives the thread's number. */
 static int race_in_call(int thread)
 {
-    MPI_Comm comm = thread_comms[thread], made;
+    MPI_Comm comm = thread_comms[thread], made, second;
     int out[3] = {-1, -1, thread}, in[3] = {0, -1, -1}, end = 0, position = 0, found, *last;
     char packed[64];
-    MPI_Request request;
+    MPI_Request request, later;
     MPI_Datatype type;
     MPI_Group group;
     MPI_Info info;
@@ -51,7 +50,9 @@ static int race_in_call(int thread)
     case 4: return MPI_Pack(out, 1, shared_type, packed, sizeof packed, &end, comm), MPI_Unpack(packed, end, &position, in, 1, shared_type, comm), in[2];
     case 5: return MPI_Type_dup(shared_type, &type), MPI_Type_size(type, in), MPI_Type_free(&type), thread + *in - 2 * sizeof(int);
     case 6: return MPI_Cart_create(comm, 1, (int[]){1}, (int[]){1}, 0, &made), MPI_Cart_shift(made, 0, 1, in, in + 1), MPI_Comm_free(&made), thread + in[1];
-    case 7: return MPI_Comm_idup(comm, &made, &request), await(&request, MPI_STATUS_IGNORE), MPI_Allreduce(&thread, in, 1, MPI_INT, MPI_SUM, made), MPI_Comm_free(&made), *in;
+    case 7:
+        MPI_Comm_idup(thread == 1 ? MPI_COMM_SELF : comm, &made, &request), MPI_Comm_idup(comm, &second, &later), await(&later, MPI_STATUS_IGNORE), MPI_Comm_free(&second);
+        return await(&request, MPI_STATUS_IGNORE), MPI_Allreduce(&thread, in, 1, MPI_INT, MPI_SUM, made), MPI_Comm_free(&made), *in;
     case 8: return MPI_Comm_compare(world, MPI_COMM_WORLD, in), *in == MPI_CONGRUENT ? thread : -1;
     case 9: return MPI_Group_incl(shared_group, 1, &me, &group), MPI_Group_translate_ranks(group, 1, in, shared_group, in + 1), MPI_Group_free(&group), thread + in[1] - me;
     case 10: return MPI_Info_dup(shared_info, &info), MPI_Info_get_nkeys(info, in), MPI_Info_free(&info), thread + *in - 1;

@@ -133,6 +133,8 @@ static void wait_for_another_thread(int thread)
 static void reduce_on_own_copy(int thread)
 {
     MPI_Comm copy;
+    for (int round = 0; round < 8; round++)
+        meet_threads(), MPI_Comm_dup(thread_comms[thread], &copy), MPI_Comm_free(&copy);
     MPI_Comm_dup(thread_comms[thread], &copy);
     for (int round = 0; round < THREAD_ROUNDS / 4; round++) {
         int value = 1000 * thread + round + me, sum = 0;
@@ -145,9 +147,9 @@ static void reduce_on_own_copy(int thread)
         int values[2 * THREADS + 4] = {0}, last = 2 * (thread + 1);
         MPI_Datatype spaced;
         MPI_Type_vector(thread + 2, 1, 2, MPI_INT, &spaced), MPI_Type_commit(&spaced);
-        values[last] = 100 * round + me;
+        values[0] = values[last] = 100 * round + me + 1;
         MPI_Bcast(values, 1, spaced, round % ranks, copy);
-        expect("what was broadcast", values[last], 100 * round + round % ranks);
+        expect("what was broadcast first", values[0], 100 * round + round % ranks + 1), expect("what was broadcast last", values[last], values[0]);
         MPI_Type_free(&spaced);
     }
     MPI_Comm_free(&copy);

@@ -289,7 +289,7 @@ static void describe_huge_types(void)
         at("MPI_Type_get_contents", "of %lld bytes", huge[i].extent);
         MPI_Datatype copy = rebuild_type(huge[i].type);
         MPI_Type_get_extent(copy, &lower, &extent), expect("the extent of a type that is made from them", extent, huge[i].extent);
-        
+
         MPI_Type_free(&copy), MPI_Type_free(&huge[i].type);
     }
 }
