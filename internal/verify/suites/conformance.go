@@ -52,7 +52,7 @@ func compileConformance(ctx context.Context, r *Runner) (*launch.CompileError, e
 		compiling.Go(func() error {
 			err := os.WriteFile(source, []byte(text), 0o644)
 			if err == nil {
-				failures[i], err = tools.Compile(ctx, unlinked, objects[i], "-std=gnu99", "-g", "-O0", "-w", "-pthread", "-c", source)
+				failures[i], err = tools.Compile(ctx, unlinked, objects[i], "-std=gnu99", "-g1", "-O0", "-w", "-pipe", "-pthread", "-c", source)
 			}
 			return err
 		})

@@ -129,7 +129,7 @@ func harnessCommand(bed *launch.Testbed, transport recipe.Transport, perNode int
 	if steps[0].threads {
 		command = append(command, "threads=multiple")
 	} else if steps[0].part != "" { // The basic tests start with MPI_Init.
-		command = append(command, "threads=funneled")
+		command = append(command, "threads=single")
 	}
 	for _, s := range steps {
 		for _, glob := range s.avoided {

@@ -135,8 +135,8 @@ int main(int argc, char **argv)
 
     if (has_argument(argv, "threads=multiple"))
         MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &job.thread_level);
-    else if (has_argument(argv, "threads=funneled"))
-        MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &job.thread_level);
+    else if (has_argument(argv, "threads=single"))
+        MPI_Init_thread(&argc, &argv, MPI_THREAD_SINGLE, &job.thread_level);
     else
         MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);

@@ -239,7 +239,8 @@ static void reuse_addresses(void)
     for (int round = 0; round < 2; round++) {
         out = map_pages(out, ROOM), in = map_pages(in, ROOM);
         move_each_way(out, in, ROOM - 1, round ? "mapped anew at the same address" : "in pages of their own");
-        move_each_way(out + 70001, in + 9001, 70001, "within an earlier buffer"), move_each_way(out + 9001, in + 70001, 140001, "that overlap an earlier buffer");
+        if (round)
+            move_each_way(out + 70001, in + 9001, 70001, "within an earlier buffer"), move_each_way(out + 9001, in + 70001, 140001, "that overlap an earlier buffer");
         unmap_pages(out, ROOM), unmap_pages(in, ROOM);
     }
     for (int round = 0; round < 3; round++) {

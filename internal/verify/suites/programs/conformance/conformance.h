@@ -310,6 +310,8 @@ struct model *predefined_model(const struct type *type);
 struct model *nested_model(int number);
 /* Blocks with gaps, by a constructor from VECTOR to STRUCT, or SUBARRAY. */
 struct model *long_model(enum constructor how, const struct basic *basic, int blocks, int length);
+/* A struct of 4 bytes and 8, with a gap between and no bounds of its own. */
+struct model *mixed_model(void);
 /* So many elements side by side, as one. A report calls it by another's kind. */
 struct model *contiguous_model(const struct basic *basic, int length, const char *kind);
 /* Elements side by side, which begin so many of them from the address. */

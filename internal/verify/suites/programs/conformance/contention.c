@@ -134,6 +134,25 @@ PART(atomics, contended_types)
     }
 }
 
+/* A stack may lock for a long accumulation and not for a short one, which must still keep each other out. */
+PART(atomics, contended_lengths)
+{
+    enum { LONGEST_ARRAY = 2100, TIMES = 16 };
+    static int64_t ones[LONGEST_ARRAY], got[LONGEST_ARRAY];
+    for (int i = 0; i < LONGEST_ARRAY; i++)
+        ones[i] = 1;
+    for (enum flavour flavour = CREATED; flavour <= ALLOCATED; flavour++) {
+        struct window w = open_window(flavour, sizeof ones, sizeof *ones);
+        begin_own(&w), memset(w.base, 0, w.bytes), end_own(&w), begin_epoch(&w, LOCK_ALL);
+        with("MPI_INT64_T", "MPI_SUM"), at("MPI_Accumulate", "of arrays, against MPI_Fetch_and_op on their first element, after %s", flavour_names[flavour]);
+        for (int i = 0; i < TIMES; i++, MPI_Win_flush(0, w.handle), give_way()) {
+            int count = i / 2 % 2 ? LONGEST_ARRAY : 300;
+            (i + me) % 2 ? MPI_Fetch_and_op(ones, got, MPI_INT64_T, 0, 0, MPI_SUM, w.handle) : MPI_Accumulate(ones, count, MPI_INT64_T, 0, 0, count, MPI_INT64_T, MPI_SUM, w.handle);
+        }
+        end_epoch(&w, LOCK_ALL), MPI_Barrier(w.comm), begin_own(&w), expect("the counter", *(int64_t *)w.base, me ? 0 : TIMES * ranks), end_own(&w), close_window(&w);
+    }
+}
+
 static struct window locked_window;
 static int increments;
 

@@ -363,7 +363,7 @@ static void exchange_between_groups(enum form form, enum exchange first, enum ex
             }
     for (x.is_one_way = 1, x.count = 3, x.is_root = 0, x.kind = ALLGATHER, use_elements(&x, 0); x.kind <= last; x.kind++)
         exchange_blocks(x);
-    for (x.is_one_way = 0, x.count = 20001, x.kind = ALLGATHER, use_elements(&x, 1); x.kind <= last; x.kind++)
+    for (x.is_one_way = 0, x.count = 33001, x.kind = ALLGATHER, use_elements(&x, 1); x.kind <= last; x.kind++)
         exchange_blocks(x);
     reduce_between_groups(form, x.comm, !x.group, x.rank, size, x.peers);
     MPI_Comm_free(&x.comm);

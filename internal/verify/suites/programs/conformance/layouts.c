@@ -188,9 +188,12 @@ static void try_sizes_and_constructors(void)
     for (int i = 0; i < 4; i++)
         try_layout(shifted_model(basic_type(4 + 3 * (i % 2)), i == 1 ? -3 : 6, 7), i == 3 ? 70001 : 1 + 99 * i, i < 2 ? BOTH_SHAPED : i - 1, ALIGNED, i < 2);
     try_layout(shifted_model(basic_type(7), 6, 1), 1, BOTH_SHAPED, ALIGNED, 1), try_layout(framed_model(basic_type(7), 6, 7), 1, BOTH_SHAPED, ALIGNED, 1);
-    try_layout(reframed_model(basic_type(7)), 61, BOTH_SHAPED, ALIGNED, 1), try_layout(contiguous_model(basic_type(7), 1, "contiguous"), 1, BOTH_SHAPED, ALIGNED, 1);
+    try_layout(reframed_model(basic_type(7)), 61, BOTH_SHAPED, ALIGNED, 1);
+    for (int basic = 2; basic <= 4; basic += 2)
+        try_layout(contiguous_model(basic_type(basic), 1, "contiguous"), 1, BOTH_SHAPED, ALIGNED, 1);
     if (layouts.view)
         return;
+    try_layout(mixed_model(), 20001, BOTH_SHAPED, ALIGNED, 1);
     /* Past the pieces of an accumulation, and with a description that is itself a long message. */
     try_layout(twice_resized_model(basic_type(7), 70001), 1, BOTH_SHAPED, ALIGNED, 1);
     try_layout(long_model(HINDEXED, basic_type(BASIC_BYTE), 5501, 1), 1, BOTH_SHAPED, ALIGNED, 0);

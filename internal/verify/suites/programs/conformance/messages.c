@@ -172,16 +172,15 @@ static void repeat_modes(void)
 }
 
 /* A stack that heeds these matches in another way. Each receive is exact, and a tag comes again only once its message has been received. */
-static void send_with_hints(void)
+static void send_with_hints(int are_late)
 {
     static const char *const hints[] = {"mpi_assert_allow_overtaking", "mpi_assert_no_any_source", "mpi_assert_no_any_tag"};
     MPI_Comm pair = world;
-    for (int i = 0; i < 2 * COUNT(hints); i++) {
+    for (int i = 0; i < COUNT(hints); i++) {
         MPI_Info info;
-        MPI_Info_create(&info), MPI_Info_set(info, hints[i / 2], "true"), with("MPI_BYTE", NULL);
-        /* The second of each gets its hint once it has carried a message. */
-        if (i % 2)
-            AT("MPI_Comm_set_info"), MPI_Comm_dup(pair, &world), try_sendrecv(8), MPI_Barrier(world), MPI_Comm_set_info(world, info), MPI_Barrier(world);
+        MPI_Info_create(&info), MPI_Info_set(info, hints[i], "true"), with("MPI_BYTE", NULL);
+        if (are_late)
+            MPI_Comm_dup(pair, &world), try_sendrecv(8), AT("MPI_Comm_set_info"), MPI_Barrier(world), MPI_Comm_set_info(world, info), MPI_Barrier(world);
         else
             AT("MPI_Comm_dup_with_info"), MPI_Comm_dup_with_info(pair, info, &world);
         for (int turn = 0; turn < 10; turn++)
@@ -191,7 +190,12 @@ static void send_with_hints(void)
     }
 }
 
-PART(messages, hints) { on_a_pair(send_with_hints); }
+static void send_with_early_hints(void) { send_with_hints(0); }
+static void send_with_late_hints(void) { send_with_hints(1); }
+
+PART(messages, hints) { on_a_pair(send_with_early_hints); }
+/* The communicator has carried messages before. Apart, as it hangs some stacks. */
+PART(messages, late_hints) { on_a_pair(send_with_late_hints); }
 PART(messages, repeats) { on_a_pair(repeat_modes); }
 
 static void probe_and_receive(int way, int count, int wild)

@@ -255,6 +255,15 @@ struct model *long_model(enum constructor how, const struct basic *basic, int bl
     return m;
 }
 
+struct model *mixed_model(void)
+{
+    struct model *first = model_of(basic_type(2)), *second = model_of(basic_type(4)), *m = new_model(constructor_names[STRUCT], "MPI_INT32_T and MPI_INT64_T");
+    add_block(m, first, 0, 1), add_block(m, second, 8, 1);
+    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 8}, (MPI_Datatype[]){first->type, second->type}, &m->type), MPI_Type_commit(&m->type);
+    free_model(first), free_model(second);
+    return m;
+}
+
 struct model *contiguous_model(const struct basic *basic, int length, const char *kind)
 {
     struct model *old = model_of(basic), *m = new_model(constructor_names[CONTIGUOUS], basic->name);

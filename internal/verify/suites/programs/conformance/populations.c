@@ -103,11 +103,12 @@ static void keep_many_communicators(void)
     static MPI_Request requests[MANY];
     static int numbers[MANY];
     with("MPI_INT", NULL);
-    /* Only a few have both ranks, as a stack may give each of those shared memory. */
+    /* Only some have both ranks, and few a collective, as a stack may give each of those shared memory. */
+#define HAS_BOTH(i) ((i) < 300 || (i) % 64 == 0)
     for (int i = 0; i < MANY; i++)
-        at("MPI_Comm_dup", "with %d alive", i), MPI_Comm_dup(i % 64 ? MPI_COMM_SELF : world, &comms[i]), EXPECT_FORTRAN_FORM(Comm, comms[i]);
+        at("MPI_Comm_dup", "with %d alive", i), MPI_Comm_dup(HAS_BOTH(i) ? world : MPI_COMM_SELF, &comms[i]), EXPECT_FORTRAN_FORM(Comm, comms[i]);
     for (int i = 0; i < MANY; i++)
-        numbers[i] = i, MPI_Isend(&numbers[i], 1, MPI_INT, i % 64 ? 0 : after, 0, comms[i], &requests[i]), EXPECT_FORTRAN_FORM(Request, requests[i]);
+        numbers[i] = i, MPI_Isend(&numbers[i], 1, MPI_INT, HAS_BOTH(i) ? after : 0, 0, comms[i], &requests[i]), EXPECT_FORTRAN_FORM(Request, requests[i]);
     for (int i = MANY - 1, got; i >= 0; i--) {
         at("MPI_Recv", "on number %d of %d communicators", i, MANY);
         MPI_Recv(&got, 1, MPI_INT, MPI_ANY_SOURCE, 0, comms[i], MPI_STATUS_IGNORE), expect("the communicator that the message was sent on", got, i);

@@ -332,37 +332,43 @@ static void reduce_with_our_ops(MPI_Comm comm, int rank, int size)
     }
 }
 
-enum { ROW = 4501 };
+/* How many doubles an element has. */
+static int row;
 
 /* The buffers may be the stack's own, and some machines trap unless those are aligned for the type. */
 static void add_rows(void *in, void *both, int *count, MPI_Datatype *type)
 {
     (void)type;
     if (expect("the distance of the user's function's buffers from a double's alignment", ((uintptr_t)in | (uintptr_t)both) % __alignof__(double), 0))
-        for (int i = 0; i < *count * ROW; i++)
+        for (int i = 0; i < *count * row; i++)
             ((double *)both)[i] += ((const double *)in)[i];
 }
 
-/* One element is longer than the pieces that a stack cuts a reduction into. */
-static void reduce_long_elements(void)
+static void reduce_rows(int length, enum reduction last)
 {
-    struct reducing r = {.comm = world, .rank = me, .size = ranks, .count = 2};
-    MPI_Type_contiguous(ROW, MPI_DOUBLE, &r.type), MPI_Type_commit(&r.type);
+    struct reducing r = {.comm = world, .rank = me, .size = ranks, .count = 2, .type = MPI_DOUBLE};
+    if ((row = length) > 1)
+        MPI_Type_contiguous(row, MPI_DOUBLE, &r.type), MPI_Type_commit(&r.type);
     MPI_Op_create(add_rows, 1, &r.op);
-    with("contiguous", "commutative");
-    for (r.kind = 0; r.kind < REDUCTIONS; r.kind++)
+    with(row > 1 ? "contiguous" : "MPI_DOUBLE", "commutative");
+    for (r.kind = 0; r.kind <= last; r.kind++)
         for (r.form = 0; r.form < PERSISTENT; r.form++) {
             share_out(&r);
-            double *out = new_buffer(r.given * ROW * sizeof *out, 0), *in = new_buffer(r.given * ROW * sizeof *in, 0);
-            for (int i = 0; i < r.given * ROW; i++)
+            double *out = new_buffer(r.given * row * sizeof *out, 0), *in = new_buffer(r.given * row * sizeof *in, 0);
+            for (int i = 0; i < r.given * row; i++)
                 out[i] = i + me;
             call_reduction(&r, out, in);
-            for (int i = 0; i < r.gotten * ROW; i += 100)
-                expect("a number", (long long)in[i], (r.first * ROW + i) * (r.last + 1) + r.last * (r.last + 1) / 2);
+            for (int i = 0; i < r.gotten * row; i += 1 + row / 16)
+                expect("a number", (long long)in[i], (r.first * row + i) * (r.last + 1) + r.last * (r.last + 1) / 2);
             free_buffer(out), free_buffer(in);
         }
-    MPI_Op_free(&r.op), MPI_Type_free(&r.type);
+    MPI_Op_free(&r.op);
+    if (row > 1)
+        MPI_Type_free(&r.type);
 }
+
+/* An element is longer than the pieces that a stack cuts a reduction into, and a long reduction has fewer than there are ranks. */
+PART(reductions, long_elements) { reduce_rows(4501, ALLREDUCE); }
 
 /* Each element is a column of a matrix, and so spans more than its extent. */
 static void add_columns(void *in, void *both, int *count, MPI_Datatype *type)
@@ -392,7 +398,7 @@ PART(reductions, columns)
 
 PART(reductions, user)
 {
-    reduce_long_elements();
+    reduce_rows(1, EXSCAN), reduce_rows(1501, EXSCAN);
     AT("MPI_Type_vector");
     MPI_Type_vector(2, 1, 2, MPI_UINT32_T, &map_type);
     MPI_Type_commit(&map_type);

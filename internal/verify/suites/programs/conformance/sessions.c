@@ -60,6 +60,8 @@ static void split_by_hardware(void)
     MPI_Comm_split_type(world, MPI_COMM_TYPE_HW_GUIDED, 0, info, &guided), MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, info, &shared);
     if (expect("whether it gives a communicator", guided != MPI_COMM_NULL, 1))
         MPI_Comm_compare(guided, shared, &answer), expect("the answer beside MPI_COMM_TYPE_SHARED's", answer, MPI_CONGRUENT), MPI_Comm_free(&guided);
+    MPI_Info_set(info, "mpi_hw_resource_type", "unheard-of"), MPI_Comm_split_type(world, MPI_COMM_TYPE_HW_GUIDED, 0, info, &guided);
+    expect("whether an unknown resource gives MPI_COMM_NULL", guided == MPI_COMM_NULL, 1);
     MPI_Comm_free(&shared), MPI_Info_free(&info);
 }
 

@@ -92,17 +92,30 @@ static void take_and_free_requests(int thread)
     }
 }
 
+static void make_first_grid(int thread)
+{
+    MPI_Comm grid;
+    MPI_Cart_create(thread_comms[thread], 1, (int[]){1}, (int[]){1}, 0, &grid), MPI_Comm_free(&grid);
+}
+
 static void race_on_one_rank(void)
 {
     int room = 4 * THREADS * (64 + MPI_BSEND_OVERHEAD);
     void *attached = allocate(room);
     MPI_Buffer_attach(attached, room), MPI_Comm_group(world, &shared_group), MPI_Info_create(&shared_info), MPI_Info_set(shared_info, "key", "value");
-    copy_for_threads(MPI_COMM_SELF);
+    copy_for_threads(MPI_COMM_SELF), make_first_grid(0);
     for (racing_call = 0; racing_call < COUNT(racing_names); racing_call++)
         at(racing_names[racing_call], "in %d threads at the same moment", THREADS), in_threads(race);
     at("MPI_Recv_init", "and MPI_Request_free, in %d threads without a pause", THREADS), in_threads(take_and_free_requests);
     free_thread_copies();
     MPI_Buffer_detach(&attached, &room), free(attached), MPI_Group_free(&shared_group), MPI_Info_free(&shared_info);
+}
+
+/* A stack sets some parts up at their first use. This is the first case with threads, and apart, as it crashes some stacks. */
+PART(threads, first_use)
+{
+    if (has_threads())
+        copy_for_threads(MPI_COMM_SELF), at("MPI_Cart_create", "for the first time, in %d threads at once", THREADS), in_threads(make_first_grid), free_thread_copies();
 }
 
 /* The other rank sleeps, and leaves its core to the threads. */

@@ -23,7 +23,7 @@ void in_threads(void (*work)(int thread))
 {
     pthread_t threads[THREADS];
     pthread_attr_t small_stack;
-    thread_work = work;
+    thread_work = work, pattern(0); /* Its first call fills the pool. */
     pthread_barrier_init(&start_together, NULL, THREADS);
     /* The last has little stack, unless the C library wants more. MPICH over UCX overflows half as much, which is what musl gives. */
     pthread_attr_init(&small_stack), pthread_attr_setstacksize(&small_stack, 256 << 10), pthread_attr_setguardsize(&small_stack, 1 << 20);
@@ -358,7 +358,6 @@ PART(threads, calls)
 {
     if (!has_threads())
         return;
-    pattern(0); /* Its first call fills the pool. */
     copy_for_threads(world);
     AT_ONCE("MPI_Is_thread_main"), in_threads(ask_who_is_main);
     AT_ONCE("MPI_Isend"), in_threads(exchange_by_tag), in_threads(send_in_a_burst);
@@ -420,7 +419,7 @@ static void write_own_places(int thread)
 
 PART(threads, file)
 {
-    thread_file.comm = MPI_COMM_SELF, pattern(0);
+    thread_file.comm = MPI_COMM_SELF;
     if (has_threads() && me == 0 && open_file(&thread_file, MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE))
         AT_ONCE("MPI_File_write_at"), in_threads(write_own_places), TRY(MPI_File_close, &thread_file.handle);
 }
