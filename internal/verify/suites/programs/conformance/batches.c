@@ -4,8 +4,9 @@
 enum { MOST_IN_A_BATCH = 270 };
 
 /* Each rank sends the same batch. In every other one the messages are alike, as a stack may treat a run of them as one. */
-static void pass_batch(uint64_t series)
+static void pass_batch(int round)
 {
+    uint64_t series = random_of(round);
     int are_alike = draw_below(&series, 2), count = 1 + (are_alike ? draw_below(&series, MOST_IN_A_BATCH) : draw_size(&series, 7));
     int receives_first = draw_below(&series, 2), size = draw_size(&series, count > 16 ? 14 : 17);
     int sizes[MOST_IN_A_BATCH], tags[MOST_IN_A_BATCH], room = 0;
@@ -48,9 +49,7 @@ static void pass_backlog(void)
 
 static void pass_batches(void)
 {
-    with("MPI_BYTE", NULL), pass_backlog();
-    for (int batch = 0; batch < 80; batch++)
-        pass_batch(random_of(batch));
+    with("MPI_BYTE", NULL), pass_backlog(), repeat(pass_batch, 100, 0.5);
 }
 
 PART(messages, batches) { on_a_pair(pass_batches); }

@@ -11,7 +11,7 @@ static int racing_call;
 
 static const char *const racing_names[] = {"MPI_Isend", "MPI_Bsend", "MPI_Bcast", "MPI_Iallreduce", "MPI_Pack", "MPI_Type_dup", "MPI_Cart_create", "MPI_Comm_idup",
                                            "MPI_Comm_compare", "MPI_Group_incl", "MPI_Info_dup", "MPI_Alloc_mem", "MPI_Cancel", "MPI_Recv", "MPI_Mrecv",
-                                           "MPI_Comm_create_keyval", "MPI_Add_error_class"};
+                                           "MPI_Comm_create_keyval"};
 
 static int note_deletion(MPI_Comm comm, int key, void *value, void *state) { return (void)comm, (void)key, *(int *)state = *(int *)value, MPI_SUCCESS; }
 
@@ -60,10 +60,9 @@ static int race_in_call(int thread)
     case 12: return MPI_Irecv(in, 1, MPI_INT, 0, 0, comm, &request), meet_threads(), MPI_Cancel(&request), await(&request, MPI_STATUS_IGNORE), thread + *in;
     case 13:
     case 14: return receive_at_once(thread, racing_call == 14);
-    case 15:
+    default:
         MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, note_deletion, &found, in + 1), MPI_Comm_set_attr(comm, found, &thread);
         return MPI_Comm_delete_attr(comm, found), MPI_Comm_free_keyval(&found), in[1];
-    default: return MPI_Add_error_class(in), meet_threads(), MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_LASTUSEDCODE, &last, &found), *last >= *in ? thread : -1;
     }
 }
 
@@ -123,4 +122,20 @@ PART(threads, races)
 {
     if (has_threads())
         me == 0 ? race_on_one_rank(), signal_rank(1, TAG_DONE) : idle_until_released();
+}
+
+static void add_error_class(int thread)
+{
+    for (int round = 0, class, found, *last; round < 2; round++, meet_threads()) {
+        MPI_Add_error_class(&class), meet_threads(), MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_LASTUSEDCODE, &last, &found);
+        if (*last < class)
+            wrong("MPI_LASTUSEDCODE is below thread %d's class", thread);
+    }
+}
+
+/* Apart, as it crashes some stacks as they end. */
+PART(threads, error_classes)
+{
+    if (has_threads())
+        at("MPI_Add_error_class", "in %d threads at the same moment", THREADS), in_threads(add_error_class);
 }
