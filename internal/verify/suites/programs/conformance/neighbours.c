@@ -21,10 +21,9 @@ static void exchange_with_neighbours(MPI_Comm comm, const char *topology, int so
         straight[i] = i * N, reversed[i] = (sources - 1 - i) * (N + 1);
         straight_bytes[i] = straight[i] * (MPI_Aint)sizeof(int), reversed_bytes[i] = reversed[i] * (MPI_Aint)sizeof(int);
     }
-    /* A side with no neighbours needs no arrays, and its count says nothing. */
+    /* A side with no neighbours needs no arrays. */
 #define IF_SOURCES(array) (sources || !gives_null ? array : NULL)
 #define IF_DESTINATIONS(array) (destinations || !gives_null ? array : NULL)
-    int out_count = destinations || !gives_null ? N : 1, in_count = sources || !gives_null ? N : 1;
     for (int i = 0; i < ROOM; i++)
         out[i] = 100 * (me + 1) + i;
     with("MPI_INT", NULL);
@@ -35,11 +34,11 @@ static void exchange_with_neighbours(MPI_Comm comm, const char *topology, int so
             if (f == PERSISTENT)
                 hold_back(out, sizeof out), hold_back(in, sizeof in);
             if (kind == 0)
-                COLLECTIVE(f, Neighbor_allgather, Ineighbor_allgather, out, out_count, MPI_INT, in, in_count, MPI_INT, comm);
+                COLLECTIVE(f, Neighbor_allgather, Ineighbor_allgather, out, N, MPI_INT, in, N, MPI_INT, comm);
             else if (kind == 1)
                 COLLECTIVE(f, Neighbor_allgatherv, Ineighbor_allgatherv, out, N, MPI_INT, in, IF_SOURCES(in_counts), IF_SOURCES(reversed), MPI_INT, comm);
             else if (kind == 2)
-                COLLECTIVE(f, Neighbor_alltoall, Ineighbor_alltoall, out, out_count, MPI_INT, in, in_count, MPI_INT, comm);
+                COLLECTIVE(f, Neighbor_alltoall, Ineighbor_alltoall, out, N, MPI_INT, in, N, MPI_INT, comm);
             else if (kind == 3)
                 COLLECTIVE(f, Neighbor_alltoallv, Ineighbor_alltoallv, out, IF_DESTINATIONS(out_counts), IF_DESTINATIONS(straight), MPI_INT, in, IF_SOURCES(in_counts), IF_SOURCES(reversed), MPI_INT, comm);
             else

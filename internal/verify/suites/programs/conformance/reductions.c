@@ -368,7 +368,13 @@ static void reduce_rows(int length, enum reduction last)
 }
 
 /* An element is longer than the pieces that a stack cuts a reduction into, and a long reduction has fewer than there are ranks. */
-PART(reductions, long_elements) { reduce_rows(4501, ALLREDUCE); }
+PART(reductions, long_elements)
+{
+    /* A stack may turn to shared memory only once a communicator has been busy. */
+    for (int i = 0; i < 8; i++)
+        MPI_Bcast(&(int){0}, 1, MPI_INT, 0, world);
+    reduce_rows(4501, ALLREDUCE), reduce_rows(1501, EXSCAN);
+}
 
 /* Each element is a column of a matrix, and so spans more than its extent. */
 static void add_columns(void *in, void *both, int *count, MPI_Datatype *type)
@@ -398,7 +404,7 @@ PART(reductions, columns)
 
 PART(reductions, user)
 {
-    reduce_rows(1, EXSCAN), reduce_rows(1501, EXSCAN);
+    reduce_rows(1, EXSCAN), reduce_rows(1001, EXSCAN);
     AT("MPI_Type_vector");
     MPI_Type_vector(2, 1, 2, MPI_UINT32_T, &map_type);
     MPI_Type_commit(&map_type);

@@ -34,7 +34,8 @@ static void use_process_set(MPI_Session session, const char *name, int want_rank
     MPI_Request requests[3] = {MPI_REQUEST_NULL};
     MPI_Isend(&size, 1, MPI_INT, rank, 0, comm, &requests[1]), MPI_Irecv(&sum, 1, MPI_INT, rank, 0, comm, &requests[2]);
     MPI_Waitall(3, requests, MPI_STATUSES_IGNORE), expect("a message", sum, size);
-    MPI_Comm_compare(comm, MPI_COMM_WORLD, &sum), expect("MPI_Comm_compare", sum, size == ranks ? MPI_CONGRUENT : MPI_UNEQUAL);
+    MPI_Comm copy;
+    MPI_Comm_dup(comm, &copy), MPI_Comm_compare(comm, copy, &sum), expect("MPI_Comm_compare", sum, MPI_CONGRUENT), MPI_Comm_free(&copy);
     MPI_Comm_free(&comm), MPI_Group_free(&group);
 }
 

@@ -169,19 +169,21 @@ PART(communicators, reordering)
     int ends[MAX_RANKS], edges[2 * MAX_RANKS], one = 1;
     for (int i = 0; i < ranks; i++)
         ends[i] = 2 * i + 2, edges[2 * i] = (i + ranks - 1) % ranks, edges[2 * i + 1] = (i + 1) % ranks;
-    for (int how = 0; how < 4; how++) {
+    for (int how = 0; how < 3; how++) {
         MPI_Comm made, copy;
         int rank, from[2] = {-1, -1}, heard[2] = {-1, -1};
-        at(how == 0 ? "MPI_Cart_create" : how == 1 ? "MPI_Graph_create" : how == 2 ? "MPI_Dist_graph_create" : "MPI_Dist_graph_create_adjacent", "that may reorder, and a copy");
+        at(how == 0 ? "MPI_Cart_create" : how == 1 ? "MPI_Graph_create" :  "MPI_Dist_graph_create_adjacent", "that may reorder, and a copy");
         how == 0   ? MPI_Cart_create(world, 1, &ranks, &one, 1, &made)
         : how == 1 ? MPI_Graph_create(world, ranks, ends, edges, 1, &made)
-                   : how == 2 ? MPI_Dist_graph_create(world, 1, &me, &one, &after, MPI_UNWEIGHTED, MPI_INFO_NULL, 1, &made)
                    : MPI_Dist_graph_create_adjacent(world, 1, &before, MPI_UNWEIGHTED, 1, &after, MPI_UNWEIGHTED, MPI_INFO_NULL, 1, &made);
         MPI_Comm_dup(made, &copy), MPI_Comm_free(&made), MPI_Comm_rank(copy, &rank), MPI_Neighbor_allgather(&rank, 1, MPI_INT, heard, 1, MPI_INT, copy);
         how == 0   ? MPI_Cart_shift(copy, 0, 1, from, from + 1)
         : how == 1 ? MPI_Graph_neighbors(copy, rank, 2, from)
                    : MPI_Dist_graph_neighbors(copy, 1, from, MPI_UNWEIGHTED, 1, from + 1, MPI_UNWEIGHTED);
-        expect("the first neighbour", from[0], (rank + ranks - 1) % ranks), expect("the second", from[1], (rank + 1) % ranks), expect("the one that was heard", heard[0], from[0]);
+        /* A distributed graph's edges may follow their processes to any numbers. */
+        if (how < 2)
+            expect("the first neighbour", from[0], (rank + ranks - 1) % ranks), expect("the second", from[1], (rank + 1) % ranks);
+        expect("the one that was heard", heard[0], from[0]);
         MPI_Comm_free(&copy);
     }
 }

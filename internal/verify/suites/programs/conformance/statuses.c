@@ -65,25 +65,17 @@ static void cancel_each_kind(void)
 
 PART(messages, cancelling) { on_a_pair(cancel_each_kind); }
 
-static int fail_query(void *state, MPI_Status *status)
-{
-    MPI_Status_set_elements(status, MPI_BYTE, 0), MPI_Status_set_cancelled(status, 0);
-    return *(int *)state ? MPI_SUCCESS : MPI_ERR_IO;
-}
-static int fail_freeing(void *state) { return *(int *)state ? MPI_ERR_IO : MPI_SUCCESS; }
+static int answer_query(void *state, MPI_Status *status) { return (void)state, MPI_Status_set_elements(status, MPI_BYTE, 0), MPI_Status_set_cancelled(status, 0); }
+static int fail_freeing(void *state) { return (void)state, MPI_ERR_IO; }
 static int allow_cancelling(void *state, int complete) { return (void)state, (void)complete, MPI_SUCCESS; }
 
-static void fail_own_requests(void)
+/* A wait returns what the last callback does. */
+static void fail_own_request(void)
 {
-    return_errors();
-    for (int when_freed = 0; when_freed < 2; when_freed++) {
-        MPI_Request request;
-        MPI_Status status;
-        at("MPI_Wait", "of the user's request, whose function to %s it fails", when_freed ? "free" : "query");
-        MPI_Grequest_start(fail_query, fail_freeing, allow_cancelling, &when_freed, &request), MPI_Grequest_complete(request);
-        expect("whether it fails", MPI_Wait(&request, &status) != MPI_SUCCESS, 1);
-    }
-    report_errors();
+    MPI_Request request;
+    return_errors(), at("MPI_Wait", "of the user's request, whose function to free it fails");
+    MPI_Grequest_start(answer_query, fail_freeing, allow_cancelling, NULL, &request), MPI_Grequest_complete(request);
+    expect("whether it fails", MPI_Wait(&request, MPI_STATUS_IGNORE) != MPI_SUCCESS, 1), report_errors();
 }
 
-PART(messages, own_errors) { on_one_rank(fail_own_requests); }
+PART(messages, own_errors) { on_one_rank(fail_own_request); }

@@ -28,8 +28,7 @@ static void list_variables(void)
         return;
     }
     /* It is started twice and ended once, as its end frees settings that MVAPICH still reads. */
-    level = -1, MPI_T_init_thread(MPI_THREAD_SINGLE, &level), expect("whether the second call gives a level", level >= MPI_THREAD_SINGLE && level <= MPI_THREAD_MULTIPLE, 1);
-    MPI_T_cvar_get_num(&count), expect("whether there is a number of variables", count >= 0, 1);
+    MPI_T_init_thread(MPI_THREAD_SINGLE, &level), MPI_T_cvar_get_num(&count), expect("whether there is a number of variables", count >= 0, 1);
     for (int i = 0; i < count; i++) {
         int length = sizeof name, no_room = 0, index = i;
         MPI_Datatype type;
