@@ -99,6 +99,7 @@ var jobFailures = [][2]string{
 	{"ssh-failed", "Host key verification failed."},
 	{"out-of-memory", "= BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES\n= KILLED BY SIGNAL: 9 (Killed)"},
 	{"rank-died", "= KILLED BY SIGNAL: 9 (Killed)\n= KILLED BY SIGNAL: 6 (Aborted)"},
+	{"rank-died", "= BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES\n= EXIT CODE: 136\nYOUR APPLICATION TERMINATED WITH THE EXIT STRING: Killed (signal 9)"},
 	{"allocation-unreadable", "No nodes were found in the PBS_NODEFILE"},
 	{"component-crash", "Signal: Segmentation fault (11)\nFailing at address: 0x8\n[ 0] /lib/libc.so.6(+0x3c)[0x7f10]\n[ 1] /opt/libhcoll.so.1(f+0x1c)[0x7f20]"},
 	{"component-crash", "Assertion failed in file src/mpi/a.c at line 9: in_use == 0"},
