@@ -126,6 +126,9 @@ func harnessCommand(bed *launch.Testbed, transport recipe.Transport, perNode int
 	if steps[0].part != "" && transport.Carrier == recipe.Memory {
 		command = append(command, "carrier=memory")
 	}
+	if steps[0].part != "" && bed.Node.Emulated() {
+		command = append(command, "emulated=1")
+	}
 	if steps[0].threads {
 		command = append(command, "threads=multiple")
 	} else if steps[0].part != "" { // The basic tests start with MPI_Init.

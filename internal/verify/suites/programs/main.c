@@ -1,6 +1,6 @@
 /* Runs the cases that the command line names, such as pingpong:heap, in one launch.
  *
- *   smoke ranks=N ppn=N sizes=N,N,... [prefix=DIR library=GLOB...] [device=NAME] [seconds=S] [threads=LEVEL] [carrier=memory] [avoid=GLOB...] CASE...
+ *   smoke ranks=N ppn=N sizes=N,N,... [prefix=DIR library=GLOB...] [device=NAME] [seconds=S] [threads=LEVEL] [carrier=memory] [emulated=1] [avoid=GLOB...] CASE...
  */
 #include "smoke.h"
 
@@ -46,6 +46,8 @@ static void read_setting(const char *name, char *value)
         return; /* It has counted before MPI_Init. */
     else if (!strcmp(name, "carrier"))
         job.shares_memory = !strcmp(value, "memory");
+    else if (!strcmp(name, "emulated"))
+        job.is_emulated = atoi(value);
     else if (!strcmp(name, "prefix"))
         job.prefix = value;
     else if (!strcmp(name, "device"))

@@ -42,6 +42,7 @@ struct job {
     int thread_level;
     /* The transport is shared memory. */
     int shares_memory;
+    int is_emulated;
 
     /* The case under way, and the message size that it has reached. */
     const char *case_name;

@@ -77,20 +77,6 @@ static void race(int thread)
     }
 }
 
-/* A stack's free lists have no lock, and a fault in their atomic operations gives two threads one request. */
-static void take_and_free_requests(int thread)
-{
-    static MPI_Request volatile taken[THREADS];
-    double end = now() + 0.1;
-    for (int round = 0, value; round < 100000 && (round % 256 || now() < end); round++) {
-        MPI_Request request;
-        MPI_Recv_init(&value, 1, MPI_INT, 0, 0, thread_comms[thread], &request), taken[thread] = request;
-        if (__sync_synchronize(), request == taken[(thread + 1) % THREADS])
-            wrong("two threads have the same request");
-        taken[thread] = MPI_REQUEST_NULL, __sync_synchronize(), MPI_Request_free(&request);
-    }
-}
-
 static void make_first_grid(int thread)
 {
     MPI_Comm grid;
@@ -105,7 +91,6 @@ static void race_on_one_rank(void)
     copy_for_threads(MPI_COMM_SELF), make_first_grid(0);
     for (racing_call = 0; racing_call < COUNT(racing_names); racing_call++)
         at(racing_names[racing_call], "in %d threads at the same moment", THREADS), in_threads(race);
-    at("MPI_Recv_init", "and MPI_Request_free, in %d threads without a pause", THREADS), in_threads(take_and_free_requests);
     free_thread_copies();
     MPI_Buffer_detach(&attached, &room), free(attached), MPI_Group_free(&shared_group), MPI_Info_free(&shared_info);
 }
@@ -122,6 +107,37 @@ PART(threads, races)
 {
     if (has_threads())
         me == 0 ? race_on_one_rank(), signal_rank(1, TAG_DONE) : idle_until_released();
+}
+
+/* A stack's free lists have no lock, and a fault in their atomic operations gives two threads one request. */
+static void take_and_free_requests(int thread)
+{
+    static MPI_Request volatile taken[THREADS];
+    double end = now() + 0.1;
+    for (int round = 0, value; round < 100000 && (round % 256 || now() < end); round++) {
+        MPI_Request request;
+        MPI_Recv_init(&value, 1, MPI_INT, 0, 0, thread_comms[thread], &request), taken[thread] = request;
+        if (__sync_synchronize(), request == taken[(thread + 1) % THREADS])
+            wrong("two threads have the same request");
+        taken[thread] = MPI_REQUEST_NULL, __sync_synchronize(), MPI_Request_free(&request);
+    }
+}
+
+#if defined __aarch64__ || defined __powerpc__
+enum { POPS_BY_LOAD_LINKED = 1 };
+#else
+enum { POPS_BY_LOAD_LINKED = 0 };
+#endif
+
+PART(threads, free_list)
+{
+    if (job.is_emulated && POPS_BY_LOAD_LINKED) {
+        skip("an emulator's store-conditional only compares values, and so breaks a list that is sound on hardware");
+    } else if (has_threads()) {
+        copy_for_threads(MPI_COMM_SELF), at("MPI_Recv_init", "and MPI_Request_free, in %d threads without a pause", THREADS);
+        me == 0 ? in_threads(take_and_free_requests), signal_rank(1, TAG_DONE) : idle_until_released();
+        free_thread_copies();
+    }
 }
 
 static void add_error_class(int thread)
