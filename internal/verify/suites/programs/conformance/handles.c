@@ -18,7 +18,9 @@ static void convert_handles(const struct window *w, MPI_Info info)
     MPI_Request request;
     MPI_Message message;
     MPI_Status status, back;
-    MPI_Fint in_fortran[32];
+    /* Its array is aligned for an integer alone. */
+    __attribute__((aligned(8))) MPI_Fint room[33];
+    MPI_Fint *in_fortran = room + 1;
     MPI_Op op;
     int value = 0, got;
     MPI_Op_create(do_nothing, 1, &op), MPI_Type_contiguous(2, MPI_INT, &type), MPI_Comm_get_errhandler(world, &handler);
