@@ -208,3 +208,16 @@ static void truncate_each_way(void)
 }
 
 PART(messages, errors) { on_a_pair(truncate_each_way); }
+
+static int fail_freeing(void *state) { return (void)state, MPI_ERR_IO; }
+
+/* A wait returns what the last callback does. */
+static void fail_own_request(void)
+{
+    MPI_Request request;
+    return_errors(), at("MPI_Wait", "of the user's request, whose function to free it fails");
+    MPI_Grequest_start(query_nothing, fail_freeing, note_cancelling, &(int){0}, &request), MPI_Grequest_complete(request);
+    expect("whether it fails", MPI_Wait(&request, MPI_STATUS_IGNORE) != MPI_SUCCESS, 1), report_errors();
+}
+
+PART(messages, own_errors) { on_one_rank(fail_own_request); }

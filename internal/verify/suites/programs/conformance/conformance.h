@@ -100,8 +100,6 @@ extern const char *const communicator_names[COMMUNICATOR_KINDS];
 MPI_Comm make_communicator(int kind);
 /* The lower ranks are one group, and the upper the other. */
 MPI_Comm join_groups(void);
-/* The same, then copied, split or created anew, as the turn has it. */
-MPI_Comm join_groups_again(int turn);
 
 /* buffers.c */
 
@@ -237,8 +235,8 @@ struct even_call {
     MPI_Op op;
     MPI_Comm comm;
 };
-const char *name_of_call(const struct even_call *c);
-void call_evenly(const struct even_call *c);
+/* Other parts check the blocking call, which here says what the non-blocking one must give, whatever is done meanwhile. It makes receive buffers of so many bytes. */
+void compare_forms(struct even_call c, size_t bytes, void (*meanwhile)(void), const char *circumstance);
 
 /* Calls check with so many communicators of several ranks, whose members and order are drawn at random. Their ranks get the same seed. */
 void on_drawn_communicators(int count, void (*check)(MPI_Comm comm, int rank, int size, uint64_t seed));

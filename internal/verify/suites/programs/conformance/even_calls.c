@@ -1,12 +1,12 @@
 /* Every collective by its number, for what must hold of them all. */
 #include "conformance.h"
 
-const char *name_of_call(const struct even_call *c)
+static const char *name_of_call(const struct even_call *c)
 {
     return name_in_form(c->form, c->number < EXCHANGES ? exchange_names[c->number] : reduction_names[c->number - EXCHANGES]);
 }
 
-void call_evenly(const struct even_call *c)
+static void call_evenly(const struct even_call *c)
 {
     struct { int counts[MAX_RANKS], places[MAX_RANKS], bytes[MAX_RANKS]; MPI_Datatype types[MAX_RANKS]; } out, in;
     MPI_Aint lower, out_extent, in_extent;
@@ -37,6 +37,17 @@ void call_evenly(const struct even_call *c)
     case EXCHANGES + SCAN: COLLECTIVE(f, Scan, Iscan, c->out, ONE_OF(in), c->op, c->comm); break;
     default: COLLECTIVE(f, Exscan, Iexscan, c->out, ONE_OF(in), c->op, c->comm);
     }
+}
+
+void compare_forms(struct even_call c, size_t bytes, void (*meanwhile)(void), const char *circumstance)
+{
+    void *want = new_buffer(bytes, 0), *got = new_buffer(bytes, 0);
+    c.form = BLOCKING, c.in = want, AT(name_of_call(&c)), call_evenly(&c);
+    c.form = NONBLOCKING, c.in = got, at(name_of_call(&c), "%s", circumstance);
+    before_waiting = meanwhile, call_evenly(&c), before_waiting = NULL;
+    if (me > 0 || c.number != EXCHANGES + EXSCAN)
+        expect_bytes("the result", got, want, bytes);
+    free_buffer(want), free_buffer(got);
 }
 
 static void expect_ranks_in_step(void)
@@ -73,26 +84,17 @@ PART(exchanges, empty_layouts)
     MPI_Type_free(&empty);
 }
 
-/* Other parts check the blocking call, which here says what the result must be. */
-static void block_during_each_call(void)
+PART(exchanges, interleaved)
 {
     enum { EACH = 3 };
     int out[MAX_RANKS * EACH];
+    struct even_call c = {.out = out, .out_count = EACH, .in_count = EACH, .out_type = MPI_INT, .in_type = MPI_INT, .op = MPI_SUM, .comm = world};
     for (int i = 0; i < COUNT(out); i++)
         out[i] = 1000 * me + i + 1;
     with("MPI_INT", NULL);
-    for (int number = 0; number < EXCHANGES + REDUCTIONS; number++) {
-        int want[COUNT(out)] = {0}, got[COUNT(out)] = {0};
-        struct even_call c = {number, BLOCKING, out, want, EACH, EACH, MPI_INT, MPI_INT, MPI_SUM, world};
-        AT(name_of_call(&c)), call_evenly(&c), c.form = NONBLOCKING, c.in = got;
-        at(name_of_call(&c), "with blocking collectives while it is under way");
-        before_waiting = expect_ranks_in_step, call_evenly(&c), before_waiting = NULL;
-        if (me > 0 || number != EXCHANGES + EXSCAN)
-            expect_bytes("the result", got, want, sizeof got);
-    }
+    for (c.number = 0; c.number < EXCHANGES + REDUCTIONS; c.number++)
+        compare_forms(c, sizeof out, expect_ranks_in_step, "with blocking collectives while it is under way");
 }
-
-PART(exchanges, interleaved) { block_during_each_call(); }
 
 /* The displacements, or the datatypes, hold the addresses, so both buffers are MPI_BOTTOM. */
 static void exchange_at_bottom(void)

@@ -15,7 +15,8 @@ MPI_Comm join_groups(void)
     return inter;
 }
 
-MPI_Comm join_groups_again(int turn)
+/* The two groups, then copied, split or created anew, as the turn has it. */
+static MPI_Comm join_groups_again(int turn)
 {
     MPI_Comm first = join_groups(), made;
     MPI_Group group;

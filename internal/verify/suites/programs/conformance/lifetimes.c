@@ -41,7 +41,6 @@ static void forget(void)
         MPI_Comm_free(&lent.comm);
 }
 
-/* Other parts check the blocking call, which here says what the result must be. */
 static void free_under_collectives(void)
 {
     int out[INTEGERS];
@@ -49,15 +48,9 @@ static void free_under_collectives(void)
         out[i] = 1000 * me + i + 1;
     with("vector", NULL);
     for (int call = 0; call < EXCHANGES + REDUCTIONS; call++) {
-        int want[INTEGERS] = {0}, got[INTEGERS] = {0};
         lend();
-        struct even_call c = {call, BLOCKING, out, want, PER_RANK, PER_RANK, lent.type, lent.type, lent.op, lent.comm};
-        AT(name_of_call(&c)), call_evenly(&c), c.form = NONBLOCKING, c.in = got;
-        at(name_of_call(&c), "with its handles freed");
-        before_waiting = take_back, call_evenly(&c), before_waiting = NULL;
-        forget();
-        if (me > 0 || call != EXCHANGES + EXSCAN)
-            expect_bytes("the result", got, want, sizeof got);
+        struct even_call c = {call, BLOCKING, out, NULL, PER_RANK, PER_RANK, lent.type, lent.type, lent.op, lent.comm};
+        compare_forms(c, sizeof out, take_back, "with its handles freed"), forget();
     }
 }
 

@@ -64,18 +64,3 @@ static void cancel_each_kind(void)
 }
 
 PART(messages, cancelling) { on_a_pair(cancel_each_kind); }
-
-static int answer_query(void *state, MPI_Status *status) { return (void)state, MPI_Status_set_elements(status, MPI_BYTE, 0), MPI_Status_set_cancelled(status, 0); }
-static int fail_freeing(void *state) { return (void)state, MPI_ERR_IO; }
-static int allow_cancelling(void *state, int complete) { return (void)state, (void)complete, MPI_SUCCESS; }
-
-/* A wait returns what the last callback does. */
-static void fail_own_request(void)
-{
-    MPI_Request request;
-    return_errors(), at("MPI_Wait", "of the user's request, whose function to free it fails");
-    MPI_Grequest_start(answer_query, fail_freeing, allow_cancelling, NULL, &request), MPI_Grequest_complete(request);
-    expect("whether it fails", MPI_Wait(&request, MPI_STATUS_IGNORE) != MPI_SUCCESS, 1), report_errors();
-}
-
-PART(messages, own_errors) { on_one_rank(fail_own_request); }
